@@ -1,0 +1,95 @@
+//! Checks the specs and writes them out as static Rust tables.
+//!
+//! `build.rs` runs it, and `tests/specs.rs` feeds it broken specs. Only data is emitted: the code
+//! that reads the tables is in `src/spec`.
+
+mod directives;
+mod layout;
+mod metadata;
+mod processors;
+mod releases;
+
+use serde::de::DeserializeOwned;
+
+/// What is wrong with a spec, starting with the file and the row.
+pub type Refusal = String;
+
+/// One generated file.
+pub struct Table {
+    pub file_name: String,
+    pub rust: String,
+}
+
+type Read<'a> = &'a dyn Fn(&str) -> std::io::Result<String>;
+
+/// Compiles every spec that `read` supplies by file name.
+pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
+    let releases: releases::Spec = load(read, "releases")?;
+    let processors: processors::Spec = load(read, "processors")?;
+    let descriptor: layout::Spec = load(read, "descriptor")?;
+    let header: layout::Spec = load(read, "header")?;
+    let directives: directives::Spec = load(read, "directives")?;
+    let metadata: metadata::Spec = load(read, "metadata")?;
+    let context = layout::Context { releases: &releases, processors: &processors, descriptor: &descriptor };
+    [
+        ("releases", releases.emit()),
+        ("processors", processors.emit(&releases)),
+        ("descriptor", descriptor.emit(&context)),
+        ("header", header.emit(&context)),
+        ("directives", directives.emit(&releases)),
+        ("metadata", metadata.emit(&releases)),
+    ]
+    .into_iter()
+    .map(|(name, rust)| {
+        let rust = rust.map_err(|reason| format!("{name}.toml: {reason}"))?;
+        let rust = format!("// Generated from grammar/{name}.toml.\n{rust}");
+        Ok(Table { file_name: format!("{name}.rs"), rust })
+    })
+    .collect()
+}
+
+fn load<T: DeserializeOwned>(read: Read<'_>, name: &str) -> Result<T, Refusal> {
+    let text = read(&format!("{name}.toml")).map_err(|error| format!("{name}.toml: {error}"))?;
+    toml::from_str(&text).map_err(|error| format!("{name}.toml: {error}"))
+}
+
+/// Emits each row, and puts the name of a row that is refused before the reason.
+fn emit_rows<R>(
+    rows: &[R],
+    name: impl Fn(&R) -> String,
+    emit: impl Fn(usize, &R) -> Result<String, Refusal>,
+) -> Result<String, Refusal> {
+    rows.iter()
+        .enumerate()
+        .map(|(index, row)| match emit(index, row) {
+            Ok(rust) => Ok(format!("    {rust},\n")),
+            Err(reason) => Err(format!("`{}`: {reason}", name(row))),
+        })
+        .collect()
+}
+
+fn require_distinct<T: PartialEq + std::fmt::Display>(
+    what: &str,
+    values: impl IntoIterator<Item = T>,
+) -> Result<(), Refusal> {
+    let mut seen: Vec<T> = Vec::new();
+    for value in values {
+        if seen.contains(&value) {
+            return Err(format!("the {what} `{value}` is used twice"));
+        }
+        seen.push(value);
+    }
+    Ok(())
+}
+
+/// `wave_size` as `WaveSize`.
+fn variant(name: &str) -> String {
+    let capitalised = |word: &str| -> String {
+        word.chars().enumerate().map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c }).collect()
+    };
+    name.split('_').map(capitalised).collect()
+}
+
+fn optional_variant(type_name: &str, name: Option<&str>) -> String {
+    name.map_or_else(|| "None".to_owned(), |name| format!("Some({type_name}::{})", variant(name)))
+}

@@ -1,0 +1,3 @@
+//! The `kdasm` command.
+
+fn main() {}

@@ -1,0 +1,188 @@
+//! Diagnostics while they are being gathered: places are still spans, not files and ranges.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{Diagnostic, Diagnostics, Label, Severity, codes};
+use crate::edit::Edit;
+use crate::limits::{self, Limit};
+use crate::source::{Extent, SourceMap, Span, Via};
+
+/// Steps of a trail that are shown from each of its ends.
+const TRAIL_ENDS: usize = 3;
+
+/// A kind of diagnostic.
+#[derive(Debug)]
+pub(crate) struct Code {
+    pub name: &'static str,
+    pub severity: Severity,
+    pub summary: &'static str,
+}
+
+impl Code {
+    pub fn at<Place>(&self, place: Place, message: impl Into<String>) -> Box<Finding<Place>> {
+        self.about(message).also(place, "")
+    }
+
+    /// A finding with no place.
+    pub fn about<Place>(&self, message: impl Into<String>) -> Box<Finding<Place>> {
+        let (code, severity, message) = (self.name, self.severity, message.into());
+        Box::new(Finding { code, severity, message, labels: Vec::new(), help: None, fix: Vec::new() })
+    }
+}
+
+impl Limit {
+    pub fn exceeded_at<Place>(&self, place: Place) -> Box<Finding<Place>> {
+        codes::LIMIT.at(place, self.to_string()).help("look for a runaway macro or count, or split the input")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Finding<Place = Span> {
+    pub code: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub labels: Vec<(Place, String)>,
+    pub help: Option<String>,
+    /// Edits that are certain to be what the author meant.
+    pub fix: Vec<Edit>,
+}
+
+/// A finding whose places are in the text at hand.
+pub(crate) type Fault = Box<Finding<Extent>>;
+
+impl<Place> Finding<Place> {
+    /// Says what to notice at the place added last.
+    pub fn label(mut self: Box<Self>, text: impl Into<String>) -> Box<Self> {
+        if let Some((_, label)) = self.labels.last_mut() {
+            *label = text.into();
+        }
+        self
+    }
+
+    /// Adds a place, if there is one.
+    pub fn also(mut self: Box<Self>, place: impl Into<Option<Place>>, text: impl Into<String>) -> Box<Self> {
+        self.labels.extend(place.into().map(|place| (place, text.into())));
+        self
+    }
+
+    pub fn help(mut self: Box<Self>, help: impl Into<String>) -> Box<Self> {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn suggest(self: Box<Self>, likely: Option<impl std::fmt::Display>) -> Box<Self> {
+        match likely {
+            Some(likely) => self.help(format!("did you mean `{likely}`?")),
+            None => self,
+        }
+    }
+
+    pub fn severity(mut self: Box<Self>, severity: Severity) -> Box<Self> {
+        self.severity = severity;
+        self
+    }
+
+    pub fn fix(mut self: Box<Self>, edit: Option<Edit>) -> Box<Self> {
+        self.fix.extend(edit);
+        self
+    }
+
+    pub fn relocate<New>(self, mut relocate: impl FnMut(Place) -> New) -> Box<Finding<New>> {
+        let Self { code, severity, message, labels, help, fix } = self;
+        let labels = labels.into_iter().map(|(place, text)| (relocate(place), text)).collect();
+        Box::new(Finding { code, severity, message, labels, help, fix })
+    }
+}
+
+/// Gathers findings: each only once, however often its macro runs, and no more than the limit.
+#[derive(Clone, Default)]
+pub(crate) struct Findings {
+    kept: Vec<Finding>,
+    seen: FxHashSet<u64>,
+    omitted: usize,
+}
+
+impl Findings {
+    pub fn push(&mut self, finding: Box<Finding>) {
+        let place = finding.labels.first().map(|(span, _)| span.written.start());
+        let identity = FxBuildHasher.hash_one((finding.code, place, &finding.message));
+        if finding.code == codes::CONSEQUENCE.name || self.seen.contains(&identity) {
+            return;
+        }
+        if self.kept.len() == limits::DIAGNOSTICS.most {
+            self.omitted += 1;
+            match self.kept.iter().rposition(|kept| kept.severity < finding.severity) {
+                Some(milder) => self.kept.remove(milder),
+                None => return,
+            };
+        }
+        self.seen.insert(identity);
+        self.kept.push(*finding);
+    }
+
+    /// Whether another error would only be counted, so that working out its help is wasted.
+    pub fn is_full(&self) -> bool {
+        self.omitted > 0
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.kept.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    pub fn retain(&mut self, keep: impl FnMut(&Finding) -> bool) {
+        self.kept.retain(keep);
+    }
+
+    /// Puts the findings in the order of the text; those with no place go last.
+    pub fn sort(&mut self) {
+        self.kept.sort_by_key(|finding| {
+            finding.labels.first().map_or(usize::MAX, |(span, _)| span.written.start())
+        });
+    }
+
+    pub fn resolve(self, map: &SourceMap) -> Diagnostics {
+        let shown = self.kept.into_iter().map(|finding| resolve(finding, map)).collect();
+        Diagnostics { shown, omitted: self.omitted }
+    }
+}
+
+impl From<Box<Finding>> for Findings {
+    fn from(finding: Box<Finding>) -> Self {
+        let mut findings = Self::default();
+        findings.push(finding);
+        findings
+    }
+}
+
+fn resolve(finding: Finding, map: &SourceMap) -> Diagnostic {
+    let label = |(span, text): (Span, String)| {
+        let (source, extent) = map.resolve(span.written);
+        Label { source: source.clone(), range: extent.start()..extent.end(), text }
+    };
+    let mut steps: Vec<(Via, Span)> =
+        finding.labels.iter().take(1).flat_map(|(span, _)| map.trail(*span)).collect();
+    // A recursion is one step, and the middle of a long trail says little.
+    steps.dedup_by_key(|(_, site)| site.written);
+    if steps.len() > 2 * TRAIL_ENDS {
+        steps.drain(TRAIL_ENDS..steps.len() - TRAIL_ENDS);
+    }
+    let trail = steps.into_iter().map(|(via, site)| {
+        let text = match via {
+            Via::Macro => "in this macro call",
+            Via::Repetition => "in this repetition",
+            Via::Include => "included from here",
+        };
+        label((site, text.to_owned()))
+    });
+    let Finding { code, severity, message, labels, help, .. } = finding;
+    Diagnostic {
+        severity,
+        code,
+        message,
+        trail: trail.collect(),
+        labels: labels.into_iter().map(label).collect(),
+        help,
+    }
+}

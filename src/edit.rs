@@ -1,0 +1,98 @@
+//! Changes to source as written, shared by `migrate` and `check --fix`.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::source::{Extent, Loader, Source, SourceMap};
+
+/// Replaces a range of the source map. It cannot refer to expanded text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Edit {
+    pub written: Extent,
+    /// Lines end in `\n` here, and get the file's own line break when the edit is applied.
+    pub replacement: Vec<u8>,
+}
+
+impl Edit {
+    pub fn replace(written: Extent, replacement: impl Into<Vec<u8>>) -> Self {
+        Self { written, replacement: replacement.into() }
+    }
+
+    pub fn insert(at: usize, text: impl Into<Vec<u8>>) -> Self {
+        Self::replace(Extent::new(at, at), text)
+    }
+}
+
+/// One file before and after kdasm changed it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rewrite {
+    /// The file as it was read.
+    pub before: Source,
+    /// The new text, under the same path.
+    pub after: Source,
+}
+
+/// Applies the edits, once each. One that overlaps an earlier one is left out.
+pub(crate) fn apply(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<Rewrite> {
+    edits.sort_by_key(|edit| (edit.written.start(), edit.written.end()));
+    edits.dedup();
+    let same_file = |a: &Edit, b: &Edit| std::ptr::eq(map.resolve(a.written).0, map.resolve(b.written).0);
+    let rewrite = |edits: &[Edit]| {
+        let source = map.resolve(edits[0].written).0;
+        let line_break = source.line_break();
+        let (mut text, mut copied) = (Vec::with_capacity(source.text().len()), 0);
+        for edit in edits {
+            let range = map.resolve(edit.written).1;
+            if range.start() >= copied {
+                text.extend(&source.text()[copied..range.start()]);
+                text.extend(edit.replacement.replace("\r\n", "\n").replace("\n", line_break));
+                copied = range.end();
+            }
+        }
+        text.extend(&source.text()[copied..]);
+        (text != source.text())
+            .then(|| Rewrite { before: source.clone(), after: Source::new(source.path(), text) })
+    };
+    edits.chunk_by(same_file).filter_map(rewrite).collect()
+}
+
+/// A loader that gives the rewritten text of files, as if they had been saved.
+pub(crate) struct Overlay<'a> {
+    saved: &'a dyn Loader,
+    rewrites: RefCell<Vec<Rewrite>>,
+}
+
+impl<'a> Overlay<'a> {
+    pub fn new(saved: &'a dyn Loader) -> Self {
+        Self { saved, rewrites: RefCell::default() }
+    }
+
+    pub fn add(&self, new: Vec<Rewrite>) {
+        let mut rewrites = self.rewrites.borrow_mut();
+        for rewrite in new {
+            match rewrites.iter_mut().find(|known| known.before.path() == rewrite.before.path()) {
+                Some(known) => known.after = rewrite.after,
+                None => rewrites.push(rewrite),
+            }
+        }
+    }
+
+    pub fn current(&self, source: &Source) -> Source {
+        let rewrites = self.rewrites.borrow();
+        let rewrite = rewrites.iter().find(|rewrite| rewrite.before.path() == source.path());
+        rewrite.map_or(source, |rewrite| &rewrite.after).clone()
+    }
+
+    pub fn into_rewrites(self) -> Vec<Rewrite> {
+        self.rewrites.into_inner()
+    }
+}
+
+impl Loader for Overlay<'_> {
+    fn load(&self, path: &Path) -> std::io::Result<Source> {
+        self.saved.load(path).map(|source| self.current(&source))
+    }
+}

@@ -1,0 +1,19 @@
+//! Reads and writes everything in AMDGPU assembly that is not an instruction.
+#![allow(dead_code, unused_imports)]
+
+mod diagnostic;
+mod edit;
+mod limits;
+mod source;
+mod spec;
+mod syntax;
+mod target;
+mod text;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Error, Label, Severity};
+pub use edit::Rewrite;
+pub use limits::MAX_SOURCE_BYTES;
+pub use source::{Loader, NoIncludes, Source};
+pub use spec::Release;
+pub use target::{Options, Target};
+pub use text::printable;

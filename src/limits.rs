@@ -1,0 +1,46 @@
+//! Every limit on the size of an input, each far above what real kernels need.
+
+/// A quantity that kdasm refuses to exceed.
+pub(crate) struct Limit {
+    pub most: usize,
+    /// Completes "more than N …".
+    pub counts: &'static str,
+}
+
+macro_rules! limits {
+    ($($name:ident = $most:expr, $counts:literal;)*) => {
+        $(pub(crate) const $name: Limit = Limit { most: $most, counts: $counts };)*
+        pub(crate) const ALL: &[Limit] = &[$($name),*];
+    };
+}
+
+const MIB: usize = 1 << 20;
+
+limits! {
+    SOURCE_BYTES = 512 * MIB, "bytes of source, with its includes";
+    STATEMENT_BYTES = 16 * MIB, "bytes of operands in one statement";
+    NESTING = 128, "levels of macros, repetitions and includes";
+    EXPANDED_BYTES = 512 * MIB, "bytes of text from macros, repetitions and includes";
+    STEPS = 64_000_000, "statements and steps of evaluation";
+    EXPRESSION_NESTING = 128, "levels of brackets in an expression";
+    UNARY_OPERATORS = 16, "unary operators in a row";
+    SYMBOL_CHAIN = 256, "symbols that each wait for the next one's value";
+    RECORDS = 4_000_000, "symbols, macros, kernels, notes and values that wait for the end of the file";
+    SECTIONS = 30_000, "sections";
+    SECTION_BYTES = 256 * MIB, "bytes in all sections together";
+    METADATA_NESTING = 64, "levels of nesting in metadata";
+    METADATA_NODES = 12_000_000, "keys and values in one metadata block";
+    BUNDLE_ENTRIES = 100_000, "entries in one bundle";
+    ENTRY_ID_BYTES = 4096, "bytes in a bundle entry's id";
+    DECOMPRESSED_BYTES = 1536 * MIB, "bytes in one decompressed bundle";
+    DIAGNOSTICS = 200, "diagnostics shown for one file; the rest are counted";
+}
+
+/// The most bytes of source that one assembly reads, its includes counted.
+pub const MAX_SOURCE_BYTES: usize = SOURCE_BYTES.most;
+
+impl std::fmt::Display for Limit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "more than {} {}", self.most, self.counts)
+    }
+}

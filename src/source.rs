@@ -1,0 +1,225 @@
+//! Source files, and the small integers that point into them.
+
+use std::io;
+use std::ops::{Index, Range};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// The bytes of one file, with the path that messages call it by. Cloning is cheap.
+#[derive(Clone)]
+pub struct Source(Arc<SourceData>);
+
+struct SourceData {
+    path: PathBuf,
+    text: Vec<u8>,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    /// Wraps text in any encoding that agrees with ASCII. The path is never opened.
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> Self {
+        Self(Arc::new(SourceData { path: path.into(), text: text.into(), line_starts: OnceLock::new() }))
+    }
+
+    /// The path that the source was given.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &[u8] {
+        &self.0.text
+    }
+
+    /// The number, from 1, of the line that holds `offset`, and where its text is.
+    pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
+        let text = self.text();
+        let starts = self.0.line_starts.get_or_init(|| {
+            let breaks =
+                memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"));
+            std::iter::once(self.text_start()).chain(breaks.map(|at| at + 1)).collect()
+        });
+        let number = starts.partition_point(|&start| start <= offset).max(1);
+        let start = starts[number - 1];
+        let length = memchr::memchr2(b'\n', b'\r', &text[start..]).unwrap_or(text.len() - start);
+        (number, start..start + length)
+    }
+
+    /// Where the text starts, after any byte order mark.
+    pub(crate) fn text_start(&self) -> usize {
+        if self.text().starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
+    }
+
+    /// The line break that the file uses.
+    pub(crate) fn line_break(&self) -> &'static [u8] {
+        let text = self.text();
+        match memchr::memchr2(b'\n', b'\r', text).map(|at| &text[at..]) {
+            Some([b'\r', b'\n', ..]) => b"\r\n",
+            Some([b'\r', ..]) => b"\r",
+            _ => b"\n",
+        }
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Source").field(&self.path()).finish()
+    }
+}
+
+/// Supplies the files that `.include` and `.incbin` name. Any matching closure is one.
+pub trait Loader {
+    /// The file at `path`. On [`io::ErrorKind::NotFound`], the next folder is tried.
+    ///
+    /// Sources with the same path count as one file, so return one path for all spellings of it.
+    fn load(&self, path: &Path) -> io::Result<Source>;
+}
+
+impl<F: Fn(&Path) -> io::Result<Source>> Loader for F {
+    fn load(&self, path: &Path) -> io::Result<Source> {
+        self(path)
+    }
+}
+
+/// The loader for a source that stands alone: it finds no file.
+#[derive(Clone, Copy, Debug)]
+pub struct NoIncludes;
+
+impl Loader for NoIncludes {
+    fn load(&self, _: &Path) -> io::Result<Source> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+}
+
+/// A range of the text at hand, which may be a file or a macro's expansion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Extent {
+    start: u32,
+    end: u32,
+}
+
+impl Extent {
+    /// The limits on source and expansion keep every offset within 32 bits.
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end.max(start) as u32 }
+    }
+
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
+
+    pub fn end(self) -> usize {
+        self.end as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    pub fn contains(self, offset: usize) -> bool {
+        (self.start()..self.end()).contains(&offset)
+    }
+
+    pub fn through(self, last: Self) -> Self {
+        Self::new(self.start(), last.end())
+    }
+
+    pub fn shifted(self, by: usize) -> Self {
+        Self::new(self.start() + by, self.end() + by)
+    }
+}
+
+impl Index<Extent> for [u8] {
+    type Output = [u8];
+
+    fn index(&self, extent: Extent) -> &[u8] {
+        &self[extent.start()..extent.end()]
+    }
+}
+
+/// Text as written in a file, and how assembly got there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    /// In the [`SourceMap`], which lays all files end to end.
+    pub written: Extent,
+    pub trail: Trail,
+}
+
+impl From<Extent> for Span {
+    fn from(written: Extent) -> Self {
+        Self { written, trail: Trail::default() }
+    }
+}
+
+/// The innermost macro call, repetition or include around a span. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Trail(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Via {
+    Macro,
+    Repetition,
+    Include,
+}
+
+/// The files of one assembly, and the trails that its spans refer to.
+#[derive(Default)]
+pub(crate) struct SourceMap {
+    files: Vec<(usize, Source)>,
+    steps: Vec<(Via, Span)>,
+}
+
+impl SourceMap {
+    pub fn of(source: &Source) -> Self {
+        Self { files: vec![(0, source.clone())], steps: Vec::new() }
+    }
+
+    /// Where the file starts in the map. A file that is there already keeps its place.
+    pub fn add(&mut self, source: &Source) -> usize {
+        if let Some((start, _)) = self.files.iter().find(|(_, known)| known.path() == source.path()) {
+            return *start;
+        }
+        let start = self.size();
+        self.files.push((start, source.clone()));
+        start
+    }
+
+    /// One more than the bytes of each file, so that the end of a file is a place in it.
+    pub fn size(&self) -> usize {
+        self.files.last().map_or(0, |(start, source)| start + source.text().len() + 1)
+    }
+
+    pub fn files(&self) -> &[(usize, Source)] {
+        &self.files
+    }
+
+    /// The file that holds `written`, and the range within that file.
+    pub fn resolve(&self, written: Extent) -> (&Source, Extent) {
+        let index = self.files.partition_point(|(start, _)| *start <= written.start());
+        let (start, source) = &self.files[index.saturating_sub(1)];
+        let within = |offset: usize| (offset - start).min(source.text().len());
+        (source, Extent::new(within(written.start()), within(written.end())))
+    }
+
+    pub fn text(&self, written: Extent) -> &[u8] {
+        let (source, extent) = self.resolve(written);
+        &source.text()[extent]
+    }
+
+    pub fn extend_trail(&mut self, via: Via, site: Span) -> Trail {
+        self.steps.push((via, site));
+        Trail(self.steps.len() as u32)
+    }
+
+    pub fn trail_count(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The calls and includes around a span, innermost first.
+    pub fn trail(&self, span: Span) -> impl Iterator<Item = (Via, Span)> {
+        let step = |span: Span| self.steps.get((span.trail.0 as usize).checked_sub(1)?).copied();
+        std::iter::successors(step(span), move |(_, site)| step(*site))
+    }
+}

@@ -1,0 +1,229 @@
+//! The rows of `directives.toml`.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::{Release, Releases};
+use crate::diagnostic::Severity;
+
+include!(concat!(env!("OUT_DIR"), "/directives.rs"));
+
+/// The spec describes each column.
+#[derive(Debug)]
+pub(crate) struct Directive {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub action: Action,
+    pub shape: Shape,
+    pub usage: &'static str,
+    exact_case: bool,
+    /// Empty unless it opens a block.
+    pub closer: &'static str,
+    pub dialect: Option<Dialect>,
+    pub os: Option<Os>,
+    pub releases: Releases,
+    pub doc: &'static str,
+}
+
+impl Directive {
+    pub fn find(word: &[u8]) -> Option<&'static Self> {
+        static BY_NAME: LazyLock<FxHashMap<&[u8], &Directive>> = LazyLock::new(|| {
+            DIRECTIVES.iter().flat_map(|row| row.names().map(move |name| (name.as_bytes(), row))).collect()
+        });
+        if !word.starts_with(b".") {
+            return None;
+        }
+        BY_NAME.get(word).copied().or_else(|| {
+            let family = &word[..word.iter().position(|&byte| byte == b'_').map_or(0, |at| at + 1)];
+            let row =
+                BY_NAME.get(&*word.to_ascii_lowercase()).or_else(|| BY_NAME.get(&*[family, b"*"].concat()));
+            row.copied().filter(|row| !row.exact_case)
+        })
+    }
+
+    /// The directive whose block `word` ends, if it is one of the AMDGPU `.end_` directives.
+    pub fn closed_by(word: &[u8]) -> Option<&'static Self> {
+        word.starts_with(b".end_").then(|| DIRECTIVES.iter().find(|row| row.closer.as_bytes() == word))?
+    }
+
+    /// The first row whose action `is_wanted`. The callers ask only for rows that exist.
+    pub fn with_action(is_wanted: impl Fn(Action) -> bool) -> &'static Self {
+        DIRECTIVES.iter().find(|row| is_wanted(row.action)).unwrap_or(&DIRECTIVES[0])
+    }
+
+    pub fn for_metadata(schema: Schema) -> &'static Self {
+        Self::with_action(|action| matches!(action, Action::Metadata(other) if other == schema))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+}
+
+/// Whether a word can be an instruction. Which instructions exist is not kdasm's business.
+pub(crate) fn is_mnemonic(word: &[u8]) -> bool {
+    let starts_with = |prefix: &&str| {
+        word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+    };
+    MNEMONIC_PREFIXES.iter().any(starts_with)
+}
+
+/// What a directive does. The numbers are ELF section flags, visibilities and sizes in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    Header,
+    KernelSymbol,
+    VersionNote,
+    IsaNote,
+    IsaNameNote,
+    Metadata(Schema),
+    NamedSection(u64),
+    HsaVariable(Binding),
+    Descriptor,
+    CodeObjectVersion,
+    Target,
+    Lds,
+    PalRegisters,
+    Set,
+    SetOnce,
+    Bind(Binding),
+    Visibility(u8),
+    Type,
+    Size,
+    Common,
+    LocalCommon,
+    StandardSection,
+    Section,
+    PushSection,
+    PopSection,
+    PreviousSection,
+    Align(Alignment, usize),
+    Data(Data),
+    Macro,
+    EndMacro,
+    ExitMacro,
+    PurgeMacro,
+    AltMacro(bool),
+    Repeat(Repeat),
+    EndRepeat,
+    Include,
+    End,
+    Message(Severity),
+    If(Test),
+    ElseIf,
+    Else,
+    EndIf,
+    Nothing,
+}
+
+/// A form of metadata.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Schema {
+    Runtime,
+    CodeObject,
+    V2,
+    Modern,
+    Pal,
+}
+
+/// The values are ELF's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    Local = 0,
+    Global = 1,
+    Weak = 2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Alignment {
+    Exponent,
+    Bytes,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Data {
+    Integers(usize),
+    Floats(usize),
+    Leb128 { signed: bool },
+    Strings { terminated: bool },
+    Space,
+    Fill,
+    Origin,
+    File,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Repeat {
+    Count,
+    Values,
+    Characters,
+}
+
+/// The condition of an `.if`. The flag is the answer that takes the branch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Test {
+    /// Compares the value with zero.
+    Sign(fn(&i64, &i64) -> bool),
+    Defined(bool),
+    Blank(bool),
+    SameText(bool),
+    SameString(bool),
+}
+
+/// A rule of `operands.lalrpop`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// Not for the grammar: macro syntax, or the opening of a block.
+    Text,
+    Nothing,
+    Expression,
+    Expressions,
+    Pair,
+    OneOrTwo,
+    OneToThree,
+    Alignment,
+    Name,
+    Names,
+    Assignment,
+    Allocation,
+    Type,
+    String,
+    TwoStrings,
+    Strings,
+    Floats,
+    FilePart,
+    Isa,
+    Section,
+    HeaderEntries,
+    DescriptorEntries,
+}
+
+/// The two sets of AMDGPU directives. The target selects one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Legacy,
+    Modern,
+}
+
+/// The third part of a triple. The values are ELF's OS ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Os {
+    Unknown = 0,
+    Amdhsa = 64,
+    Amdpal = 65,
+    Mesa3d = 66,
+}
+
+impl Os {
+    pub const ALL: [Self; 4] = [Self::Unknown, Self::Amdhsa, Self::Amdpal, Self::Mesa3d];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "unknown",
+            Self::Amdhsa => "amdhsa",
+            Self::Amdpal => "amdpal",
+            Self::Mesa3d => "mesa3d",
+        }
+    }
+}

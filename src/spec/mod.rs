@@ -1,0 +1,62 @@
+//! The tables that `build.rs` makes of `grammar/*.toml`, and the code that reads their rows.
+
+mod directive;
+mod field;
+mod key;
+mod processor;
+mod release;
+
+pub(crate) use directive::{
+    Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Os, Repeat, Schema, Shape, Test,
+    is_mnemonic,
+};
+pub(crate) use field::{Field, Kind, Port, Preset};
+pub(crate) use key::{Choice, Content, KEYS, Key, Level};
+pub(crate) use processor::{Feature, PROCESSORS, Processor, V2Support};
+pub use release::Release;
+pub(crate) use release::{BEHAVIOURS, Behaviour, Releases, VERSIONS, Version};
+
+/// `amd_kernel_code_t`.
+pub(crate) mod header {
+    use std::sync::LazyLock;
+
+    use super::field::Names;
+    use super::{Field, Kind, Port, Preset, Release, Releases};
+
+    include!(concat!(env!("OUT_DIR"), "/header.rs"));
+
+    /// The field that has this name, or had it before the rename.
+    pub(crate) fn find(name: &[u8]) -> Option<&'static Field> {
+        static NAMES: LazyLock<Names> = LazyLock::new(|| Field::by_name(&FIELDS));
+        NAMES.get(name).copied()
+    }
+}
+
+/// The kernel descriptor.
+pub(crate) mod descriptor {
+    use std::sync::LazyLock;
+
+    use super::field::Names;
+    use super::{Field, Kind, Port, Preset, Processor, Release, Releases};
+
+    include!(concat!(env!("OUT_DIR"), "/descriptor.rs"));
+
+    /// What a row's name follows in its directive.
+    pub(crate) const PREFIX: &str = ".amdhsa_";
+
+    /// The first row with this name, which has no prefix.
+    pub(crate) fn find(name: &[u8]) -> Option<&'static Field> {
+        static NAMES: LazyLock<Names> = LazyLock::new(|| Field::by_name(&FIELDS));
+        NAMES.get(name).copied()
+    }
+
+    /// `field` and the rows after it that give the same name other bits on other processors.
+    pub(crate) fn variants(field: &'static Field) -> impl Iterator<Item = &'static Field> {
+        FIELDS[field.index..].iter().take_while(|other| other.name == field.name)
+    }
+
+    /// The row that `field` is on this processor, if the processor has it at all.
+    pub(crate) fn on(field: &'static Field, processor: &Processor) -> Option<&'static Field> {
+        if field.is_on(processor) { Some(field) } else { variants(field).find(|row| row.is_on(processor)) }
+    }
+}

@@ -1,0 +1,114 @@
+//! LLVM releases, and what changed between them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::diagnostic::Error;
+
+include!(concat!(env!("OUT_DIR"), "/releases.rs"));
+
+/// An LLVM release whose behaviour kdasm can follow.
+///
+/// ```
+/// let old: kdasm::Release = "3.9".parse()?;
+/// assert!(old < "14".parse()?);
+/// # Ok::<(), kdasm::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Release(pub(super) u8);
+
+impl Release {
+    pub(crate) const FIRST: Self = Self(0);
+    pub(crate) const LATEST: Self = Self(NAMES.len() as u8 - 1);
+
+    pub(crate) fn all() -> impl DoubleEndedIterator<Item = Self> {
+        (0..=Self::LATEST.0).map(Self)
+    }
+
+    pub(crate) fn has(self, behaviour: Behaviour) -> bool {
+        behaviour.releases().contains(self)
+    }
+
+    /// The code object version that this release's llvm-mc writes by default.
+    pub(crate) fn default_version(self) -> u8 {
+        VERSIONS.iter().rfind(|version| version.default_since <= self).map_or(2, |version| version.number)
+    }
+}
+
+impl Behaviour {
+    pub fn releases(self) -> Releases {
+        BEHAVIOURS[self as usize].0
+    }
+}
+
+/// Takes `14` or `14.0.6`, and `3.9` or `3.9.1`.
+impl FromStr for Release {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let is_named = |release: &Self| {
+            text.strip_prefix(NAMES[usize::from(release.0)])
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let unknown = || Error::new(format!("kdasm knows LLVM {} to {}", Self::FIRST, Self::LATEST));
+        Self::all().find(is_named).ok_or_else(unknown)
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(NAMES[usize::from(self.0)])
+    }
+}
+
+impl fmt::Debug for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "LLVM {self}")
+    }
+}
+
+/// The releases that have something.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Releases {
+    pub first: Release,
+    pub last: Release,
+}
+
+impl Releases {
+    pub fn contains(self, release: Release) -> bool {
+        self.first <= release && release <= self.last
+    }
+}
+
+impl fmt::Display for Releases {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.first, self.last) {
+            (Release::FIRST, Release::LATEST) => f.write_str("every LLVM"),
+            (first, last) if first == last => write!(f, "LLVM {first}"),
+            (Release::FIRST, last) => write!(f, "LLVM up to {last}"),
+            (first, Release::LATEST) => write!(f, "LLVM {first} and later"),
+            (first, last) => write!(f, "LLVM {first} to {last}"),
+        }
+    }
+}
+
+/// A code object version.
+pub(crate) struct Version {
+    pub number: u8,
+    pub releases: Releases,
+    default_since: Release,
+    /// The release that kdasm follows for it unless told otherwise.
+    pub usual: Release,
+    /// The second number of `amdhsa.version`.
+    pub metadata_minor: Option<u8>,
+}
+
+impl Version {
+    pub fn find(number: u8) -> Option<&'static Self> {
+        VERSIONS.iter().find(|version| version.number == number)
+    }
+
+    pub fn usual_release(number: u8) -> Release {
+        Self::find(number).map_or(Release::LATEST, |version| version.usual)
+    }
+}

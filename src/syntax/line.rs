@@ -1,0 +1,133 @@
+//! Cuts text into lines and finds their comments. The lines cover the text with no gap.
+
+use crate::source::Extent;
+
+/// One line, or several that a block comment joins.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Line {
+    pub start: usize,
+    /// Without the blanks and comments around it.
+    pub code: Extent,
+    /// Where a comment that runs to the end of the line starts; `end` if there is none.
+    pub comment: usize,
+    /// Before the line break.
+    pub end: usize,
+    /// After the line break.
+    pub next: usize,
+    /// Whether a block comment is still open at the end of the text.
+    pub is_unterminated: bool,
+}
+
+pub(crate) fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+pub(crate) fn skip_blanks(text: &[u8], mut at: usize) -> usize {
+    while text.get(at).is_some_and(|&byte| is_blank(byte)) {
+        at += 1;
+    }
+    at
+}
+
+/// The lines of `text` from `start` on.
+pub(crate) fn lines(text: &[u8], start: usize) -> impl Iterator<Item = Line> {
+    let at = move |offset: usize| (offset < text.len()).then(|| Line::at(text, offset));
+    std::iter::successors(at(start), move |line| at(line.next))
+}
+
+impl Line {
+    pub fn at(text: &[u8], start: usize) -> Self {
+        let mut at = skip_blanks(text, start);
+        let mut code = Extent::new(at, at);
+        let mut is_unterminated = false;
+        let comment = loop {
+            if code.is_empty() && text.get(at) == Some(&b'#') {
+                break at;
+            }
+            let stop = end_of_code(text, at);
+            let end = stop - text[at..stop].iter().rev().take_while(|&&byte| is_blank(byte)).count();
+            if end > at {
+                code = Extent::new(if code.is_empty() { at } else { code.start() }, end);
+            }
+            if !text[stop..].starts_with(b"/*") {
+                break stop;
+            }
+            let close = memchr::memmem::find(&text[stop + 2..], b"*/");
+            is_unterminated = close.is_none();
+            at = close.map_or(text.len(), |close| skip_blanks(text, stop + close + 4));
+        };
+        let end = match text.get(comment) {
+            None | Some(b'\n' | b'\r') => comment,
+            _ => {
+                memchr::memchr2(b'\n', b'\r', &text[comment..]).map_or(text.len(), |length| comment + length)
+            }
+        };
+        let next = if text[end..].starts_with(b"\r\n") { end + 2 } else { text.len().min(end + 1) };
+        Self { start, code, comment, end, next, is_unterminated }
+    }
+
+    /// The blanks that the line starts with.
+    pub fn indentation<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[self.start..skip_blanks(text, self.start)]
+    }
+
+    /// The comments after the code, or all comments of a line that has no code.
+    pub fn trailing<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        text[self.code.end()..self.end].trim_ascii()
+    }
+
+    /// The block comments before the code.
+    pub fn leading<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        text[self.start..self.code.start()].trim_ascii()
+    }
+
+    pub fn extent(&self) -> Extent {
+        Extent::new(self.start, self.next)
+    }
+}
+
+/// The first comment or line break from `at` on that is not inside quotes.
+fn end_of_code(text: &[u8], mut at: usize) -> usize {
+    loop {
+        at = next_special(text, at);
+        at += match text[at..] {
+            [] | [b'\n' | b'\r' | b';', ..] | [b'/', b'/' | b'*', ..] => return at,
+            [b'"', ..] => string_length(&text[at..]),
+            [b'\'', b'\\', b' '..=b'~', b'\'', ..] => 4,
+            [b'\'', b' '..=b'~', b'\'', ..] => 3,
+            _ => 1,
+        };
+    }
+}
+
+/// The next byte that can end the code or open a quote.
+fn next_special(text: &[u8], from: usize) -> usize {
+    static IS_SPECIAL: [bool; 256] = byte_set(b"\n\r;/\"'");
+    text[from..]
+        .iter()
+        .position(|&byte| IS_SPECIAL[usize::from(byte)])
+        .map_or(text.len(), |length| from + length)
+}
+
+/// A string that is never closed ends with its line.
+fn string_length(text: &[u8]) -> usize {
+    let mut length = 1;
+    loop {
+        length += match text[length..] {
+            [b'"', ..] => return length + 1,
+            [] | [b'\n' | b'\r', ..] => return length,
+            [b'\\', b'"' | b'\\', ..] => 2,
+            _ => 1,
+        };
+    }
+}
+
+pub(crate) const fn byte_set(members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    let mut index = 0;
+    while index < members.len() {
+        set[members[index] as usize] = true;
+        index += 1;
+    }
+    set
+}

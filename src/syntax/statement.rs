@@ -1,0 +1,109 @@
+//! Tells labels, assignments and other statements apart by how they start.
+
+use std::borrow::Cow;
+
+use super::line::{byte_set, skip_blanks};
+use super::literal;
+use crate::source::Extent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Statement {
+    Empty,
+    /// `name:`, and the statement after it on the same line.
+    Label {
+        name: Extent,
+        rest: Extent,
+    },
+    /// `name = value`
+    Assignment {
+        name: Extent,
+        value: Extent,
+    },
+    /// A directive, a macro call or an instruction.
+    Command {
+        word: Extent,
+        operands: Extent,
+    },
+    /// Starts with something that no statement starts with.
+    Unreadable,
+}
+
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    static IS_NAME: [bool; 256] =
+        byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$?@");
+    IS_NAME[usize::from(byte)]
+}
+
+pub(crate) fn name_length(text: &[u8]) -> usize {
+    text.iter().position(|&byte| !is_name_byte(byte)).unwrap_or(text.len())
+}
+
+/// The name that a bare or quoted spelling stands for.
+pub(crate) fn symbol_name(spelling: &[u8]) -> Cow<'_, [u8]> {
+    if spelling.starts_with(b"\"") {
+        Cow::Owned(literal::string(spelling).unwrap_or_default())
+    } else {
+        spelling.into()
+    }
+}
+
+impl Statement {
+    /// Reads text that is ready to assemble.
+    pub fn read(text: &[u8], code: Extent) -> Self {
+        Self::after_name(text, code, name_length(&text[code]))
+    }
+
+    /// Reads text as written, where a name may still hold `\parameter` and `\()`.
+    pub fn read_unexpanded(text: &[u8], code: Extent) -> Self {
+        let mut length = 0;
+        loop {
+            length += name_length(&text[code][length..]);
+            length += match text[code][length..] {
+                [b'\\', b'(', b')', ..] => 3,
+                [b'\\', b'+', ..] => 2,
+                [b'\\', ..] => 1,
+                _ => return Self::after_name(text, code, length),
+            };
+        }
+    }
+
+    fn after_name(text: &[u8], code: Extent, mut length: usize) -> Self {
+        let text = &text[..code.end()];
+        if length == 0 {
+            length = match text[code] {
+                [] | [b'#', ..] => return Self::Empty,
+                [b'"', ..] => match super::token::tokens(text, code).next() {
+                    Some((super::token::Token::String, quoted)) => quoted.end() - quoted.start(),
+                    _ => return Self::Unreadable,
+                },
+                _ => return Self::Unreadable,
+            };
+        }
+        let name = Extent::new(code.start(), code.start() + length);
+        let from = |at: usize| Extent::new(skip_trivia(text, at), code.end());
+        let rest = from(name.end());
+        match text[rest] {
+            [b':', ..] => Self::Label { name, rest: from(rest.start() + 1) },
+            [b'=', b'=', ..] => Self::Command { word: name, operands: rest },
+            [b'=', ..] => Self::Assignment { name, value: from(rest.start() + 1) },
+            _ => Self::Command { word: name, operands: rest },
+        }
+    }
+
+    /// The first word of a command.
+    pub fn word<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        match self {
+            Self::Command { word, .. } => Some(&text[*word]),
+            _ => None,
+        }
+    }
+}
+
+/// Skips blanks and block comments.
+fn skip_trivia(text: &[u8], mut at: usize) -> usize {
+    loop {
+        at = skip_blanks(text, at);
+        let Some(comment) = text[at..].strip_prefix(b"/*") else { return at };
+        at = memchr::memmem::find(comment, b"*/").map_or(text.len(), |close| at + close + 4);
+    }
+}

@@ -1,0 +1,147 @@
+//! Triples and target ids as text.
+
+use std::fmt;
+
+use crate::diagnostic::Error;
+use crate::spec::{Feature, Os, Processor};
+use crate::text::{closest, shown};
+
+/// An `amdgcn` triple.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Triple {
+    vendor: String,
+    pub os: Os,
+    environment: String,
+}
+
+impl Triple {
+    pub fn of(os: Os) -> Self {
+        let vendor = if os == Os::Unknown { "unknown" } else { "amd" };
+        Self { vendor: vendor.to_owned(), os, environment: String::new() }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        let refusal =
+            || Error::new(format!("`{}` is no AMDGPU triple, such as amdgcn-amd-amdhsa", shown(text)));
+        let mut parts = text.split('-');
+        if parts.next() != Some("amdgcn")
+            || !text.bytes().all(|byte| byte == b'-' || byte.is_ascii_alphanumeric())
+        {
+            return Err(refusal());
+        }
+        let mut part = || parts.next().filter(|part| !part.is_empty()).unwrap_or("unknown");
+        let (vendor, os, environment) = (part().to_owned(), part(), part());
+        let os = Os::ALL.into_iter().find(|known| known.name() == os).ok_or_else(refusal)?;
+        Ok(Self { vendor, os, environment: environment.replace("unknown", "") })
+    }
+
+    /// Splits the operand of `.amdgcn_target` into the triple and what follows it.
+    pub fn split(text: &str) -> Result<(Self, &str), Error> {
+        let fourth_hyphen = text.match_indices('-').nth(3).map(|(at, _)| at).ok_or_else(|| {
+            Error::new(format!("`{}` is no target, such as amdgcn-amd-amdhsa--gfx906", shown(text)))
+        })?;
+        Ok((Self::parse(&text[..fourth_hyphen])?, &text[fourth_hyphen + 1..]))
+    }
+
+    /// The operand of `.amdgcn_target`.
+    pub fn join(&self, processor: &str) -> String {
+        format!("amdgcn-{}-{}-{}-{processor}", self.vendor, self.os.name(), self.environment)
+    }
+}
+
+impl fmt::Display for Triple {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.join("").trim_end_matches('-'))
+    }
+}
+
+/// A processor and its settings; `None` is "any".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TargetId {
+    pub processor: &'static Processor,
+    pub xnack: Option<bool>,
+    pub sramecc: Option<bool>,
+}
+
+impl TargetId {
+    /// Reads the spelling of v4 and later: `gfx90a:sramecc+:xnack-`.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        let mut parts = text.split(':');
+        let name = parts.next().unwrap_or_default();
+        let processor = Processor::find(name).ok_or_else(|| {
+            let likely = closest(name.as_bytes(), Processor::all_names());
+            let hint = likely.map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
+            Error::new(format!("no processor is called `{}`{hint}", shown(name)))
+        })?;
+        let mut id = Self { processor, xnack: None, sramecc: None };
+        for part in parts {
+            let setting = match part.strip_suffix(['+', '-']) {
+                Some("xnack") if processor.has(Feature::Xnack) => &mut id.xnack,
+                Some("sramecc") if processor.has(Feature::Sramecc) => &mut id.sramecc,
+                _ => return Err(Error::new(format!("{} has no setting `{}`", processor.name, shown(part)))),
+            };
+            *setting = Some(part.ends_with('+'));
+        }
+        Ok(id)
+    }
+
+    /// Reads the spelling of v3, `gfx906+xnack`, in which a feature that is not named is off.
+    pub fn parse_v3(text: &str) -> Result<Self, Error> {
+        let mut parts = text.split('+');
+        let plain = Self::parse(parts.next().unwrap_or_default())?;
+        let named: Vec<&str> = parts.collect();
+        let setting = |feature: Feature, name: &str| {
+            (plain.processor.has(feature) && !named.contains(&name)).then_some(false)
+        };
+        Ok(Self {
+            xnack: setting(Feature::Xnack, "xnack"),
+            sramecc: setting(Feature::Sramecc, "sram-ecc"),
+            ..plain
+        })
+    }
+
+    /// Reads the spelling of v2, in which gfx901 is gfx900 with XNACK.
+    pub fn parse_v2(text: &str) -> Result<Self, Error> {
+        let digits = |digits: &str| -> Option<[u32; 3]> {
+            let mut digits = digits.chars().map(|digit| digit.to_digit(16));
+            Some([digits.next()??, digits.next()??, digits.next()??]).filter(|_| digits.next().is_none())
+        };
+        text.strip_prefix("gfx")
+            .and_then(digits)
+            .and_then(Self::from_v2_isa)
+            .map_or_else(|| Self::parse(text), Ok)
+    }
+
+    /// A v2 note cannot tell XNACK on from "any", so it only ever turns it off.
+    pub fn from_v2_isa(isa: [u32; 3]) -> Option<Self> {
+        let (processor, xnack) = Processor::from_v2_isa(isa)?;
+        Some(Self { processor, xnack: xnack.filter(|is_on| !is_on), sramecc: None })
+    }
+
+    /// Whether code for this id can run on a device that `request` describes.
+    pub fn satisfies(&self, request: &str) -> bool {
+        let agree =
+            |ours: Option<bool>, theirs: Option<bool>| ours.is_none() || theirs.is_none() || ours == theirs;
+        Self::parse(request).is_ok_and(|wanted| {
+            (self.processor == wanted.processor || self.processor.members.contains(&wanted.processor.name))
+                && agree(self.xnack, wanted.xnack)
+                && agree(self.sramecc, wanted.sramecc)
+        })
+    }
+}
+
+impl fmt::Display for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor.name)?;
+        for (name, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            if let Some(is_on) = setting {
+                write!(f, ":{name}{}", sign(is_on))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn sign(is_on: bool) -> char {
+    if is_on { '+' } else { '-' }
+}

@@ -1,0 +1,167 @@
+//! What a code object is for: the OS, the processor, its features and the code object version.
+
+mod elf_identity;
+mod id;
+mod options;
+mod setup;
+
+pub(crate) use elf_identity::ElfIdentity;
+pub(crate) use id::{TargetId, Triple};
+pub use options::Options;
+pub(crate) use setup::{Claims, Setup};
+
+use crate::diagnostic::Error;
+use crate::spec::{Behaviour, Dialect, Feature, Field, Os, Preset, Processor, Release, V2Support, Version};
+
+/// A processor with its feature settings, and a code object version.
+///
+/// It displays as a target id, such as `gfx90a:sramecc+:xnack-`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub(crate) os: Os,
+    pub(crate) processor: &'static Processor,
+    /// `None` is "any", or a processor that lacks the feature.
+    pub(crate) xnack: Option<bool>,
+    pub(crate) sramecc: Option<bool>,
+    /// Before LLVM 19, both wave sizes can be on at once.
+    pub(crate) wave32: bool,
+    pub(crate) wave64: bool,
+    pub(crate) cu_mode: bool,
+    pub(crate) tg_split: bool,
+    pub(crate) version: u8,
+}
+
+impl Target {
+    /// The amdhsa target for a processor name or target id, and a code object version.
+    ///
+    /// ```
+    /// let target = kdasm::Target::new("fiji", 2)?;
+    /// assert_eq!(target.processor(), "gfx803");
+    /// # Ok::<(), kdasm::Error>(())
+    /// ```
+    pub fn new(id: &str, code_object_version: u8) -> Result<Self, Error> {
+        let options = Options {
+            mcpu: Some(id.to_owned()),
+            code_object_version: Some(code_object_version),
+            ..Options::default()
+        };
+        Ok(options.claims()?.setup().target)
+    }
+
+    /// The processor's `gfx` name.
+    pub fn processor(&self) -> &'static str {
+        self.processor.name
+    }
+
+    /// The code object version, from 2.
+    pub fn code_object_version(&self) -> u8 {
+        self.version
+    }
+
+    /// Whether `request` asks for code like this. See [`bundle::Entry::matches`](crate::bundle::Entry::matches).
+    pub fn matches(&self, request: &str) -> bool {
+        self.id().satisfies(request)
+    }
+
+    pub(crate) fn id(&self) -> TargetId {
+        TargetId { processor: self.processor, xnack: self.xnack, sramecc: self.sramecc }
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        if self.os == Os::Amdhsa && self.version >= 3 { Dialect::Modern } else { Dialect::Legacy }
+    }
+
+    /// Whether XNACK is on or "any".
+    pub(crate) fn may_xnack(&self) -> bool {
+        self.processor.has(Feature::Xnack) && self.xnack != Some(false)
+    }
+
+    pub(crate) fn may_sramecc(&self) -> bool {
+        self.processor.has(Feature::Sramecc) && self.sramecc != Some(false)
+    }
+
+    /// The release to follow when none is chosen: the version's usual one, if it has the processor.
+    pub(crate) fn usual_release(&self) -> Release {
+        let usual = Version::usual_release(self.version);
+        if usual < self.processor.releases.first { self.processor.releases.last } else { usual }
+    }
+
+    /// An ISA version as a v2 note stores it. The rule also rewrites one that source spells out.
+    pub(crate) fn v2_isa(&self, isa: [u32; 3], release: Release) -> [u32; 3] {
+        let applies = self.may_xnack() && release.has(Behaviour::FeaturesCanBeAny);
+        match Processor::from_v2_isa(isa) {
+            Some((processor, _)) if applies => processor.xnack_isa(),
+            _ => isa,
+        }
+    }
+
+    /// The processor and features as `.amdgcn_target` spells them, if this version can.
+    pub(crate) fn spelling(&self, release: Release) -> Option<String> {
+        let name = self.processor.name;
+        match (self.os, self.version) {
+            (Os::Amdhsa, 2) => {
+                let is_named = match self.processor.v2? {
+                    V2Support::Always => true,
+                    V2Support::WithXnack => self.may_xnack(),
+                    V2Support::WithoutXnack => !self.may_xnack(),
+                };
+                let [major, minor, stepping] = self.v2_isa(self.processor.isa, release);
+                is_named.then(|| format!("gfx{major}{minor}{stepping:x}"))
+            }
+            (Os::Amdhsa, 3) => {
+                let suffix = |is_on: bool, suffix: &'static str| if is_on { suffix } else { "" };
+                Some(
+                    [name, suffix(self.may_xnack(), "+xnack"), suffix(self.may_sramecc(), "+sram-ecc")]
+                        .concat(),
+                )
+            }
+            (Os::Amdhsa, _) => Some(self.to_string()),
+            _ => Some(name.to_owned()),
+        }
+    }
+
+    /// The llvm-mc options that select this target, apart from the triple and the version.
+    pub(crate) fn llvm_options(&self) -> String {
+        let is_rdna = self.processor.is_rdna();
+        let features = [
+            ("sramecc", self.sramecc),
+            ("xnack", self.xnack),
+            ("wavefrontsize32", (is_rdna && !self.wave32).then_some(false)),
+            ("wavefrontsize64", (is_rdna && self.wave64).then_some(true)),
+            ("cumode", self.cu_mode.then_some(true)),
+            ("tgsplit", self.tg_split.then_some(true)),
+        ];
+        let spell = |(name, setting): (&str, Option<bool>)| Some(format!("{}{name}", id::sign(setting?)));
+        let features: Vec<String> = features.into_iter().filter_map(spell).collect();
+        let mattr =
+            if features.is_empty() { String::new() } else { format!(" -mattr={}", features.join(",")) };
+        format!("-mcpu={}{mattr}", self.processor.name)
+    }
+
+    /// The bits that a field holds when source does not set it.
+    pub(crate) fn default_of(&self, field: &Field, release: Release) -> u64 {
+        if field.is_on(self.processor) { self.resolve(field.preset(release)) & field.mask() } else { 0 }
+    }
+
+    pub(crate) fn resolve(&self, preset: Preset) -> u64 {
+        match preset {
+            Preset::Number(number) => number as u64,
+            Preset::IsaMajor => self.processor.isa[0].into(),
+            Preset::IsaMinor => self.processor.isa[1].into(),
+            Preset::IsaStepping => self.processor.isa[2].into(),
+            Preset::Wave32 => self.wave32.into(),
+            Preset::WaveSizeLog2 => 6 - u64::from(self.wave32),
+            Preset::WgpMode => (!self.cu_mode && !self.processor.has(Feature::CuOnly)).into(),
+            Preset::TgSplit => self.tg_split.into(),
+            Preset::Xnack => self.may_xnack().into(),
+            // Only a whole descriptor knows; with nothing enabled it is zero.
+            Preset::EnabledUserSgprs => 0,
+        }
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.id().fmt(f)
+    }
+}

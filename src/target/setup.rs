@@ -1,0 +1,144 @@
+//! Turns what the options and the file say so far into one target and one release.
+
+use super::{Target, TargetId, Triple};
+use crate::spec::{Behaviour, Dialect, Feature, Os, PROCESSORS, Processor, Release, Version};
+
+/// What is known about the target. Everything else takes a default.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Claims {
+    pub triple: Option<Triple>,
+    pub processor: Option<&'static Processor>,
+    pub xnack: Option<bool>,
+    pub sramecc: Option<bool>,
+    pub wave32: Option<bool>,
+    pub wave64: Option<bool>,
+    pub cu_mode: Option<bool>,
+    pub tg_split: Option<bool>,
+    pub release: Option<Release>,
+    /// The remaining claims are about the version, strongest first. This is the directive's.
+    pub declared_version: Option<u8>,
+    pub version: Option<u8>,
+    /// What the target's spelling rules out.
+    pub least_version: Option<u8>,
+    /// What `amdhsa.version` suggests.
+    pub likely_version: Option<u8>,
+    pub dialect: Option<Dialect>,
+}
+
+/// The circumstances of one assembly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Setup {
+    pub triple: Triple,
+    pub target: Target,
+    pub release: Release,
+    /// Whether the release was chosen, so that what it refuses is refused.
+    pub is_strict: bool,
+}
+
+impl Setup {
+    /// Whether to accept syntax that only some releases have.
+    pub fn allows(&self, behaviour: Behaviour) -> bool {
+        !self.is_strict || self.release.has(behaviour)
+    }
+
+    /// The operand of `.amdgcn_target`, if the version has a name for the target.
+    pub fn target_string(&self) -> Option<String> {
+        self.target.spelling(self.release).map(|processor| self.triple.join(&processor))
+    }
+}
+
+impl From<TargetId> for Claims {
+    fn from(id: TargetId) -> Self {
+        Self { processor: Some(id.processor), xnack: id.xnack, sramecc: id.sramecc, ..Self::default() }
+    }
+}
+
+impl Claims {
+    /// Returns whether the feature is one that matters.
+    pub fn set_feature(&mut self, name: &str, is_on: bool) -> bool {
+        let setting = match name {
+            "xnack" => &mut self.xnack,
+            "sramecc" | "sram-ecc" => &mut self.sramecc,
+            "wavefrontsize32" => &mut self.wave32,
+            "wavefrontsize64" => &mut self.wave64,
+            "cumode" => &mut self.cu_mode,
+            "tgsplit" => &mut self.tg_split,
+            "code-object-v3" => {
+                self.version = Some(2 + u8::from(is_on));
+                return true;
+            }
+            _ => return false,
+        };
+        *setting = Some(is_on);
+        true
+    }
+
+    /// Takes from what a file says whatever is still open.
+    pub fn adopt(&mut self, said: Self) {
+        self.triple = self.triple.take().or(said.triple);
+        self.processor = self.processor.or(said.processor);
+        if self.processor == said.processor {
+            self.xnack = self.xnack.or(said.xnack);
+            self.sramecc = self.sramecc.or(said.sramecc);
+        }
+        self.declared_version = self.declared_version.or(said.declared_version);
+        self.version = self.version.or(said.version);
+        self.least_version = self.least_version.or(said.least_version);
+        self.likely_version = self.likely_version.or(said.likely_version);
+        self.dialect = self.dialect.or(said.dialect);
+    }
+
+    /// Whether later directives can still change the processor or the dialect.
+    pub fn is_open(&self) -> bool {
+        self.processor.is_none() || (self.version.is_none() && self.dialect.is_none())
+    }
+
+    /// With no processor claimed, the first one stands in until the file names one.
+    pub fn setup(&self) -> Setup {
+        let triple = self.triple.clone().unwrap_or_else(|| Triple::of(Os::Amdhsa));
+        let processor = self.processor.unwrap_or(&PROCESSORS[0]);
+        let mut target = Target {
+            os: triple.os,
+            processor,
+            xnack: None,
+            sramecc: None,
+            wave32: false,
+            wave64: true,
+            cu_mode: self.cu_mode == Some(true),
+            tg_split: self.tg_split == Some(true),
+            version: self.code_object_version(triple.os, processor),
+        };
+        let release = self.release.unwrap_or_else(|| target.usual_release());
+        let setting = |feature: Feature, claimed: Option<bool>, once_on: bool| {
+            let default = (!release.has(Behaviour::FeaturesCanBeAny)).then_some(once_on);
+            claimed.or(default).filter(|_| processor.has(feature))
+        };
+        target.xnack = setting(Feature::Xnack, self.xnack, processor.has(Feature::Apu));
+        target.sramecc = setting(Feature::Sramecc, self.sramecc, false);
+        if processor.is_rdna() {
+            target.wave64 = self.wave64.unwrap_or(self.wave32 == Some(false));
+            target.wave32 =
+                self.wave32.unwrap_or(!(target.wave64 && release.has(Behaviour::WaveSizesExclusive)));
+        }
+        Setup { triple, target, release, is_strict: self.release.is_some() }
+    }
+
+    fn code_object_version(&self, os: Os, processor: &Processor) -> u8 {
+        if let Some(number) = self.declared_version.or(self.version) {
+            return number;
+        }
+        if os != Os::Amdhsa || self.dialect == Some(Dialect::Legacy) {
+            return 2;
+        }
+        let least = self.least_version.unwrap_or(if self.dialect.is_some() { 3 } else { 2 });
+        let is_possible = |number: &u8| {
+            let release = self.release.unwrap_or_else(|| Version::usual_release(*number));
+            let is_written = Version::find(*number).is_some_and(|version| version.releases.contains(release));
+            *number >= least && is_written && processor.releases.first <= release
+        };
+        let default = self.release.unwrap_or(Release::LATEST).default_version().max(least);
+        let metadata_minor = |number: u8| Version::find(number).and_then(|version| version.metadata_minor);
+        let differs = |number: &u8| metadata_minor(*number) != metadata_minor(default);
+        self.likely_version.filter(is_possible).filter(differs).unwrap_or(default)
+    }
+}

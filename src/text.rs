@@ -1,0 +1,62 @@
+//! Shows text from the input without letting it act as anything but text.
+
+use std::fmt::Write;
+
+use bstr::ByteSlice;
+
+/// Characters of the input that one message quotes.
+const QUOTED_CHARACTERS: usize = 120;
+
+/// The bytes as one line that a terminal cannot take for a command.
+///
+/// ```
+/// assert_eq!(kdasm::printable(b"add\n\x1b[2J\xff"), r"add\n\u{1b}[2J\xff");
+/// ```
+pub fn printable(bytes: &[u8]) -> String {
+    let mut shown = String::with_capacity(bytes.len());
+    for chunk in ByteSlice::utf8_chunks(bytes) {
+        for character in chunk.valid().chars() {
+            match character {
+                '"' | '\'' | '\\' => shown.push(character),
+                _ => shown.extend(character.escape_debug()),
+            }
+        }
+        for byte in chunk.invalid() {
+            let _ = write!(shown, "\\x{byte:02x}");
+        }
+    }
+    shown
+}
+
+/// A piece of the input for a message: printable, and cut if it is long.
+pub(crate) fn shown(bytes: impl AsRef<[u8]>) -> String {
+    let bytes = bytes.as_ref();
+    match bytes.char_indices().nth(QUOTED_CHARACTERS) {
+        Some((cut, ..)) => format!("{}…", printable(&bytes[..cut])),
+        None => printable(bytes),
+    }
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub(crate) fn closest<'a>(typed: &[u8], candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if typed.len() > QUOTED_CHARACTERS {
+        return None;
+    }
+    let typed = typed.to_str_lossy().to_lowercase();
+    let likeness =
+        |candidate: &str| strsim::normalized_damerau_levenshtein(&typed, &candidate.to_lowercase());
+    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    scored
+        .filter(|(score, _)| *score >= 0.6)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// `a, b and c`.
+pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
