@@ -1,6 +1,6 @@
 //! Checks the specs and writes them out as static Rust tables.
 //!
-//! `build.rs` runs it, and `tests/specs.rs` feeds it broken specs. Only data is emitted: the code
+//! `build.rs` runs it, and `tests/offline/specs.rs` feeds it broken specs. Only data is emitted: the code
 //! that reads the tables is in `src/spec`.
 
 mod directives;

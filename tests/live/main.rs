@@ -1,0 +1,1 @@
+//! Comparisons with installed LLVM tools, run by `cargo test --test live`. A missing tool fails.

@@ -1,0 +1,79 @@
+//! The build refuses a bad spec, and names the row.
+
+#[path = "../../grammar/compiler/mod.rs"]
+mod compiler;
+
+use std::io;
+use std::path::Path;
+
+use crate::support::snapshot;
+
+fn read(name: &str) -> io::Result<String> {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("grammar").join(name))
+}
+
+/// Why the specs are refused once the first `from` in `file` has become `to`.
+fn refusal(file: &str, from: &str, to: &str) -> String {
+    assert!(read(file).unwrap().contains(from), "{file} has no `{from}`");
+    let broken = |name: &str| Ok(if name == file { read(name)?.replacen(from, to, 1) } else { read(name)? });
+    compiler::compile(&broken).err().expect("the spec was accepted")
+}
+
+#[test]
+fn the_real_specs_compile() {
+    let tables = compiler::compile(&read).unwrap();
+    let header = tables.iter().find(|table| table.file_name == "header.rs").unwrap();
+    assert!(header.rust.contains("SIZE: usize = 256;"));
+}
+
+#[test]
+fn each_kind_of_bad_spec_is_refused_by_row() {
+    // The mistake, the file, the edit that makes the mistake, and the name that the refusal must give.
+    let cases = [
+        ("overlap", "header.toml", r#"bits = "9:6""#, r#"bits = "9:5""#, "granulated_wavefront_sgpr_count"),
+        (
+            "overlap on some processors",
+            "descriptor.toml",
+            r#""gfx6-11", default"#,
+            r#""", default"#,
+            "dx10_clamp",
+        ),
+        ("gap", "header.toml", r#"bits = "9:6""#, r#"bits = "9:7""#, "granulated_wavefront_sgpr_count"),
+        ("wrong size", "header.toml", "size = 256", "size = 260", "control_directives"),
+        ("clashing names", "header.toml", r#""is_debug_enabled""#, r#""is_ptr64""#, "is_ptr64"),
+        (
+            "clashing old name",
+            "header.toml",
+            r#""compute_pgm_rsrc1_priority""#,
+            r#""float_mode""#,
+            "priority",
+        ),
+        ("default too large", "descriptor.toml", "default = 3", "default = 4", "float_denorm_mode_16_64"),
+        ("later default too large", "descriptor.toml", r#""21" = 1"#, r#""21" = 2"#, "forward_progress"),
+        (
+            "unknown counterpart",
+            "header.toml",
+            r#"["kernarg_size"]"#,
+            r#"["size"]"#,
+            "kernarg_segment_byte_size",
+        ),
+        ("unknown feature of a field", "descriptor.toml", r#""gfx9+""#, r#""warp""#, "fp16_overflow"),
+        (
+            "unknown feature of a processor",
+            "processors.toml",
+            r#"["sgpr_init_bug"]"#,
+            r#"["warp"]"#,
+            "gfx802",
+        ),
+        ("unknown release", "descriptor.toml", r#"since = "13""#, r#"since = "2""#, "kernarg_size"),
+        ("clashing processors", "processors.toml", r#""tahiti""#, r#""fiji""#, "fiji"),
+        ("clashing directives", "directives.toml", r#"[".equiv"]"#, r#"[".equ"]"#, ".equ"),
+        ("unknown type of a key", "metadata.toml", r#""strings""#, r#""words""#, "amdhsa.printf"),
+    ];
+    let lines = cases.map(|(mistake, file, from, to, row)| {
+        let refusal = refusal(file, from, to);
+        assert!(refusal.starts_with(file) && refusal.contains(&format!("`{row}`")), "{mistake}: {refusal}");
+        format!("{mistake}\n    {refusal}\n")
+    });
+    snapshot("specs-refusals", &lines.concat());
+}
