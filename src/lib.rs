@@ -3,6 +3,7 @@
 
 mod diagnostic;
 mod edit;
+mod format;
 mod limits;
 mod source;
 mod spec;
@@ -12,6 +13,7 @@ mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Label, Severity};
 pub use edit::Rewrite;
+pub use format::{FormatOptions, format};
 pub use limits::MAX_SOURCE_BYTES;
 pub use source::{Loader, NoIncludes, Source};
 pub use spec::Release;

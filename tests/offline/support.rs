@@ -13,7 +13,6 @@ pub fn snapshot(name: &str, text: &str) {
 }
 
 /// Makes a property test try the same inputs on every run.
-#[allow(dead_code)]
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
