@@ -5,6 +5,7 @@ mod diagnostic;
 mod edit;
 mod format;
 mod limits;
+mod metadata;
 mod source;
 mod spec;
 mod syntax;

@@ -1,5 +1,7 @@
 //! The rows of `metadata.toml`.
 
+use std::sync::OnceLock;
+
 use super::{Release, Releases, Schema};
 
 include!(concat!(env!("OUT_DIR"), "/metadata.rs"));
@@ -49,11 +51,15 @@ pub(crate) struct Choice {
 impl Key {
     /// The keys that a map at this level can hold, with their names in one form of metadata.
     pub fn at(level: Level, schema: Schema) -> impl Iterator<Item = (&'static str, &'static Self)> {
+        type Named = Vec<(&'static str, &'static Key)>;
+        static KNOWN: [[OnceLock<Named>; Level::DebugProps as usize + 1]; Schema::Pal as usize + 1] =
+            [const { [const { OnceLock::new() }; _] }; _];
         let is_flat = matches!(schema, Schema::Modern | Schema::Runtime) && level == Level::Kernel;
         let belongs = move |key: &&Self| {
             key.level == level || (is_flat && matches!(key.level, Level::Attrs | Level::CodeProps))
         };
-        KEYS.iter().filter(belongs).filter_map(move |key| Some((key.name(schema)?, key)))
+        let named = || KEYS.iter().filter(belongs).filter_map(|key| Some((key.name(schema)?, key))).collect();
+        KNOWN[schema as usize][level as usize].get_or_init(named).iter().copied()
     }
 
     pub fn find(level: Level, schema: Schema, name: &[u8]) -> Option<&'static Self> {

@@ -1,0 +1,136 @@
+//! The tree that every form of metadata is read into.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use serde::{Serialize, Serializer};
+
+use crate::source::Extent;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node<'a> {
+    pub value: Value<'a>,
+    /// Covers a scalar's tag and quotes. Empty in a tree that was read from MessagePack.
+    pub at: Extent,
+    pub(super) tag: Tag,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value<'a> {
+    Nil,
+    Bool(bool),
+    Unsigned(u64),
+    Negative(i64),
+    Float(f64),
+    Text(Cow<'a, [u8]>),
+    List(Vec<Node<'a>>),
+    Map(Vec<(Node<'a>, Node<'a>)>),
+}
+
+/// The type that a scalar's YAML tag asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tag {
+    None,
+    Nil,
+    Bool,
+    Integer,
+    Float,
+    String,
+}
+
+impl<'a> Node<'a> {
+    pub fn new(value: Value<'a>, at: Extent) -> Self {
+        Self { value, at, tag: Tag::None }
+    }
+
+    pub fn text(text: impl Into<Cow<'a, [u8]>>, at: Extent) -> Self {
+        Self::new(Value::Text(text.into()), at)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().iter().find(|(name, _)| name.is(key)).map(|(_, value)| value)
+    }
+
+    /// Whether this is the string `text`.
+    pub fn is(&self, text: &str) -> bool {
+        self.as_text() == Some(text.as_bytes())
+    }
+
+    pub fn as_u64(&self) -> Option<u64> {
+        match self.value {
+            Value::Unsigned(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&[u8]> {
+        match &self.value {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Empty unless this is a list.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// Empty unless this is a map.
+    pub fn entries(&self) -> &[(Self, Self)] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// Copies what is borrowed, and moves every place through `relocate`.
+    pub fn into_owned(self, relocate: &mut dyn FnMut(Extent) -> Extent) -> Node<'static> {
+        let at = relocate(self.at);
+        let mut own = |node: Self| node.into_owned(relocate);
+        let value = match self.value {
+            Value::Nil => Value::Nil,
+            Value::Bool(truth) => Value::Bool(truth),
+            Value::Unsigned(number) => Value::Unsigned(number),
+            Value::Negative(number) => Value::Negative(number),
+            Value::Float(number) => Value::Float(number),
+            Value::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
+            Value::List(items) => Value::List(items.into_iter().map(own).collect()),
+            Value::Map(entries) => {
+                Value::Map(entries.into_iter().map(|(key, value)| (own(key), own(value))).collect())
+            }
+        };
+        Node { value, at, tag: self.tag }
+    }
+
+    /// A scalar as text, for formats whose keys are strings.
+    fn name(&self) -> Cow<'_, str> {
+        match &self.value {
+            Value::Text(text) => text.to_str_lossy(),
+            Value::Bool(truth) => truth.to_string().into(),
+            Value::Unsigned(number) => number.to_string().into(),
+            Value::Negative(number) => number.to_string().into(),
+            Value::Float(number) => number.to_string().into(),
+            Value::Nil | Value::List(_) | Value::Map(_) => "".into(),
+        }
+    }
+}
+
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.value {
+            Value::Nil => serializer.serialize_unit(),
+            Value::Bool(truth) => serializer.serialize_bool(*truth),
+            Value::Unsigned(number) => serializer.serialize_u64(*number),
+            Value::Negative(number) => serializer.serialize_i64(*number),
+            Value::Float(number) => serializer.serialize_f64(*number),
+            Value::Text(text) => serializer.serialize_str(&text.to_str_lossy()),
+            Value::List(items) => serializer.collect_seq(items),
+            Value::Map(entries) => {
+                serializer.collect_map(entries.iter().map(|(key, value)| (key.name(), value)))
+            }
+        }
+    }
+}
