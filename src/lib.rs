@@ -3,6 +3,7 @@
 
 mod diagnostic;
 mod edit;
+mod explain;
 mod format;
 mod limits;
 mod metadata;
@@ -14,6 +15,7 @@ mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Label, Severity};
 pub use edit::Rewrite;
+pub use explain::explain;
 pub use format::{FormatOptions, format};
 pub use limits::MAX_SOURCE_BYTES;
 pub use source::{Loader, NoIncludes, Source};

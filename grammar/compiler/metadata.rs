@@ -27,6 +27,7 @@ struct Row {
     absent: u64,
     log2_in_2017: bool,
     until: Option<String>,
+    doc: String,
 }
 
 #[derive(Deserialize)]
@@ -57,11 +58,11 @@ impl Spec {
             &self.keys,
             |row| row.key.clone().or_else(|| row.v2.clone()).unwrap_or_default(),
             |_, row| {
-                let Row { key, v2, v2_2017, runtime, absent, log2_in_2017, .. } = row;
+                let Row { key, v2, v2_2017, runtime, absent, log2_in_2017, doc, .. } = row;
                 Ok(format!(
                     "Key {{ level: Level::{}, modern: {key:?}, v2: {v2:?}, v2_2017: {v2_2017:?}, runtime: {runtime:?}, \
                      content: Content::{}, required_in_v2: {}, required_from_v3: {}, absent: {absent}, \
-                     log2_in_2017: {log2_in_2017}, kept_by: {} }}",
+                     log2_in_2017: {log2_in_2017}, kept_by: {}, doc: {doc:?} }}",
                     variant(&row.level),
                     self.content(row)?,
                     matches!(&*row.required, "v2" | "both"),

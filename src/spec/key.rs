@@ -19,6 +19,7 @@ pub(crate) struct Key {
     pub absent: u64,
     pub log2_in_2017: bool,
     pub kept_by: Releases,
+    pub doc: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! The integration tests that need no LLVM. They are one binary, which keeps link time down.
 
+mod explain;
 mod format;
+mod layers;
 mod specs;
 mod support;
