@@ -155,9 +155,9 @@ impl<'a> Spacer<'a> {
             [last, b'&'] => place.is_in_body && is_name_byte(last),
             _ => false,
         };
-        !(place.is_in_body && code.contains(&b'\\'))
-            && !code.windows(2).any(hides_something)
-            && (shape == Shape::Text || self.operands.parse(shape, self.text, operands).is_ok())
+        let has_parameter = place.is_in_body && code.contains(&b'\\');
+        let is_plain = !has_parameter && !code.windows(2).any(hides_something);
+        is_plain && (shape == Shape::Text || self.operands.parse(shape, self.text, operands).is_ok())
     }
 
     fn tokens(&mut self, shape: Shape, operands: Extent) {

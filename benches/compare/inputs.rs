@@ -1,0 +1,78 @@
+//! Generates the sources. Each function takes the number of kernels, calls or lines.
+
+/// A full block as a compiler prints it, with `{N}` for a number that differs between kernels.
+const HEADER: &str = include_str!("header.s");
+const DESCRIPTOR: &str = include_str!("descriptor.s");
+const METADATA_ENTRY: &str = include_str!("kernel.yaml");
+
+const V2_START: &str =
+    ".hsa_code_object_version 2, 1\n.hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n.text\n";
+
+fn repeated(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+fn numbered(template: &str, count: usize) -> String {
+    repeated(count, |number| template.replace("{N}", &number.to_string()))
+}
+
+pub fn headers(count: usize) -> String {
+    format!("{V2_START}{}", numbered(HEADER, count))
+}
+
+/// One header, and then instructions.
+pub fn instructions(count: usize) -> String {
+    let instruction = |number: usize| {
+        let (v, s) = (number % 28, number % 6 * 2);
+        match number % 4 {
+            0 => format!("    v_mac_f32 v{v}, v{}, v{} // accumulate\n", v + 1, v + 2),
+            1 => format!("    flat_load_dwordx2 v[{v}:{}], v[0:1]\n", v + 1),
+            2 => format!("    s_add_u32 s{s}, s{}, {number}\n", s + 1),
+            _ => "    s_waitcnt vmcnt(0) lgkmcnt(0)\n".to_owned(),
+        }
+    };
+    format!("{}{}    s_endpgm\n", headers(1), repeated(count, instruction))
+}
+
+pub fn macro_calls(count: usize) -> String {
+    let definition = r"
+total = 0
+.macro step value, scale
+    .if (\value) % 3 == 0
+        total = total + (\value) * \scale
+    .else
+        total = (total ^ \value) + (\scale << 2)
+    .endif
+.endm
+";
+    let calls = repeated(count, |number| format!("    step {number}, {}\n", number % 7 + 1));
+    format!("{V2_START}{definition}{calls}.data\n.quad total\n")
+}
+
+pub fn descriptors(count: usize) -> String {
+    format!(
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{}.amdgpu_metadata\n---\namdhsa.version: [ 1, 2 ]\n\
+         amdhsa.kernels:\n{}...\n.end_amdgpu_metadata\n",
+        numbered(DESCRIPTOR, count),
+        numbered(METADATA_ENTRY, count),
+    )
+}
+
+/// Every line is an error.
+pub fn unknown_words(count: usize) -> String {
+    format!("{V2_START}{}", numbered("    mistake{N} 1\n", count))
+}
+
+/// Every line is an error for which there is a suggestion.
+pub fn unknown_fields(count: usize) -> String {
+    header_with(&numbered("    is_ptr{N}_ = 1\n", count))
+}
+
+/// Every line is a warning, and a finding of `check`.
+pub fn truncated_values(count: usize) -> String {
+    header_with(&numbered("    priority = 4 + {N}\n", count))
+}
+
+fn header_with(entries: &str) -> String {
+    headers(1).replace(".end_amd_kernel_code_t", &format!("{entries}.end_amd_kernel_code_t"))
+}
