@@ -24,6 +24,7 @@ struct Row {
     r#type: String,
     length: Option<usize>,
     required: String,
+    checked: Option<String>,
     absent: u64,
     log2_in_2017: bool,
     until: Option<String>,
@@ -62,11 +63,12 @@ impl Spec {
                 Ok(format!(
                     "Key {{ level: Level::{}, modern: {key:?}, v2: {v2:?}, v2_2017: {v2_2017:?}, runtime: {runtime:?}, \
                      content: Content::{}, required_in_v2: {}, required_from_v3: {}, absent: {absent}, \
-                     log2_in_2017: {log2_in_2017}, kept_by: {}, doc: {doc:?} }}",
+                     log2_in_2017: {log2_in_2017}, checked_by: {}, kept_by: {}, doc: {doc:?} }}",
                     variant(&row.level),
                     self.content(row)?,
                     matches!(&*row.required, "v2" | "both"),
                     matches!(&*row.required, "v3" | "both"),
+                    releases.range(row.checked.as_deref(), None)?,
                     releases.range(None, row.until.as_deref())?,
                 ))
             },

@@ -3,7 +3,7 @@
 use super::node::{Node, Value};
 use super::scalar;
 use super::schema::item_content;
-use crate::spec::{Choice, Content, Key, Level, Schema, Version};
+use crate::spec::{Choice, Content, Key, Level, Schema};
 
 type Entry = (Node<'static>, Node<'static>);
 
@@ -74,7 +74,7 @@ impl Port {
                 node.items().iter().filter_map(|item| self.value(key, item, content)).collect(),
             )),
             (Content::Integer { .. }, _, Value::Text(text)) => scalar::unsigned(text).map(Value::Unsigned),
-            (Content::Bool, _, Value::Text(text)) => boolean(text).map(Value::Bool),
+            (Content::Bool, _, Value::Text(text)) => scalar::any_boolean(text).map(Value::Bool),
             (Content::Enumeration { choices, free_in_v2, .. }, _, Value::Text(text)) => {
                 match self.choice(choices, text) {
                     Some(choice) => Some(Value::Text(choice.modern?.as_bytes().into())),
@@ -133,14 +133,10 @@ fn name_descriptor(entries: &mut Vec<Entry>) {
 fn says_something(node: &Node) -> bool {
     match &node.value {
         Value::Text(text) => {
-            !text.is_empty() && scalar::unsigned(text) != Some(0) && boolean(text) != Some(false)
+            !text.is_empty() && scalar::unsigned(text) != Some(0) && scalar::any_boolean(text) != Some(false)
         }
         _ => node.items().iter().chain(node.entries().iter().map(|(_, value)| value)).any(says_something),
     }
-}
-
-fn boolean(text: &[u8]) -> Option<bool> {
-    scalar::boolean(text, Version::usual_release(2))
 }
 
 fn owned(node: &Node) -> Node<'static> {

@@ -11,10 +11,10 @@ pub(super) fn infer(text: &[u8], release: Release) -> Option<Value<'static>> {
 }
 
 /// The value that a tag forces, if the text can be one.
-pub(super) fn tagged(tag: Tag, text: &[u8], release: Release) -> Option<Value<'static>> {
+pub(super) fn tagged(tag: Tag, text: &[u8]) -> Option<Value<'static>> {
     match tag {
         Tag::Nil => Some(Value::Nil),
-        Tag::Bool => boolean(text, release).map(Value::Bool),
+        Tag::Bool => any_boolean(text).map(Value::Bool),
         Tag::Integer => integer(text),
         Tag::Float => float(text).map(Value::Float),
         Tag::None | Tag::String => None,
@@ -52,15 +52,22 @@ pub(super) fn leading_unsigned(text: &[u8]) -> Option<(u64, &[u8])> {
     (length > 0).then(|| (number, &digits[length..]))
 }
 
-pub(super) fn boolean(text: &[u8], release: Release) -> Option<bool> {
-    let truth = match text {
-        b"true" => return Some(true),
-        b"false" => return Some(false),
-        b"True" | b"TRUE" | b"y" | b"Y" | b"yes" | b"Yes" | b"YES" | b"on" | b"On" | b"ON" => true,
-        b"False" | b"FALSE" | b"n" | b"N" | b"no" | b"No" | b"NO" | b"off" | b"Off" | b"OFF" => false,
-        _ => return None,
-    };
-    release.has(Behaviour::YamlWordBooleans).then_some(truth)
+fn boolean(text: &[u8], release: Release) -> Option<bool> {
+    any_boolean(text)
+        .filter(|_| matches!(text, b"true" | b"false") || release.has(Behaviour::YamlWordBooleans))
+}
+
+/// A boolean in any of the spellings that some release has.
+pub(super) fn any_boolean(text: &[u8]) -> Option<bool> {
+    match text {
+        b"true" | b"True" | b"TRUE" | b"y" | b"Y" | b"yes" | b"Yes" | b"YES" | b"on" | b"On" | b"ON" => {
+            Some(true)
+        }
+        b"false" | b"False" | b"FALSE" | b"n" | b"N" | b"no" | b"No" | b"NO" | b"off" | b"Off" | b"OFF" => {
+            Some(false)
+        }
+        _ => None,
+    }
 }
 
 /// What C's `strtod` takes whole, which includes the empty string.

@@ -48,15 +48,12 @@ impl Checker<'_> {
         match &mut node.value {
             Value::Nil => node.value = Value::List(Vec::new()),
             Value::Text(_) if node.tag == Tag::None => self.infer_untagged(node),
-            Value::Text(text) if node.tag != Tag::String => {
-                match scalar::tagged(node.tag, text, self.release) {
-                    Some(value) => node.value = value,
-                    None => self.report(|_| {
-                        codes::METADATA_SCHEMA
-                            .at(node.at, format!("`{}` is not of its tag's type", shown(&text)))
-                    }),
-                }
-            }
+            Value::Text(text) if node.tag != Tag::String => match scalar::tagged(node.tag, text) {
+                Some(value) => node.value = value,
+                None => self.report(|_| {
+                    codes::METADATA_SCHEMA.at(node.at, format!("`{}` is not of its tag's type", shown(&text)))
+                }),
+            },
             Value::List(items) => items.iter_mut().for_each(|item| self.infer(item)),
             Value::Map(entries) => {
                 for (key, value) in entries {
@@ -113,6 +110,7 @@ impl Checker<'_> {
         if let Value::Map(entries) = &mut map.value {
             for (key, value) in entries {
                 match Key::at(level, schema).find(|(name, _)| key.is(name)) {
+                    Some((_, row)) if !is_v2 && !row.checked_by.contains(self.release) => {}
                     Some((name, row)) => {
                         missing -= usize::from(is_required(row));
                         self.check(value, name, row.content);

@@ -252,7 +252,8 @@ proptest! {
         let yaml = KERNEL.replace(".name: k", &format!(".name: {spelling}")).replace(".name: a", &format!(".name: {spelling}"));
         let payload = encode(Schema::Modern, &without_comments(yaml.as_bytes()), llvm(release)).unwrap();
         let kernel = &as_json(&decode(Schema::Modern, &payload).unwrap())["amdhsa.kernels"][0];
-        prop_assert_eq!([&kernel[".name"], &kernel[".args"][0][".name"]], [&json!(text); 2]);
+        prop_assert_eq!(&kernel[".name"], &text);
+        prop_assert_eq!(&kernel[".args"][0][".name"], &text);
         prop_assert!(print(Schema::Modern, &payload, llvm(release)).is_some());
 
         let yaml = LAX_V2.replace("Name: k", &format!("Name: {spelling}"));

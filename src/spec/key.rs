@@ -18,6 +18,7 @@ pub(crate) struct Key {
     pub required_from_v3: bool,
     pub absent: u64,
     pub log2_in_2017: bool,
+    pub checked_by: Releases,
     pub kept_by: Releases,
     pub doc: &'static str,
 }

@@ -69,13 +69,8 @@ impl<'a> Reader<'a> {
             return self.nothing(before);
         }
         if start.is_at(b'-') {
-            return match (is_level_with_parent && !is_in_map, follows_key) {
-                (true, _) => self.nothing(before),
-                (_, true) => {
-                    Err(start.fault("a list cannot start on its key's line").help("use `[ ]`, or a new line"))
-                }
-                _ => self.nested(Self::block_list),
-            };
+            let is_next_item = is_level_with_parent && !is_in_map;
+            return if is_next_item { self.nothing(before) } else { self.nested(Self::block_list) };
         }
         if is_level_with_parent && !matches!(start.peek(), Some(b'[' | b'{')) && self.is_at_key() {
             return self.nothing(before);

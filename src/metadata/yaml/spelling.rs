@@ -93,8 +93,14 @@ fn escape(out: &mut Vec<u8>, character: char, is_source: bool) {
         None if character.is_control() && (is_source || character != '\x7f') => {
             out.push_str(format!("\\x{:02X}", u32::from(character)));
         }
+        None if is_invisible(character) => out.push_str(format!("\\u{:04X}", u32::from(character))),
         None => out.push_char(character),
     }
+}
+
+/// The joiners and the marks of direction, which would change how the rest of a line is shown.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
 }
 
 /// Whether YAML 1.2 reads the text as a number.
