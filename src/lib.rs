@@ -1,6 +1,7 @@
 //! Reads and writes everything in AMDGPU assembly that is not an instruction.
 #![allow(dead_code, unused_imports)]
 
+pub mod bundle;
 mod diagnostic;
 mod edit;
 mod explain;

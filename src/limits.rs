@@ -32,6 +32,8 @@ limits! {
     METADATA_NODES = 12_000_000, "keys and values in one metadata block";
     BUNDLE_ENTRIES = 100_000, "entries in one bundle";
     ENTRY_ID_BYTES = 4096, "bytes in a bundle entry's id";
+    IMAGE_STRINGS = 256, "strings that describe one image of an offload binary";
+    BUNDLE_ALIGNMENT = 2 * MIB, "bytes of alignment in a new bundle";
     DECOMPRESSED_BYTES = 1536 * MIB, "bytes in one decompressed bundle";
     DIAGNOSTICS = 200, "diagnostics shown for one file; the rest are counted";
 }

@@ -131,6 +131,16 @@ impl Error {
         Self { message: message.into(), offset: Some(offset) }
     }
 
+    /// The same error, for bytes that start at `start` in a larger whole.
+    pub(crate) fn shifted(self, start: usize) -> Self {
+        Self::at(start.saturating_add(self.offset.unwrap_or(0)), self.message)
+    }
+
+    /// Names what the error is about.
+    pub(crate) fn within(self, whole: impl fmt::Display) -> Self {
+        Self { message: format!("{whole}: {}", self.message), ..self }
+    }
+
     /// The offset in the binary at which reading failed.
     pub fn offset(&self) -> Option<usize> {
         self.offset

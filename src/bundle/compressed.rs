@@ -1,0 +1,132 @@
+//! The compressed bundle: a header, then a zlib stream or zstd frame that expands to one bundle.
+
+use std::io::{self, Read};
+
+use md5::{Digest, Md5};
+
+use super::cursor::Cursor;
+use super::{Contents, plain, text};
+use crate::diagnostic::Error;
+use crate::limits::DECOMPRESSED_BYTES;
+
+pub(super) const MAGIC: &[u8] = b"CCOB";
+
+const ZLIB: usize = 0;
+const ZSTD: usize = 1;
+const HASH_BYTES: usize = 8;
+const WRITTEN_VERSION: u16 = 3;
+const ZSTD_LEVEL: i32 = 3;
+
+struct Header<'a> {
+    method: usize,
+    /// With the header. Version 1 does not say.
+    total_size: Option<usize>,
+    expanded_size: usize,
+    hash: &'a [u8],
+    length: usize,
+}
+
+impl<'a> Header<'a> {
+    fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut cursor = Cursor::new(bytes, MAGIC.len());
+        let version = cursor.number(2, "the version")?;
+        let size_width = match version {
+            1 | 2 => 4,
+            3 => 8,
+            _ => {
+                return Err(Error::at(
+                    4,
+                    format!("it is compressed in version {version}; kdasm knows 1 to 3"),
+                ));
+            }
+        };
+        let method = cursor.number(2, "the compression method")?;
+        if ![ZLIB, ZSTD].contains(&method) {
+            return Err(Error::at(6, format!("compression method {method} is neither zlib nor zstd")));
+        }
+        let total_size = (version > 1).then(|| cursor.number(size_width, "the total size")).transpose()?;
+        let expanded_size = cursor.limited(size_width, "the expanded size", &DECOMPRESSED_BYTES)?;
+        let hash = cursor.take(HASH_BYTES, "the hash")?;
+        Ok(Self { method, total_size, expanded_size, hash, length: cursor.offset })
+    }
+
+    /// Advances `stream` past what the decoder used. One byte too many is enough to show a wrong size.
+    fn decode(&self, stream: &mut &[u8]) -> io::Result<Vec<u8>> {
+        let decoder: Box<dyn Read> = match self.method {
+            ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
+            _ => Box::new(zstd::Decoder::with_buffer(stream)?.single_frame()),
+        };
+        let mut expanded = Vec::new();
+        expanded.try_reserve_exact(self.expanded_size + 1)?;
+        decoder.take(self.expanded_size as u64 + 1).read_to_end(&mut expanded)?;
+        Ok(expanded)
+    }
+
+    fn verify(&self, expanded: Vec<u8>) -> Result<Vec<u8>, Error> {
+        if expanded.len() != self.expanded_size {
+            let message =
+                format!("it does not expand to the {} bytes that its header says", self.expanded_size);
+            return Err(Error::at(0, message));
+        }
+        if hash(&expanded) != self.hash {
+            return Err(Error::at(self.length - HASH_BYTES, "the hash is not that of the expanded data"));
+        }
+        Ok(expanded)
+    }
+}
+
+/// Whether there is more here than the magic, which turns up by chance.
+pub(super) fn is_plausible(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) && Header::parse(bytes).is_ok()
+}
+
+/// The length of the bundle that `bytes` starts with, if its header gives one that can be right.
+pub(super) fn stated_length(bytes: &[u8]) -> Option<usize> {
+    let header = Header::parse(bytes).ok()?;
+    header.total_size.filter(|size| (header.length..=bytes.len()).contains(size))
+}
+
+/// What the bundle that `bytes` starts with holds, and how many bytes it took to find out.
+pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
+    let mut stream = &bytes[MAGIC.len()..];
+    let expanded = Header::parse(bytes).and_then(|header| {
+        stream = &bytes[header.length..];
+        if let (Some(size), None) = (header.total_size, stated_length(bytes)) {
+            let message = format!("its size is given as {size}, with {} bytes left", bytes.len());
+            return Err(Error::at(0, format!("{message}; the file is cut or corrupt")));
+        }
+        let corrupt = |error| Error::at(header.length, format!("it cannot be decompressed: {error}"));
+        header.verify(header.decode(&mut stream).map_err(corrupt)?)
+    });
+    let contents = match expanded {
+        Ok(expanded) => {
+            let rows = match () {
+                () if expanded.starts_with(plain::MAGIC) => plain::read(&expanded).0,
+                () if text::is_bundle(&expanded) => text::read(&expanded),
+                () => vec![Err(Error::at(0, "there is no bundle"))],
+            };
+            Contents { expanded: Some(expanded), rows }
+        }
+        Err(damage) => Contents { expanded: None, rows: vec![Err(damage)] },
+    };
+    (contents, bytes.len() - stream.len())
+}
+
+/// Compresses a bundle in the form that LLVM 22 writes.
+pub(super) fn write(bundle: &[u8]) -> io::Result<Vec<u8>> {
+    let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+    // The code objects of a bundle resemble each other, from far apart.
+    compressor.long_distance_matching(true)?;
+    let frame = compressor.compress(bundle)?;
+    let header = |total_size: usize| {
+        let kind = [WRITTEN_VERSION, ZSTD as u16].map(u16::to_le_bytes);
+        let sizes = [total_size, bundle.len()].map(|size| (size as u64).to_le_bytes());
+        [MAGIC, kind.as_flattened(), sizes.as_flattened()].concat()
+    };
+    let total_size = header(0).len() + HASH_BYTES + frame.len();
+    Ok([header(total_size), hash(bundle), frame].concat())
+}
+
+fn hash(expanded: &[u8]) -> Vec<u8> {
+    Md5::digest(expanded)[..HASH_BYTES].to_vec()
+}

@@ -1,0 +1,130 @@
+//! One entry of a bundle: whom it is for, and what it holds.
+
+use std::fmt;
+
+use super::id::{Id, target_satisfies};
+use super::{Bundle, Format, Row};
+use crate::diagnostic::Error;
+
+/// The code for one target.
+#[derive(Clone, Copy)]
+pub struct Entry<'b> {
+    pub(super) bundle: &'b Bundle<'b>,
+    pub(super) row: &'b Row,
+    pub(super) bytes: &'b [u8],
+}
+
+impl<'b> Entry<'b> {
+    /// The bundle that it is in.
+    pub fn bundle(&self) -> &'b Bundle<'b> {
+        self.bundle
+    }
+
+    /// The id as it is stored, such as `hipv4-amdgcn-amd-amdhsa--gfx906:xnack-`.
+    ///
+    /// An offload binary's is made from its triple and processor. A bare code object's is its target.
+    pub fn id(&self) -> &'b str {
+        &self.row.id
+    }
+
+    /// The end of the id, such as `gfx906:xnack-`. The host's is empty.
+    pub fn target(&self) -> &'b str {
+        if self.is_bare() { self.id() } else { Id::parse(self.id()).target }
+    }
+
+    /// Whether `request` asks for this entry: a target id, a whole entry id, or a kind such as `host`.
+    ///
+    /// A feature that either side leaves out matches both settings, and an entry for a generic
+    /// processor matches each of its members.
+    pub fn matches(&self, request: &str) -> bool {
+        if self.is_bare() {
+            target_satisfies(self.id(), request)
+        } else {
+            Id::parse(self.id()).satisfies(request)
+        }
+    }
+
+    /// The payload.
+    pub fn bytes(&self) -> &'b [u8] {
+        self.bytes
+    }
+
+    /// Where the payload is in the file, unless it is compressed.
+    pub fn file_offset(&self) -> Option<usize> {
+        (self.bundle.format != Format::Compressed).then(|| self.bundle.range().start + self.row.payload.start)
+    }
+
+    /// What the payload's first bytes say that it is.
+    pub fn content(&self) -> Content {
+        match self.bytes {
+            [] => Content::Empty,
+            bytes if is_code_object(bytes) => Content::CodeObject,
+            [0x7f, b'E', b'L', b'F', ..] => Content::Elf,
+            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Content::Bitcode,
+            [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => Content::Spirv,
+            bytes
+                if bytes
+                    .iter()
+                    .take(64)
+                    .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) =>
+            {
+                Content::Text
+            }
+            _ => Content::Data,
+        }
+    }
+
+    fn is_bare(&self) -> bool {
+        self.bundle.format == Format::CodeObject
+    }
+}
+
+impl fmt::Debug for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entry").field("id", &self.id()).field("size", &self.bytes.len()).finish()
+    }
+}
+
+/// What an entry holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Content {
+    /// Nothing, as the host's entry in a fat binary.
+    Empty,
+    /// An AMDGPU code object.
+    CodeObject,
+    /// An ELF file for another machine.
+    Elf,
+    /// LLVM bitcode.
+    Bitcode,
+    /// SPIR-V.
+    Spirv,
+    /// Assembly or other source.
+    Text,
+    /// Anything else.
+    Data,
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Empty => "empty",
+            Self::CodeObject => "code-object",
+            Self::Elf => "elf",
+            Self::Bitcode => "bitcode",
+            Self::Spirv => "spirv",
+            Self::Text => "text",
+            Self::Data => "data",
+        })
+    }
+}
+
+pub(super) fn is_code_object(bytes: &[u8]) -> bool {
+    const MACHINE: std::ops::Range<usize> = 18..20;
+    bytes.starts_with(&object::elf::ELFMAG)
+        && bytes.get(MACHINE) == Some(&object::elf::EM_AMDGPU.0.to_le_bytes())
+}
+
+pub(super) fn bare_row(code_object: &[u8]) -> Result<Row, Error> {
+    Ok(Row { id: String::new(), payload: 0..code_object.len() })
+}

@@ -1,0 +1,220 @@
+//! Finds the device code in a file, and writes offload bundles.
+//!
+//! [`read`] takes a code object, a bundle of any form, a host object, an executable, a shared
+//! library or an archive. It touches only headers and tables until an entry's bytes are asked for.
+//!
+//! ```
+//! use kdasm::bundle::{self, CreateOptions};
+//!
+//! let entries = [("hip-amdgcn-amd-amdhsa--gfx906", b"old"), ("hip-amdgcn-amd-amdhsa--gfx11-generic", b"new")];
+//! let file = bundle::create(&entries, &CreateOptions::default())?;
+//!
+//! for bundle in bundle::read(&file) {
+//!     for entry in bundle?.entries() {
+//!         let entry = entry?;
+//!         assert_eq!(entry.matches("gfx1100"), entry.bytes() == b"new");
+//!     }
+//! }
+//! # Ok::<(), kdasm::Error>(())
+//! ```
+
+mod compressed;
+mod create;
+mod cursor;
+mod entry;
+mod host;
+mod id;
+mod offloading;
+mod plain;
+mod sequence;
+mod text;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+pub use create::{CreateOptions, create};
+pub use entry::{Content, Entry};
+
+use crate::diagnostic::Error;
+use crate::text::shown;
+
+/// The bundles of a file, in order. A bare code object counts as a bundle of one entry.
+///
+/// An `Err` describes damage, and is followed by whatever can still be found. A host file with no
+/// device code gives no item at all.
+pub fn read(file: &[u8]) -> impl Iterator<Item = Result<Bundle<'_>, Error>> + Send {
+    host::bundles_of_file(file)
+}
+
+/// Whether a file that starts with these bytes is a binary that [`read`] takes. 32 bytes are enough.
+pub fn is_binary(start: &[u8]) -> bool {
+    host::Kind::of(start).is_some_and(|kind| kind != host::Kind::Text)
+}
+
+/// How a bundle holds its entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// No bundle at all, but one code object.
+    CodeObject,
+    /// A table, then the payloads.
+    Plain,
+    /// A plain or text bundle, compressed with zlib or zstd.
+    Compressed,
+    /// Payloads between comment lines.
+    Text,
+    /// One section of a host object for each entry.
+    Sections,
+    /// The offload binaries of `.llvm.offloading`.
+    Offloading,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CodeObject => "bare",
+            Self::Plain => "plain",
+            Self::Compressed => "compressed",
+            Self::Text => "text",
+            Self::Sections => "sections",
+            Self::Offloading => "offloading",
+        })
+    }
+}
+
+/// The device code of one translation unit or program, with an entry for each target.
+pub struct Bundle<'a> {
+    region: Region<'a>,
+    format: Format,
+    member: Option<&'a [u8]>,
+    index: usize,
+    /// Empty until a compressed bundle's entries are wanted.
+    contents: OnceLock<Contents>,
+}
+
+/// Some of a file's bytes.
+#[derive(Clone, Copy)]
+struct Region<'a> {
+    bytes: &'a [u8],
+    file_offset: usize,
+}
+
+struct Contents {
+    /// What the rows refer to, if that is not the bundle as it is stored.
+    expanded: Option<Vec<u8>>,
+    rows: Rows,
+}
+
+/// A bundle's entries. All offsets, those in errors too, count from the start of the bundle.
+type Rows = Vec<Result<Row, Error>>;
+
+struct Row {
+    id: String,
+    payload: Range<usize>,
+}
+
+impl<'a> Bundle<'a> {
+    fn new(region: Region<'a>, format: Format, contents: Option<Contents>) -> Self {
+        let contents = contents.map_or_else(OnceLock::new, OnceLock::from);
+        Self { region, format, member: None, index: 0, contents }
+    }
+
+    fn uncompressed(region: Region<'a>, format: Format, rows: Rows) -> Self {
+        Self::new(region, format, Some(Contents { expanded: None, rows }))
+    }
+
+    /// How it holds its entries.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The name of the archive member that it is in.
+    pub fn member(&self) -> Option<&'a [u8]> {
+        self.member
+    }
+
+    /// Its number, from 0, in its file or archive member.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Where it is in the file.
+    pub fn range(&self) -> Range<usize> {
+        self.region.file_offset..self.region.file_offset + self.region.bytes.len()
+    }
+
+    /// The entries in the order of the table. One that is damaged is an `Err` among the whole ones.
+    ///
+    /// The first call expands a compressed bundle and checks its hash.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = Result<Entry<'_>, Error>> {
+        let contents = self.contents();
+        let bytes = contents.expanded.as_deref().unwrap_or(self.region.bytes);
+        contents.rows.iter().map(move |row| match row {
+            Ok(row) => Ok(Entry { bundle: self, row, bytes: &bytes[row.payload.clone()] }),
+            Err(error) => Err(self.locate(error.clone())),
+        })
+    }
+
+    fn contents(&self) -> &Contents {
+        self.contents.get_or_init(|| compressed::expand(self.region.bytes).0)
+    }
+
+    /// Turns an error at an offset in the bundle into one at an offset in the file.
+    fn locate(&self, error: Error) -> Error {
+        let error = match self.contents().expanded {
+            Some(_) => Error::at(0, format!("once expanded, {error}")),
+            None => error,
+        };
+        let error = error.shifted(self.region.file_offset);
+        match self.format {
+            Format::CodeObject => in_member(error, self.member),
+            _ => in_member(error.within(format_args!("bundle {}", self.index)), self.member),
+        }
+    }
+}
+
+impl fmt::Debug for Bundle<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bundle").field("format", &self.format).field("range", &self.range()).finish()
+    }
+}
+
+impl<'a> Region<'a> {
+    /// As much of `length` bytes at `start` as there is.
+    fn part(self, start: usize, length: usize) -> Self {
+        let start = start.min(self.bytes.len());
+        let length = length.min(self.bytes.len() - start);
+        Self { bytes: &self.bytes[start..start + length], file_offset: self.file_offset + start }
+    }
+
+    fn after(self, length: usize) -> Self {
+        self.part(length, usize::MAX)
+    }
+}
+
+impl Row {
+    /// The entry for `size` bytes at `offset`, if they are among the `available` ones.
+    fn new(id: &[u8], offset: usize, size: usize, available: usize) -> Result<Self, Error> {
+        match offset.checked_add(size).filter(|end| *end <= available) {
+            Some(end) => Ok(Self { id: String::from_utf8_lossy(id).into_owned(), payload: offset..end }),
+            None => {
+                let left = available.saturating_sub(offset);
+                let message =
+                    format!("it has {size} bytes, but only {left} are there; the file is cut or corrupt");
+                Err(in_entry(Error::at(offset.min(available), message), id))
+            }
+        }
+    }
+}
+
+fn in_entry(error: Error, id: impl AsRef<[u8]>) -> Error {
+    error.within(format_args!("entry `{}`", shown(id)))
+}
+
+fn in_member(error: Error, member: Option<&[u8]>) -> Error {
+    match member {
+        Some(name) => error.within(format_args!("member `{}`", shown(name))),
+        None => error,
+    }
+}

@@ -1,0 +1,92 @@
+//! Offload binaries, which clang's new driver puts back to back in `.llvm.offloading`.
+
+use bstr::ByteSlice;
+
+use super::cursor::Cursor;
+use super::id::Id;
+use super::{Row, Rows};
+use crate::diagnostic::Error;
+use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES, IMAGE_STRINGS};
+
+pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
+
+pub(super) fn read(bytes: &[u8]) -> Rows {
+    let (mut rows, mut start) = (Rows::new(), 0);
+    while let Some(padding) = bytes[start..].find_not_byteset([0]) {
+        start += padding;
+        match read_record(&bytes[start..], start, &mut rows) {
+            Ok(length) => start += length,
+            Err(damage) => {
+                let damage = damage.within(format_args!("entry {}", rows.len()));
+                rows.push(Err(damage.shifted(start)));
+                break;
+            }
+        }
+    }
+    rows
+}
+
+/// Adds the images of the record that `bytes` starts with, and returns its length.
+fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Error> {
+    let mut header = Cursor::new(bytes, 0);
+    if header.take(MAGIC.len(), "the magic")? != MAGIC {
+        return Err(Error::at(0, "no offload binary starts here"));
+    }
+    let version = header.number(4, "the version")?;
+    if !(1..=2).contains(&version) {
+        return Err(Error::at(4, format!("the offload binary has version {version}; kdasm knows 1 and 2")));
+    }
+    let length = header.number(8, "the size")?;
+    let first_image = header.number(8, "the offset of its images")?;
+    // Version 1 has one image, and gives the size of its description here.
+    let count = header.number(8, "the number of its images")?;
+    let record = &bytes[..length.clamp(header.offset, bytes.len())];
+    let mut images = Cursor::new(record, first_image);
+    let mut unclaimed = record.len();
+    for _ in 0..if version == 1 { 1 } else { count } {
+        if rows.len() == BUNDLE_ENTRIES.most {
+            return Err(Error::at(0, BUNDLE_ENTRIES.to_string()));
+        }
+        let Row { id, payload } = read_image(record, &mut images, version)?;
+        let overlap = || Error::at(payload.start, "it overlaps another entry");
+        unclaimed = unclaimed.checked_sub(payload.len()).ok_or_else(overlap)?;
+        rows.push(Ok(Row { id, payload: start + payload.start..start + payload.end }));
+    }
+    Ok(record.len())
+}
+
+/// An image has no id, so it gets the one that a bundle would give it.
+fn read_image(record: &[u8], image: &mut Cursor, version: usize) -> Result<Row, Error> {
+    image.take(2, "the image kind")?;
+    let kind = match image.number(2, "the producer")? {
+        1 => "openmp",
+        2 => "cuda",
+        // LLVM renumbered HIP without changing the format's version.
+        3 | 4 => "hip",
+        8 => "sycl",
+        _ => "unknown",
+    };
+    image.take(4, "the flags")?;
+    let mut strings = Cursor::new(record, image.number(8, "the offset of its strings")?);
+    let (mut triple, mut arch) = Default::default();
+    for _ in 0..image.limited(8, "the number of its strings", &IMAGE_STRINGS)? {
+        let key = text_at(record, strings.number(8, "a string's key")?);
+        let value = text_at(record, strings.number(8, "a string's value")?);
+        let value =
+            if version == 1 { value } else { &value[..value.len().min(strings.number(8, "its length")?)] };
+        match key {
+            b"triple" => triple = value.to_str_lossy(),
+            b"arch" => arch = value.to_str_lossy(),
+            _ => {}
+        }
+    }
+    let id = Id { target: &arch, ..Id::parse(&format!("{kind}-{triple}")) }.to_string();
+    let (offset, size) = (image.number(8, "its offset")?, image.number(8, "its size")?);
+    Row::new(id.as_bytes(), offset, size, record.len())
+}
+
+fn text_at(record: &[u8], offset: usize) -> &[u8] {
+    let rest = record.get(offset..).unwrap_or_default();
+    let rest = &rest[..rest.len().min(ENTRY_ID_BYTES.most)];
+    &rest[..rest.find_byte(0).unwrap_or(rest.len())]
+}

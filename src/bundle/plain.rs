@@ -1,0 +1,87 @@
+//! The binary bundle: a magic string, a table of offsets, sizes and ids, then the payloads.
+
+use super::cursor::Cursor;
+use super::{Row, Rows, in_entry};
+use crate::diagnostic::Error;
+use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES};
+
+pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+
+/// Of the count, and of each offset, size and id length.
+const NUMBER_BYTES: usize = 8;
+
+/// Whether there is more here than the magic string, which host code may hold as well.
+pub(super) fn is_plausible(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) && entry_count(&mut Cursor::new(bytes, MAGIC.len())).is_ok_and(|count| count > 0)
+}
+
+/// The entries of the bundle that `bytes` starts with, and its length, which is stored nowhere.
+pub(super) fn read(bytes: &[u8]) -> (Rows, usize) {
+    let mut table = Cursor::new(bytes, MAGIC.len());
+    let mut rows = Rows::new();
+    if let Err(damage) = read_table(&mut table, bytes.len(), &mut rows) {
+        rows.push(Err(damage));
+    }
+    refuse_overlaps(&mut rows, table.offset);
+    let length = rows.iter().flatten().map(|row| row.payload.end).fold(table.offset, usize::max);
+    (rows, length)
+}
+
+fn entry_count(table: &mut Cursor) -> Result<usize, Error> {
+    table.limited(NUMBER_BYTES, "the entry count", &BUNDLE_ENTRIES)
+}
+
+fn read_table(table: &mut Cursor, available: usize, rows: &mut Rows) -> Result<(), Error> {
+    for index in 0..entry_count(table)? {
+        let start = table.offset;
+        let mut read_row = || {
+            let offset = table.number(NUMBER_BYTES, "its offset")?;
+            let size = table.number(NUMBER_BYTES, "its size")?;
+            match table.limited(NUMBER_BYTES, "the length of its id", &ENTRY_ID_BYTES)? {
+                0 => Err(Error::at(start, "it has no id; the table is corrupt")),
+                length => Ok(Row::new(table.take(length, "the end of its id")?, offset, size, available)),
+            }
+        };
+        rows.push(read_row().map_err(|error| error.within(format_args!("entry {index}")))?);
+    }
+    Ok(())
+}
+
+/// Payloads that share bytes come from a corrupt table, and would let a small file stand for endless work.
+fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
+    let mut filled: Vec<(usize, usize)> = (rows.iter().enumerate())
+        .filter_map(|(index, row)| {
+            Some((row.as_ref().ok().filter(|row| !row.payload.is_empty())?.payload.start, index))
+        })
+        .collect();
+    filled.sort_unstable();
+    let next_starts = filled.iter().skip(1).map(|(start, _)| *start).chain([usize::MAX]);
+    for (&(start, index), next_start) in filled.iter().zip(next_starts) {
+        let Ok(row) = &rows[index] else { continue };
+        let other = match () {
+            () if start < table_end => "the table",
+            () if row.payload.end > next_start => "the next entry",
+            () => continue,
+        };
+        rows[index] = Err(in_entry(Error::at(start, format!("it overlaps {other}")), &row.id));
+    }
+}
+
+/// Lays the entries out as clang-offload-bundler does.
+pub(super) fn write(entries: &[(String, &[u8])], alignment: usize) -> Vec<u8> {
+    let number = |number: usize| (number as u64).to_le_bytes();
+    let mut bundle = [MAGIC, &number(entries.len())].concat();
+    let mut end = bundle.len() + entries.iter().map(|(id, _)| 3 * NUMBER_BYTES + id.len()).sum::<usize>();
+    for (id, payload) in entries {
+        let offset = end.next_multiple_of(alignment);
+        bundle.extend([offset, payload.len(), id.len()].map(number).as_flattened());
+        bundle.extend(id.as_bytes());
+        end = offset + payload.len();
+    }
+    bundle.reserve_exact(end - bundle.len());
+    for (_, payload) in entries {
+        bundle.resize(bundle.len().next_multiple_of(alignment), 0);
+        bundle.extend(*payload);
+    }
+    bundle
+}

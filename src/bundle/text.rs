@@ -1,0 +1,44 @@
+//! The text bundle: each payload stands between two comment lines that give its id.
+
+use bstr::ByteSlice;
+
+use super::{Row, Rows, in_entry};
+use crate::diagnostic::Error;
+use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES};
+
+const START: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____START__ ";
+const END: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____END__ ";
+
+/// Room for a byte order mark, an empty line and a comment leader.
+const MOST_BYTES_BEFORE_START: usize = 16;
+
+pub(super) fn is_bundle(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(MOST_BYTES_BEFORE_START + START.len())].contains_str(START)
+}
+
+pub(super) fn read(bytes: &[u8]) -> Rows {
+    let mut rows = Rows::new();
+    let mut markers = bytes.find_iter(START).peekable();
+    while let Some(marker) = markers.next() {
+        if rows.len() == BUNDLE_ENTRIES.most {
+            rows.push(Err(Error::at(marker, BUNDLE_ENTRIES.to_string())));
+            break;
+        }
+        let next_marker = markers.peek().copied().unwrap_or(bytes.len());
+        rows.push(read_entry(&bytes[..next_marker], marker + START.len()));
+    }
+    rows
+}
+
+fn read_entry(bytes: &[u8], id_start: usize) -> Result<Row, Error> {
+    let id_line = bytes[id_start..].lines_with_terminator().next().unwrap_or_default();
+    let (id, start) = (id_line.trim_ascii_end(), id_start + id_line.len());
+    if id.len() > ENTRY_ID_BYTES.most {
+        return Err(Error::at(id_start, ENTRY_ID_BYTES.to_string()));
+    }
+    let unclosed = || in_entry(Error::at(bytes.len(), "its end marker is missing; the file is cut"), id);
+    let body = &bytes[start..][..bytes[start..].find([END, id].concat()).ok_or_else(unclosed)?];
+    // The line break before the end marker is the marker's.
+    let line_break = if id_line.ends_with(b"\r\n") { "\r\n" } else { "\n" };
+    Row::new(id, start, body.rfind(line_break).unwrap_or(0), bytes.len())
+}
