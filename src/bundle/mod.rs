@@ -199,10 +199,11 @@ impl Row {
         match offset.checked_add(size).filter(|end| *end <= available) {
             Some(end) => Ok(Self { id: String::from_utf8_lossy(id).into_owned(), payload: offset..end }),
             None => {
-                let left = available.saturating_sub(offset);
-                let message =
-                    format!("it has {size} bytes, but only {left} are there; the file is cut or corrupt");
-                Err(in_entry(Error::at(offset.min(available), message), id))
+                let problem = match available.checked_sub(offset) {
+                    Some(left) => format!("it has {size} bytes, but only {left} are there"),
+                    None => "it starts past the end".to_owned(),
+                };
+                Err(in_entry(Error::at(offset.min(available), problem + "; the file is cut or corrupt"), id))
             }
         }
     }

@@ -17,7 +17,7 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
         match read_record(&bytes[start..], start, &mut rows) {
             Ok(length) => start += length,
             Err(damage) => {
-                let damage = damage.within(format_args!("entry {}", rows.len()));
+                let damage = damage.within(format_args!("image {}", rows.len()));
                 rows.push(Err(damage.shifted(start)));
                 break;
             }

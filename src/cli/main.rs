@@ -1,3 +1,55 @@
-//! The `kdasm` command.
+//! The `kdasm` command. It does all the I/O, and knows the library only by its public API.
+#![allow(dead_code, unused_imports)]
 
-fn main() {}
+mod commands;
+mod console;
+mod input;
+mod mapping;
+mod output;
+mod parallel;
+mod report;
+mod selection;
+mod view;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::commands::Command;
+use crate::console::{Console, Failure};
+
+/// Assembles, prints, formats, migrates and checks AMDGPU kernel headers, descriptors and metadata,
+/// without LLVM
+#[derive(Parser)]
+#[command(
+    name = "kdasm",
+    version,
+    args_override_self = true,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  kdasm asm kernel.s                         Show each kernel's registers and occupancy
+  kdasm migrate kernel.s --in-place          Port code object v2 or v3 source to today's LLVM
+  kdasm check kernels/                       Find the mistakes that llvm-mc assembles silently
+  kdasm dump librocrand.so --arch gfx906     Read the kernels in a library
+  kdasm explain user_sgpr_count              Describe a field
+
+Exit status: 0 fine, 1 the input has errors, 2 wrong usage."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(std::env::args_os());
+    let mut console = Console::new();
+    match cli.command.run(&mut console) {
+        Ok(()) | Err(Failure::ClosedPipe) => {}
+        Err(Failure::Input(message)) => console.error(message),
+        Err(Failure::Usage(message)) => {
+            Cli::command().error(clap::error::ErrorKind::ValueValidation, message).exit()
+        }
+    }
+    ExitCode::from(u8::from(console.has_failed()))
+}

@@ -1,0 +1,47 @@
+//! `kdasm bundle create`.
+
+use std::path::PathBuf;
+
+use kdasm::bundle::{self, CreateOptions};
+
+use crate::console::{Console, Failure, Outcome};
+use crate::{input, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example, the bundle that clang makes:
+  kdasm bundle create -o app.hipfb --align 4096 \\
+      host-x86_64-unknown-linux-gnu=/dev/null hipv4-amdgcn-amd-amdhsa--gfx906=kernel.hsaco")]
+pub struct Create {
+    /// An entry's id, and the file that it holds
+    #[arg(required = true, value_name = "ID=FILE", value_parser = id_and_file)]
+    entries: Vec<(String, PathBuf)>,
+    /// The bundle to write, or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Start each payload at a multiple of this many bytes
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    align: usize,
+    /// Compress with zstd, in the form that LLVM 22 writes
+    #[arg(long)]
+    compress: bool,
+}
+
+impl Create {
+    pub fn run(self, _console: &mut Console) -> Outcome {
+        output::require_no_terminal(&self.output)?;
+        let mut options = CreateOptions::default();
+        options.alignment = self.align;
+        options.compress = self.compress;
+        let payloads =
+            self.entries.iter().map(|(_, path)| input::binary(path)).collect::<Outcome<Vec<_>>>()?;
+        let entries: Vec<_> =
+            self.entries.iter().zip(&payloads).map(|((id, _), payload)| (id, &payload[..])).collect();
+        output::write(&self.output, &bundle::create(&entries, &options).map_err(Failure::usage)?)
+    }
+}
+
+fn id_and_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (id, file) = text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or("expected ID=FILE")?;
+    Ok((id.to_owned(), file.into()))
+}

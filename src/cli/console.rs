@@ -1,0 +1,142 @@
+//! Standard output, standard error and the progress bar, and whether the run has failed.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use kdasm::{Diagnostics, Severity};
+
+use crate::report::Renderer;
+
+/// A run that ends sooner than this shows no progress.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// Why a command stopped early.
+pub enum Failure {
+    Input(String),
+    Usage(String),
+    /// The reader has all that it wants, which is no error.
+    ClosedPipe,
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    pub fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::Input(format!("{}: {cause}", shown(path)))
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn writing(path: &Path, error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Input(format!("cannot write {}: {error}", shown(path))),
+        }
+    }
+}
+
+/// A path as a terminal can safely show it.
+pub fn shown(path: &Path) -> String {
+    kdasm::printable(path.as_os_str().as_encoded_bytes())
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub struct Console {
+    renderer: Renderer,
+    is_terminal: bool,
+    started: Instant,
+    bar: Option<ProgressBar>,
+    has_failed: bool,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let is_terminal = io::stderr().is_terminal();
+        let has_colour = is_terminal
+            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+        let renderer = Renderer::new(has_colour);
+        Self { renderer, is_terminal, started: Instant::now(), bar: None, has_failed: false }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    /// Makes the exit status 1.
+    pub fn fail(&mut self) {
+        self.has_failed = true;
+    }
+
+    /// Writes a result to standard output.
+    pub fn print(&self, text: impl AsRef<[u8]>) -> Outcome {
+        let mut stdout = io::stdout().lock();
+        self.without_bar(|| stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()))
+            .map_err(|error| Failure::writing(Path::new("standard output"), error))
+    }
+
+    pub fn error(&mut self, message: impl Display) {
+        self.fail();
+        self.say(Severity::Error, message);
+    }
+
+    pub fn say(&self, severity: Severity, message: impl Display) {
+        self.remark(&self.renderer.message(severity, &message.to_string()));
+    }
+
+    /// Reports the failure of one input among several, so that the others are still read.
+    pub fn survive<T>(&mut self, outcome: Outcome<T>) -> Outcome<Option<T>> {
+        match outcome {
+            Err(Failure::Input(message)) => {
+                self.error(message);
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+
+    /// `origin` names the input for the diagnostics that have no place in it.
+    pub fn diagnostics(&mut self, origin: &str, diagnostics: &Diagnostics) {
+        self.has_failed |= diagnostics.worst() == Some(Severity::Error);
+        for diagnostic in diagnostics.iter() {
+            self.remark(&self.renderer.diagnostic(origin, diagnostic));
+        }
+        if diagnostics.omitted() > 0 {
+            let omitted = counted(diagnostics.omitted(), "more diagnostic");
+            self.say(Severity::Note, format_args!("{origin}: {omitted} not shown"));
+        }
+    }
+
+    pub fn progress(&mut self, done: usize, total: usize) {
+        if self.is_terminal && self.started.elapsed() > PATIENCE {
+            let new_bar = || {
+                let style = ProgressStyle::with_template("{bar:40} {percent}%");
+                ProgressBar::new(total as u64)
+                    .with_style(style.expect("the template is well-formed"))
+                    .with_finish(ProgressFinish::AndClear)
+            };
+            self.bar.get_or_insert_with(new_bar).set_position(done as u64);
+        }
+    }
+
+    /// With standard error closed, there is nobody to tell.
+    fn remark(&self, text: &str) {
+        let _ = self.without_bar(|| io::stderr().write_all(text.as_bytes()));
+    }
+
+    fn without_bar<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+}

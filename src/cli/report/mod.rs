@@ -1,0 +1,99 @@
+//! Shows diagnostics: to people through miette, and to programs as JSON or SARIF.
+
+mod excerpt;
+
+use std::fmt;
+
+use kdasm::{Diagnostic, Diagnostics, Severity};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
+
+use self::excerpt::Excerpts;
+
+/// The diagnostics of one source file or code object.
+pub struct Report {
+    pub file: std::path::PathBuf,
+    /// Which code object of the file, if it is in a bundle.
+    pub entry: Option<String>,
+    pub diagnostics: Diagnostics,
+}
+
+impl Report {
+    pub fn origin(&self) -> String {
+        let file = crate::console::shown(&self.file);
+        self.entry.as_ref().map_or_else(|| file.clone(), |entry| format!("{file}: {entry}"))
+    }
+}
+
+pub struct Renderer {
+    has_colour: bool,
+}
+
+impl Renderer {
+    pub fn new(has_colour: bool) -> Self {
+        Self { has_colour }
+    }
+
+    pub fn message(&self, severity: Severity, message: &str) -> String {
+        let page = Page { severity, message: message.to_owned(), excerpts: Excerpts::default(), help: None };
+        self.render(format!("{severity}:"), &page)
+    }
+
+    pub fn diagnostic(&self, origin: &str, diagnostic: &Diagnostic) -> String {
+        let Diagnostic { severity, code, message, labels, trail, help, .. } = diagnostic;
+        let message = if labels.is_empty() { format!("{origin}: {message}") } else { message.clone() };
+        let excerpts = Excerpts::of(labels.iter().chain(trail));
+        let page = Page { severity: *severity, message, excerpts, help: help.as_deref() };
+        self.render(format!("{severity}[{code}]:"), &page) + "\n"
+    }
+
+    /// The heading takes the place of miette's icon, so that one line says what happened, for `grep`.
+    fn render(&self, heading: String, page: &Page) -> String {
+        let mut theme =
+            if self.has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let icons = &mut theme.characters;
+        [icons.error, icons.warning, icons.advice] = std::array::repeat(heading);
+        let mut text = String::new();
+        let _ =
+            GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).render_report(&mut text, page);
+        text.trim_start().to_owned()
+    }
+}
+
+/// A diagnostic as miette takes it.
+#[derive(Debug)]
+struct Page<'a> {
+    severity: Severity,
+    message: String,
+    excerpts: Excerpts,
+    help: Option<&'a str>,
+}
+
+impl fmt::Display for Page<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Page<'_> {}
+
+impl miette::Diagnostic for Page<'_> {
+    fn severity(&self) -> Option<miette::Severity> {
+        Some(match self.severity {
+            Severity::Error => miette::Severity::Error,
+            Severity::Warning => miette::Severity::Warning,
+            _ => miette::Severity::Advice,
+        })
+    }
+
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(self.help?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.excerpts)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.excerpts.spans()))
+    }
+}
