@@ -1,13 +1,18 @@
 //! Reads and writes everything in AMDGPU assembly that is not an instruction.
 #![allow(dead_code, unused_imports)]
 
+mod binary;
 pub mod bundle;
 mod diagnostic;
 mod edit;
+mod eval;
+mod expand;
 mod explain;
 mod format;
 mod limits;
 mod metadata;
+mod model;
+mod print;
 mod source;
 mod spec;
 mod syntax;
@@ -16,9 +21,12 @@ mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Label, Severity};
 pub use edit::Rewrite;
+pub use eval::{Assembly, assemble};
 pub use explain::explain;
 pub use format::{FormatOptions, format};
 pub use limits::MAX_SOURCE_BYTES;
+pub use model::{CodeObject, Kernel, KernelMetadata, Launch, Limiter, Metadata, Note, Resources};
+pub use print::PrintOptions;
 pub use source::{Loader, NoIncludes, Source};
 pub use spec::Release;
 pub use target::{Options, Target};

@@ -8,7 +8,18 @@ use super::{Refusal, emit_rows, optional_variant, releases, require_distinct, va
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     mnemonic_prefixes: Vec<String>,
+    symbols: Vec<Symbol>,
     directives: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Symbol {
+    legacy: Option<String>,
+    modern: Option<String>,
+    meaning: String,
+    since: Option<String>,
+    doc: String,
 }
 
 #[derive(Deserialize)]
@@ -50,8 +61,21 @@ impl Spec {
                 ))
             },
         )?;
+        let symbols = emit_rows(
+            &self.symbols,
+            |row| row.meaning.clone(),
+            |_, Symbol { legacy, modern, meaning, since, doc }| {
+                let releases = releases.range(since.as_deref(), None)?;
+                Ok(format!(
+                    "Predefined {{ legacy: {legacy:?}, modern: {modern:?}, meaning: Meaning::{meaning}, \
+                     releases: {releases}, doc: {doc:?} }}"
+                ))
+            },
+        )?;
         Ok(format!(
-            "const MNEMONIC_PREFIXES: &[&str] = &{:?};\npub(crate) static DIRECTIVES: &[Directive] = &[\n{rows}];\n",
+            "const MNEMONIC_PREFIXES: &[&str] = &{:?};\n\
+             pub(crate) static PREDEFINED: &[Predefined] = &[\n{symbols}];\n\
+             pub(crate) static DIRECTIVES: &[Directive] = &[\n{rows}];\n",
             self.mnemonic_prefixes,
         ))
     }

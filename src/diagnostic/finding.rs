@@ -102,10 +102,13 @@ pub(crate) struct Findings {
     kept: Vec<Finding>,
     seen: FxHashSet<u64>,
     omitted: usize,
+    /// Repeats included.
+    offered: usize,
 }
 
 impl Findings {
     pub fn push(&mut self, finding: Box<Finding>) {
+        self.offered += 1;
         let place = finding.labels.first().map(|(span, _)| span.written.start());
         let identity = FxBuildHasher.hash_one((finding.code, place, &finding.message));
         if finding.code == codes::CONSEQUENCE.name || self.seen.contains(&identity) {
@@ -125,6 +128,11 @@ impl Findings {
     /// Whether another error would only be counted, so that working out its help is wasted.
     pub fn is_full(&self) -> bool {
         self.omitted > 0
+    }
+
+    /// Whether so many have come, repeats included, that slow work on the next is not worth it.
+    pub fn is_flooded(&self) -> bool {
+        self.offered > limits::DIAGNOSTICS.most
     }
 
     pub fn has_errors(&self) -> bool {

@@ -56,8 +56,51 @@ impl Directive {
         Self::with_action(|action| matches!(action, Action::Metadata(other) if other == schema))
     }
 
+    /// Whether only some targets or releases have it, as is so for every AMDGPU directive.
+    pub fn is_amdgpu(&self) -> bool {
+        self.dialect.is_some() || self.releases.first != Release::FIRST
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+}
+
+/// A symbol that exists before the first line.
+pub(crate) struct Predefined {
+    pub legacy: Option<&'static str>,
+    pub modern: Option<&'static str>,
+    pub meaning: Meaning,
+    pub releases: Releases,
+    pub doc: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Meaning {
+    /// This part of the ISA version.
+    Isa(usize),
+    Count(RegisterFile),
+    Constant(i64),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RegisterFile {
+    Vector,
+    Scalar,
+    Accumulation,
+}
+
+impl Predefined {
+    /// What the other dialect calls the symbol of this name, if it calls it something else.
+    pub fn in_other_dialect(name: &[u8]) -> Option<&'static str> {
+        let pairs = PREDEFINED
+            .iter()
+            .filter_map(|row| row.legacy.zip(row.modern))
+            .filter(|(legacy, modern)| legacy != modern);
+        pairs
+            .flat_map(|(legacy, modern)| [(legacy, modern), (modern, legacy)])
+            .find(|(this, _)| this.as_bytes() == name)
+            .map(|(_, other)| other)
     }
 }
 

@@ -7,8 +7,8 @@ mod processor;
 mod release;
 
 pub(crate) use directive::{
-    Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Os, Repeat, Schema, Shape, Test,
-    is_mnemonic,
+    Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Meaning, Os, PREDEFINED, Predefined,
+    RegisterFile, Repeat, Schema, Shape, Test, is_mnemonic,
 };
 pub(crate) use field::{Field, Kind, Port, Preset};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};

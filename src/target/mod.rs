@@ -11,7 +11,9 @@ pub use options::Options;
 pub(crate) use setup::{Claims, Setup};
 
 use crate::diagnostic::Error;
-use crate::spec::{Behaviour, Dialect, Feature, Field, Os, Preset, Processor, Release, V2Support, Version};
+use crate::spec::{
+    Behaviour, Dialect, Directive, Feature, Field, Os, Preset, Processor, Release, V2Support, Version,
+};
 
 /// A processor with its feature settings, and a code object version.
 ///
@@ -69,6 +71,12 @@ impl Target {
 
     pub(crate) fn dialect(&self) -> Dialect {
         if self.os == Os::Amdhsa && self.version >= 3 { Dialect::Modern } else { Dialect::Legacy }
+    }
+
+    /// Whether the directive belongs to this target's dialect and OS.
+    pub(crate) fn takes(&self, directive: &Directive) -> bool {
+        directive.dialect.is_none_or(|dialect| dialect == self.dialect())
+            && directive.os.is_none_or(|os| os == self.os)
     }
 
     /// Whether XNACK is on or "any".

@@ -41,6 +41,13 @@ impl Setup {
         !self.is_strict || self.release.has(behaviour)
     }
 
+    /// The llvm-mc options that select the same target.
+    pub fn llvm_options(&self) -> String {
+        let version = format!(" --amdhsa-code-object-version={}", self.target.version);
+        let version = if self.target.os == Os::Amdhsa { &version[..] } else { "" };
+        format!("-triple={} {}{version}", self.triple, self.target.llvm_options())
+    }
+
     /// The operand of `.amdgcn_target`, if the version has a name for the target.
     pub fn target_string(&self) -> Option<String> {
         self.target.spelling(self.release).map(|processor| self.triple.join(&processor))

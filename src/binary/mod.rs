@@ -1,0 +1,36 @@
+//! AMDGPU ELF files: reading one into a [`CodeObject`](crate::CodeObject), and writing a relocatable one.
+
+mod read;
+mod write;
+
+pub(crate) use read::notes_in;
+pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};
+
+/// The ELF numbers that the assembler and the reader share.
+pub(crate) mod elf {
+    pub const SHT_PROGBITS: u32 = 1;
+    pub const SHT_NOTE: u32 = 7;
+    pub const SHT_NOBITS: u32 = 8;
+
+    pub const SHF_WRITE: u64 = 1;
+    pub const SHF_ALLOC: u64 = 2;
+    pub const SHF_EXECINSTR: u64 = 4;
+
+    pub const STT_NOTYPE: u8 = 0;
+    pub const STT_OBJECT: u8 = 1;
+    pub const STT_FUNC: u8 = 2;
+    pub const STT_SECTION: u8 = 3;
+    pub const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+
+    pub const STV_PROTECTED: u8 = 3;
+
+    pub const SHN_UNDEF: u16 = 0;
+    pub const SHN_AMDGPU_LDS: u16 = 0xff00;
+    pub const SHN_ABS: u16 = 0xfff1;
+    pub const SHN_COMMON: u16 = 0xfff2;
+
+    pub const R_AMDGPU_ABS64: u32 = 3;
+    pub const R_AMDGPU_REL32: u32 = 4;
+    pub const R_AMDGPU_REL64: u32 = 5;
+    pub const R_AMDGPU_ABS32: u32 = 6;
+}

@@ -1,0 +1,163 @@
+//! The directives that emit notes.
+
+use std::collections::BTreeMap;
+
+use super::dispatch::Call;
+use super::trace::MetadataTrace;
+use super::{Evaluator, Purpose};
+use crate::binary::elf;
+use crate::diagnostic::{Fault, codes};
+use crate::metadata::{self, Node};
+use crate::model::note::{self, Isa, Note};
+use crate::source::Extent;
+use crate::spec::{Os, Release, Schema, VERSIONS};
+use crate::syntax::literal;
+use crate::target::{Claims, TargetId};
+
+/// The PAL directives all feed one note, which comes last.
+pub(super) enum Pal {
+    Registers(BTreeMap<u32, u32>),
+    Document(Vec<u8>),
+}
+
+impl Evaluator<'_> {
+    fn emit_note(&mut self, note: &Note<'_>, at: Extent) -> Result<(), Fault> {
+        let flags = if self.setup.target.os == Os::Amdhsa { elf::SHF_ALLOC } else { 0 };
+        self.usage.records += 1;
+        self.in_section(b".note", Some(flags), at, |this| {
+            this.sections.align(4, &[0], None).map_err(|limit| limit.exceeded_at(at))?;
+            this.emit_repeated(&note.framed(), 1, at)
+        })
+    }
+
+    /// An operand as the 32 bits that a note keeps of it.
+    fn word(&mut self, text: &[u8], index: usize) -> Result<u32, Fault> {
+        let (value, at) = (self.number(text, index)?, self.operands.list[index].at);
+        if super::data::require_fit(value, 4, at).is_err() {
+            self.report(
+                codes::TRUNCATED_VALUE
+                    .at(at, format!("{value} does not fit in 32 bits, so {} is stored", value as u32)),
+            );
+        }
+        Ok(value as u32)
+    }
+
+    pub(super) fn version_note(&mut self, call: Call<'_>) -> Result<(), Fault> {
+        let words = [self.word(call.text, 0)?, self.word(call.text, 1)?];
+        self.emit_note(&note::VERSION.with(note::from_words(words)), call.word)
+    }
+
+    pub(super) fn isa_note(&mut self, call: Call<'_>) -> Result<(), Fault> {
+        let mut isa =
+            Isa { version: self.setup.target.processor.isa, vendor: b"AMD", architecture: b"AMDGPU" };
+        if let [.., vendor, architecture] = self.operands.list[..] {
+            isa.version = [self.word(call.text, 0)?, self.word(call.text, 1)?, self.word(call.text, 2)?];
+            (isa.vendor, isa.architecture) =
+                (literal::contents(&call.text[vendor.at]), literal::contents(&call.text[architecture.at]));
+            // With `--mcpu`, llvm-mc writes these numbers whatever they are, so they select nothing.
+            if let Some(id) = TargetId::from_v2_isa(isa.version).filter(|_| self.claims.processor.is_none()) {
+                self.name_target(call.operands, id.into());
+            }
+        }
+        isa.version = self.setup.target.v2_isa(isa.version, self.setup.release);
+        self.emit_note(&isa.encode(), call.word)
+    }
+
+    pub(super) fn isa_name_note(&mut self, call: Call<'_>) -> Result<(), Fault> {
+        let name = self.target(call)?;
+        self.emit_note(&note::ISA_NAME.with(name.into_bytes()), call.word)
+    }
+
+    pub(super) fn metadata(&mut self, call: Call<'_>, schema: Schema, next: &mut usize) -> Result<(), Fault> {
+        let body = call.body(next)?;
+        // The YAML may start on the directive's own line.
+        let body = if call.operands.is_empty() { body } else { call.operands.through(body) };
+        self.usage.steps += call.text[body].len() / 8;
+        let yaml = metadata::without_comments(&call.text[body]);
+        // `migrate` marks the strings that older releases take for booleans, so it must read them.
+        let release = if self.purpose == Purpose::Migrate && schema == Schema::Modern {
+            Release::LATEST
+        } else {
+            self.setup.release
+        };
+        if schema == Schema::Modern
+            && self.claims.version.or(self.claims.declared_version).or(self.claims.likely_version).is_none()
+        {
+            self.learn(Claims { likely_version: suggested_version(&yaml, release), ..Claims::default() });
+        }
+        if self.stop.is_some() {
+            return Ok(());
+        }
+        let payload = match metadata::encode(schema, &yaml, release) {
+            Ok(payload) => payload,
+            Err(faults) => {
+                faults
+                    .into_iter()
+                    .for_each(|fault| self.report(fault.relocate(|extent| extent.shifted(body.start()))));
+                return Ok(());
+            }
+        };
+        if schema == Schema::Pal {
+            self.pal = Some(Pal::Document(payload));
+            return Ok(());
+        }
+        if let Some(tree) = self.is_tracing().then(|| metadata::tree(schema, &yaml, release)).flatten() {
+            let tree = tree.into_owned(&mut |extent| self.origin().locate(extent.shifted(body.start())));
+            self.usage.records += yaml.len() / 32;
+            let opening = self.span(call.word);
+            self.trace.metadata.push(MetadataTrace {
+                schema,
+                opening,
+                tree,
+                is_alternate: self.is_alternate,
+                step: self.usage.steps,
+            });
+        }
+        self.emit_note(&note::Kind::of(schema).with(payload), call.word)
+    }
+
+    pub(super) fn pal_registers(&mut self, call: Call<'_>) -> Result<(), Fault> {
+        let count = self.operands.list.len();
+        if count == 0 || count % 2 == 1 {
+            return Err(codes::SYNTAX
+                .at(call.extent(), format!("expected pairs of a key and a value, not {count} numbers")));
+        }
+        let words: Vec<u32> =
+            (0..count).map(|index| self.word(call.text, index)).collect::<Result<_, _>>()?;
+        let mut registers = match self.pal.take() {
+            Some(Pal::Registers(registers)) => registers,
+            Some(Pal::Document(_)) => {
+                return Err(codes::CONFLICT
+                    .at(call.word, "this would replace the `.amdgpu_pal_metadata` above")
+                    .help("use one of the two forms"));
+            }
+            None => BTreeMap::new(),
+        };
+        for &[key, value] in words.as_chunks().0 {
+            *registers.entry(key).or_default() |= value;
+        }
+        self.pal = Some(Pal::Registers(registers));
+        Ok(())
+    }
+
+    pub(super) fn emit_pal_note(&mut self) -> Result<(), Fault> {
+        let note = match self.pal.take() {
+            None => return Ok(()),
+            Some(Pal::Document(payload)) => note::METADATA.with(payload),
+            Some(Pal::Registers(registers)) => {
+                note::PAL_REGISTERS.with(note::from_words(registers.into_iter().flat_map(<[u32; 2]>::from)))
+            }
+        };
+        self.emit_note(&note, Extent::default())
+    }
+}
+
+/// The first code object version whose metadata has this `amdhsa.version`.
+fn suggested_version(yaml: &[u8], release: Release) -> Option<u8> {
+    let tree = metadata::tree(Schema::Modern, yaml, release)?;
+    let minor = tree.get("amdhsa.version")?.items().get(1).and_then(Node::as_u64)?;
+    VERSIONS
+        .iter()
+        .find(|version| version.metadata_minor.map(u64::from) == Some(minor))
+        .map(|version| version.number)
+}

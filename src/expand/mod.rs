@@ -1,0 +1,11 @@
+//! The macro layer: bodies, arguments, substitution and conditionals. All of it works on text.
+
+mod arguments;
+mod body;
+mod conditions;
+mod template;
+
+pub(crate) use arguments::{Arguments, Evaluate, Signature};
+pub(crate) use body::Body;
+pub(crate) use conditions::Conditions;
+pub(crate) use template::{Origin, Substitution, Template};

@@ -1,0 +1,299 @@
+//! A header or descriptor, read and written through the rows of its spec.
+
+use super::descriptor::{Settings, bits_of, range};
+use super::registers::{Registers, SGPR_GRANULE, granules, vgpr_granule};
+use crate::diagnostic::Error;
+use crate::spec::{Field, Kind, Release, descriptor, header};
+use crate::target::Target;
+use crate::text::{closest, shown};
+
+/// The block that a kernel is launched from: an `amd_kernel_code_t` header, or a descriptor.
+///
+/// ```
+/// use kdasm::{Launch, Target};
+///
+/// let target = Target::new("gfx90a", 5)?;
+/// let mut descriptor = Launch::descriptor(target);
+/// descriptor.set("next_free_vgpr", 40)?;
+/// descriptor.set(".amdhsa_kernarg_size", 24)?;
+///
+/// let decoded = Launch::decode(descriptor.encode(), target)?;
+/// assert_eq!(decoded.get("granulated_workitem_vgpr_count"), Some(4));
+/// assert_eq!(decoded.get("kernarg_size"), Some(24));
+/// # Ok::<(), kdasm::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub(crate) target: Target,
+    block: Block,
+}
+
+#[derive(Clone, Debug)]
+enum Block {
+    Header(Box<[u8; header::SIZE]>),
+    /// With the counts that source declared, if it came from source.
+    Descriptor([u8; descriptor::SIZE], Option<Registers>),
+}
+
+impl Launch {
+    /// The header of an empty `.amd_kernel_code_t` block.
+    pub fn header(target: Target) -> Self {
+        Self::default_header(target, target.usual_release())
+    }
+
+    /// A descriptor with every default, and the fewest registers.
+    pub fn descriptor(target: Target) -> Self {
+        let blank = |_| Self::of_descriptor([0; descriptor::SIZE], None, target);
+        Settings::default().encode(&target, target.usual_release()).unwrap_or_else(blank)
+    }
+
+    /// Takes the 256 bytes of a header or the 64 of a descriptor. Every bit is kept.
+    pub fn decode(bytes: &[u8], target: Target) -> Result<Self, Error> {
+        match (<[u8; header::SIZE]>::try_from(bytes), bytes.try_into()) {
+            (Ok(header), _) => Ok(Self { target, block: Block::Header(Box::new(header)) }),
+            (_, Ok(descriptor)) => Ok(Self::of_descriptor(descriptor, None, target)),
+            _ => Err(Error::new(format!(
+                "a header has {} bytes and a descriptor {}, not {}",
+                header::SIZE,
+                descriptor::SIZE,
+                bytes.len()
+            ))),
+        }
+    }
+
+    /// The bytes, as a code object holds them.
+    pub fn encode(&self) -> &[u8] {
+        match &self.block {
+            Block::Header(bytes) => &bytes[..],
+            Block::Descriptor(bytes, _) => bytes,
+        }
+    }
+
+    /// Whether it is a header rather than a descriptor.
+    pub fn is_header(&self) -> bool {
+        matches!(self.block, Block::Header(_))
+    }
+
+    /// Each field's name and value, in print order. A descriptor's names have no `.amdhsa_`.
+    ///
+    /// Bits that no directive sets are listed only if they are set.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, i128)> {
+        let registers = self.registers();
+        let values = self.rows().iter().filter(|field| self.has(field) && field.kind != Kind::Overlay);
+        let values = values.map(move |field| (field, field.number(self.value_given(field, registers))));
+        values
+            .filter(|(field, value)| field.kind != Kind::Unnamed || *value != 0)
+            .map(|(field, value)| (field.name, value))
+    }
+
+    /// The value of a field, under any of its names.
+    pub fn get(&self, name: &str) -> Option<i128> {
+        self.find(name).ok().map(|field| field.number(self.value(field)))
+    }
+
+    /// Sets a field, and refuses a value that does not fit.
+    ///
+    /// Other bits stay as they are, except that a descriptor's register directives set its granules.
+    pub fn set(&mut self, name: &str, value: i64) -> Result<(), Error> {
+        let field = self.find(name)?;
+        let is_c_integer = self.is_header() || field.signed;
+        let bits =
+            if is_c_integer { field.fits(value).then_some(value as u64) } else { bits_of(field, value) };
+        let bits = bits.ok_or_else(|| {
+            let (least, most) = range(field);
+            let step = field.unit.map(|unit| format!(", in steps of {unit}")).unwrap_or_default();
+            Error::new(format!("`{}` takes {least} to {most}{step}, not {value}", field.name))
+        })?;
+        if field.kind == Kind::Input {
+            return self.set_input(field, bits);
+        }
+        self.write(field, bits);
+        Ok(())
+    }
+
+    fn set_input(&mut self, field: &'static Field, value: u64) -> Result<(), Error> {
+        let mut settings = self.register_settings(self.registers());
+        settings.set(field, value);
+        let refusal = |conflicts: Vec<super::descriptor::Conflict>| {
+            Error::new(conflicts.into_iter().map(|conflict| conflict.message).collect::<Vec<_>>().join("; "))
+        };
+        let encoded = settings.encode(&self.target, Release::LATEST).map_err(refusal)?;
+        let granules = match field {
+            _ if field == descriptor::NEXT_FREE_VGPR => descriptor::GRANULATED_WORKITEM_VGPR_COUNT,
+            _ => descriptor::GRANULATED_WAVEFRONT_SGPR_COUNT,
+        };
+        if let Block::Descriptor(bytes, declared) = &mut self.block {
+            *declared = encoded.declared_registers();
+            if granules.is_on(self.target.processor) {
+                granules.write(bytes, granules.read(encoded.encode()));
+            }
+        }
+        Ok(())
+    }
+
+    fn find(&self, name: &str) -> Result<&'static Field, Error> {
+        let bare = name.strip_prefix(descriptor::PREFIX).unwrap_or(name).as_bytes();
+        let (what, field) = if self.is_header() {
+            ("header", header::find(bare))
+        } else {
+            ("descriptor", descriptor::find(bare))
+        };
+        let Some(field) = field.filter(|field| field.width <= 64) else {
+            let likely =
+                closest(bare, self.rows().iter().filter(|field| self.has(field)).flat_map(Field::names));
+            let hint = likely.map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
+            return Err(Error::new(format!("a {what} has no field `{}`{hint}", shown(name))));
+        };
+        let row = if self.is_header() { Some(field) } else { descriptor::on(field, self.target.processor) };
+        row.filter(|row| self.has(row)).ok_or_else(|| match field.last_version {
+            Some(minor) => Error::new(format!("`{}` is reserved after header version 1.{minor}", field.name)),
+            None => Error::new(format!("`{}` is only for {}", field.name, field.processors_in_words())),
+        })
+    }
+
+    pub(crate) fn default_header(target: Target, release: Release) -> Self {
+        let mut bytes = Box::new([0; header::SIZE]);
+        for field in header::FIELDS.iter().filter(|field| field.kind == Kind::Directive) {
+            field.write(&mut bytes[..], target.default_of(field, release));
+        }
+        Self { target, block: Block::Header(bytes) }
+    }
+
+    pub(crate) fn of_descriptor(
+        bytes: [u8; descriptor::SIZE],
+        declared: Option<Registers>,
+        target: Target,
+    ) -> Self {
+        Self { target, block: Block::Descriptor(bytes, declared) }
+    }
+
+    /// Stores the low bits of `bits`. Declared counts go when the granules change under them.
+    pub(crate) fn write(&mut self, field: &Field, bits: u64) {
+        match &mut self.block {
+            Block::Header(bytes) => field.write(&mut bytes[..], bits),
+            Block::Descriptor(bytes, declared) => {
+                field.write(bytes, bits);
+                declared.take_if(|_| field.kind == Kind::Derived || field == descriptor::WAVEFRONT_SIZE32);
+            }
+        }
+    }
+
+    pub(crate) fn rows(&self) -> &'static [Field] {
+        if self.is_header() { &header::FIELDS } else { &descriptor::FIELDS }
+    }
+
+    /// Whether the row is a number in this block: a header's version and a descriptor's processor decide.
+    pub(crate) fn has(&self, field: &Field) -> bool {
+        let is_current = match &self.block {
+            Block::Header(bytes) => {
+                field.last_version.is_none_or(|last| header::AMD_CODE_VERSION_MINOR.read(&bytes[..]) <= last)
+            }
+            Block::Descriptor(..) => field.is_on(self.target.processor),
+        };
+        is_current && field.kind != Kind::Reserved && field.width <= 64
+    }
+
+    /// The value of a row of this block's spec, as a directive gives it. 0 if the processor lacks it.
+    pub(crate) fn value(&self, field: &'static Field) -> u64 {
+        let row = if self.is_header() { Some(field) } else { descriptor::on(field, self.target.processor) };
+        row.map_or(0, |row| {
+            self.value_given(row, (row.kind == Kind::Input).then(|| self.registers()).flatten())
+        })
+    }
+
+    fn value_given(&self, field: &'static Field, registers: Option<Registers>) -> u64 {
+        match registers.filter(|_| field.kind == Kind::Input) {
+            Some(registers) if field == descriptor::NEXT_FREE_VGPR => registers.next_free_vgpr,
+            Some(registers) if field == descriptor::NEXT_FREE_SGPR => registers.next_free_sgpr,
+            Some(registers) if field == descriptor::RESERVE_VCC => registers.reserve_vcc.into(),
+            Some(registers) if field == descriptor::RESERVE_FLAT_SCRATCH => {
+                registers.reserve_flat_scratch.into()
+            }
+            Some(_) => self.target.may_xnack().into(),
+            None => {
+                field.unit.map_or(field.read(self.encode()), |unit| (field.read(self.encode()) + 1) * unit)
+            }
+        }
+    }
+
+    /// The row of this block's spec for a header field: the field itself, or its counterpart.
+    pub(crate) fn row_for(&self, header_field: &'static Field) -> &'static Field {
+        header_field.counterparts.first().copied().filter(|_| !self.is_header()).unwrap_or(header_field)
+    }
+
+    /// The value of a header field that has one counterpart, whichever kind of block this is.
+    pub(crate) fn shared(&self, header_field: &'static Field) -> u64 {
+        self.value(self.row_for(header_field))
+    }
+
+    pub(crate) fn declared_registers(&self) -> Option<Registers> {
+        match self.block {
+            Block::Header(_) => None,
+            Block::Descriptor(_, declared) => declared,
+        }
+    }
+
+    /// The counts that give this allocation and waste none of it.
+    pub(crate) fn filling_registers(&self) -> Registers {
+        Registers::filling(&self.target, self.allocated_vgprs(), self.allocated_sgprs().unwrap_or(0))
+    }
+
+    fn registers(&self) -> Option<Registers> {
+        (!self.is_header()).then(|| self.declared_registers().unwrap_or_else(|| self.filling_registers()))
+    }
+
+    /// The directives that decide the granules.
+    pub(crate) fn register_settings(&self, registers: Option<Registers>) -> Settings {
+        let mut settings = Settings::default();
+        let decides = |field: &&Field| field.kind == Kind::Input || *field == descriptor::WAVEFRONT_SIZE32;
+        for field in descriptor::FIELDS.iter().filter(decides).filter(|field| self.has(field)) {
+            settings.set(field, self.value_given(field, registers));
+        }
+        settings
+    }
+
+    pub(crate) fn is_wave32(&self) -> bool {
+        self.target.processor.is_rdna() && self.shared(header::ENABLE_WAVEFRONT_SIZE32) != 0
+    }
+
+    pub(crate) fn vgpr_granule(&self) -> u64 {
+        vgpr_granule(self.target.processor, self.is_wave32())
+    }
+
+    /// The VGPRs that a wave gets. In a unified file, the AGPRs are among them.
+    pub(crate) fn allocated_vgprs(&self) -> u64 {
+        // Both formats keep the granules in the same bits of RSRC1.
+        (header::GRANULATED_WORKITEM_VGPR_COUNT.read(self.encode()) + 1) * self.vgpr_granule()
+    }
+
+    /// The SGPRs that a wave gets, extras included. `None` where the hardware ignores the count.
+    pub(crate) fn allocated_sgprs(&self) -> Option<u64> {
+        let granules = header::GRANULATED_WAVEFRONT_SGPR_COUNT.read(self.encode());
+        (!self.target.processor.is_rdna()).then_some((granules + 1) * SGPR_GRANULE)
+    }
+
+    /// Whether a plain count rounds up to exactly the allocation.
+    pub(crate) fn allocates_vgprs_for(&self, count: u64) -> bool {
+        granules(count, self.vgpr_granule()) == granules(self.allocated_vgprs(), self.vgpr_granule())
+    }
+
+    pub(crate) fn allocates_sgprs_for(&self, count: u64) -> bool {
+        self.allocated_sgprs()
+            .is_none_or(|allocated| granules(count, SGPR_GRANULE) == granules(allocated, SGPR_GRANULE))
+    }
+
+    /// The user SGPRs that the enable bits ask for.
+    pub(crate) fn enabled_user_sgprs(&self) -> u64 {
+        self.weighted_sum(|field| field.user_sgprs)
+    }
+
+    /// The SGPRs that the hardware fills after the user SGPRs.
+    pub(crate) fn enabled_system_sgprs(&self) -> u64 {
+        self.weighted_sum(|field| field.system_sgprs)
+    }
+
+    fn weighted_sum(&self, weight: impl Fn(&Field) -> u64) -> u64 {
+        let rows = self.rows().iter().filter(|field| weight(field) != 0 && self.has(field));
+        rows.map(|field| weight(field) * field.read(self.encode())).sum()
+    }
+}

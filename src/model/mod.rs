@@ -1,0 +1,104 @@
+//! What a code object holds, whether it was assembled or read: kernels and notes.
+
+pub(crate) mod descriptor;
+mod launch;
+pub(crate) mod metadata;
+pub(crate) mod note;
+pub(crate) mod occupancy;
+pub(crate) mod registers;
+mod resources;
+
+pub use launch::Launch;
+pub use metadata::{KernelMetadata, Metadata};
+pub use note::Note;
+pub use occupancy::Limiter;
+pub use resources::Resources;
+
+use crate::target::{Setup, Target};
+
+/// What follows a kernel's name in the name of its descriptor.
+pub(crate) const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
+
+/// The kernels and notes of one code object, without its instructions.
+#[derive(Clone, Debug)]
+pub struct CodeObject<'a> {
+    pub(crate) setup: Setup,
+    pub(crate) kernels: Vec<Kernel>,
+    pub(crate) notes: Vec<Note<'a>>,
+    pub(crate) lds_variables: Vec<LdsVariable>,
+}
+
+/// One header or descriptor, and the name that it goes by.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub(crate) name: Vec<u8>,
+    pub(crate) launch: Launch,
+    pub(crate) is_global: bool,
+    /// False for a header that no `.amdgpu_hsa_kernel` symbol points at.
+    pub(crate) has_symbol: bool,
+    pub(crate) file_offset: Option<usize>,
+    /// The block's address, in a linked object.
+    pub(crate) address: Option<u64>,
+}
+
+/// An `.amdgpu_lds` symbol.
+#[derive(Clone, Debug)]
+pub(crate) struct LdsVariable {
+    pub name: Vec<u8>,
+    pub size: u64,
+    pub alignment: u64,
+}
+
+impl<'a> CodeObject<'a> {
+    /// The processor, its features and the code object version.
+    pub fn target(&self) -> Target {
+        self.setup.target
+    }
+
+    /// Such as `amdgcn-amd-amdhsa`.
+    pub fn triple(&self) -> String {
+        self.setup.triple.to_string()
+    }
+
+    /// The kernels, in the order of their headers or descriptors.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// Drops the kernels that `keep` rejects. The notes stay as they are.
+    pub fn retain_kernels(&mut self, keep: impl FnMut(&Kernel) -> bool) {
+        self.kernels.retain(keep);
+    }
+
+    /// The ELF notes, in order.
+    pub fn notes(&self) -> &[Note<'a>] {
+        &self.notes
+    }
+
+    /// Decodes the metadata notes. One that cannot be decoded describes no kernel.
+    pub fn metadata(&self) -> Metadata<'_> {
+        Metadata::of_notes(&self.notes)
+    }
+}
+
+impl Kernel {
+    /// The symbol's name, without `.kd`. Empty for a header that has no label.
+    pub fn name(&self) -> &[u8] {
+        &self.name
+    }
+
+    /// The header or descriptor.
+    pub fn launch(&self) -> &Launch {
+        &self.launch
+    }
+
+    /// Where the header or descriptor is in the bytes given to [`CodeObject::parse`].
+    pub fn file_offset(&self) -> Option<usize> {
+        self.file_offset
+    }
+
+    /// What the kernel occupies. Its metadata, if given, makes the counts exact.
+    pub fn resources(&self, metadata: Option<KernelMetadata<'_>>) -> Resources {
+        Resources::of(&self.launch, metadata)
+    }
+}

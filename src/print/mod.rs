@@ -1,0 +1,103 @@
+//! Prints a code object as directives, in llvm-mc's layout, that assemble to the same bytes.
+//!
+//! Each block and note is encoded again before it is printed. What would come out differently is
+//! printed as data instead.
+
+mod kernel;
+mod note;
+mod raw;
+
+use std::fmt::{self, Write};
+
+use crate::model::{CodeObject, note::ISA, note::VERSION};
+use crate::spec::{Action, Dialect, Directive, Os, Release};
+use crate::syntax::literal;
+use crate::target::Setup;
+
+/// How [`CodeObject::to_asm`] prints.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PrintOptions {
+    /// Leave out the fields that have their default.
+    pub compact: bool,
+    /// The release that is to assemble the text, if not the one that the object was made under.
+    pub llvm: Option<Release>,
+}
+
+struct Printer {
+    out: String,
+    setup: Setup,
+    is_compact: bool,
+}
+
+impl CodeObject<'_> {
+    /// The directives that give this object's target, notes, headers and descriptors.
+    pub fn to_asm(&self, options: &PrintOptions) -> String {
+        let mut setup = self.setup.clone();
+        if let Some(release) = options.llvm {
+            (setup.release, setup.is_strict) = (release, true);
+        }
+        let mut printer = Printer { out: String::new(), setup, is_compact: options.compact };
+        // Writing to a string cannot fail.
+        let _ = printer.object(self);
+        printer.out
+    }
+}
+
+impl Printer {
+    fn object(&mut self, object: &CodeObject<'_>) -> fmt::Result {
+        self.preamble(object)?;
+        let leading = object.notes.iter().take_while(|note| note.is(VERSION) || note.is(ISA)).count();
+        for note in &object.notes[..leading] {
+            self.note(note, false)?;
+        }
+        for kernel in &object.kernels {
+            self.kernel(kernel)?;
+        }
+        for variable in &object.lds_variables {
+            writeln!(
+                self.out,
+                "\t.amdgpu_lds {}, {}, {}",
+                literal::symbol(&variable.name),
+                variable.size,
+                variable.alignment
+            )?;
+        }
+        for (index, note) in object.notes.iter().enumerate().skip(leading) {
+            self.out.push('\n');
+            self.note(note, index + 1 == object.notes.len())?;
+        }
+        Ok(())
+    }
+
+    fn preamble(&mut self, object: &CodeObject<'_>) -> fmt::Result {
+        let target = self.setup.target;
+        writeln!(
+            self.out,
+            "; Instructions are left out. For LLVM {}: {}",
+            self.setup.release,
+            self.setup.llvm_options()
+        )?;
+        let is_modern = target.dialect() == Dialect::Modern;
+        let needs_target =
+            is_modern || (target.os == Os::Amdhsa && !object.notes.iter().any(|note| note.is(ISA)));
+        if let Some(text) = self
+            .setup
+            .target_string()
+            .filter(|_| needs_target && self.has(|action| matches!(action, Action::Target)))
+        {
+            writeln!(self.out, "\t.amdgcn_target \"{text}\"")?;
+        }
+        if is_modern && target.version >= 4 && self.has(|action| matches!(action, Action::CodeObjectVersion))
+        {
+            writeln!(self.out, "\t.amdhsa_code_object_version {}", target.version)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the release has the directive, for this target.
+    fn has(&self, is_wanted: impl Fn(Action) -> bool) -> bool {
+        let directive = Directive::with_action(is_wanted);
+        directive.releases.contains(self.setup.release) && self.setup.target.takes(directive)
+    }
+}
