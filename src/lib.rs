@@ -12,6 +12,7 @@ mod format;
 mod limits;
 mod metadata;
 mod model;
+pub mod patch;
 mod print;
 mod source;
 mod spec;

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::id::{Id, target_satisfies};
-use super::{Bundle, Format, Row};
+use super::{Bundle, Format, Row, in_entry};
 use crate::diagnostic::Error;
+use crate::model::CodeObject;
 
 /// The code for one target.
 #[derive(Clone, Copy)]
@@ -74,6 +75,14 @@ impl<'b> Entry<'b> {
         }
     }
 
+    /// Reads the payload as a code object. An error gives the entry and the offset in the file.
+    pub fn code_object(&self) -> Result<CodeObject<'b>, Error> {
+        CodeObject::parse(self.bytes).map_err(|error| {
+            let error = error.shifted(self.row.payload.start);
+            self.bundle.locate(if self.is_bare() { error } else { in_entry(error, self.id()) })
+        })
+    }
+
     fn is_bare(&self) -> bool {
         self.bundle.format == Format::CodeObject
     }
@@ -125,6 +134,7 @@ pub(super) fn is_code_object(bytes: &[u8]) -> bool {
         && bytes.get(MACHINE) == Some(&object::elf::EM_AMDGPU.0.to_le_bytes())
 }
 
+/// Early objects name their processor only in a note, so the ELF header is not enough.
 pub(super) fn bare_row(code_object: &[u8]) -> Result<Row, Error> {
-    Ok(Row { id: String::new(), payload: 0..code_object.len() })
+    Ok(Row { id: CodeObject::parse(code_object)?.target().to_string(), payload: 0..code_object.len() })
 }

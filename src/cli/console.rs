@@ -128,8 +128,8 @@ impl Console {
         }
     }
 
-    /// With standard error closed, there is nobody to tell.
-    fn remark(&self, text: &str) {
+    /// Writes to standard error. If that is closed, there is nobody to tell.
+    pub fn remark(&self, text: &str) {
         let _ = self.without_bar(|| io::stderr().write_all(text.as_bytes()));
     }
 

@@ -1,10 +1,12 @@
 //! The `kdasm` command. It does all the I/O, and knows the library only by its public API.
-#![allow(dead_code, unused_imports)]
+#![allow(dead_code)]
 
 mod commands;
 mod console;
 mod input;
 mod mapping;
+mod objects;
+mod options;
 mod output;
 mod parallel;
 mod report;
@@ -42,7 +44,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(std::env::args_os());
+    let cli = Cli::parse_from(options::with_two_dashes(std::env::args_os()));
     let mut console = Console::new();
     match cli.command.run(&mut console) {
         Ok(()) | Err(Failure::ClosedPipe) => {}

@@ -19,6 +19,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     batch.commit()
 }
 
+/// Whether `path` is standard output, a device or a pipe, rather than a file.
+pub fn is_stream(path: &Path) -> bool {
+    is_standard_stream(path) || destination(path).is_none()
+}
+
 /// Refuses to send bytes that are not text to a terminal.
 pub fn require_no_terminal(path: &Path) -> Outcome {
     match is_standard_stream(path) && io::IsTerminal::is_terminal(&io::stdout()) {

@@ -131,7 +131,7 @@ impl Launch {
         Ok(())
     }
 
-    fn find(&self, name: &str) -> Result<&'static Field, Error> {
+    pub(crate) fn find(&self, name: &str) -> Result<&'static Field, Error> {
         let bare = name.strip_prefix(descriptor::PREFIX).unwrap_or(name).as_bytes();
         let (what, field) = if self.is_header() {
             ("header", header::find(bare))

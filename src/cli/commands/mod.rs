@@ -1,16 +1,25 @@
 //! The subcommands, one file each.
 
+mod asm;
 mod bundle;
+mod dump;
 mod explain;
 mod fmt;
 mod manual;
+mod patch;
 
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Assemble a source file's kernel headers, descriptors and notes
+    Asm(asm::Asm),
     /// Give source files one layout
     Fmt(fmt::Fmt),
+    /// Show the kernels of a code object, bundle, program, library or archive
+    Dump(dump::Dump),
+    /// Set header or descriptor fields in a binary
+    Patch(patch::Patch),
     /// List, extract or create offload bundles
     #[command(subcommand)]
     Bundle(bundle::Bundle),
@@ -25,7 +34,10 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &mut Console) -> Outcome {
         match self {
+            Self::Asm(command) => command.run(console),
             Self::Fmt(command) => command.run(console),
+            Self::Dump(command) => command.run(console),
+            Self::Patch(command) => command.run(console),
             Self::Bundle(command) => command.run(console),
             Self::Explain(command) => command.run(console),
             Self::Completions(command) => command.run(console),

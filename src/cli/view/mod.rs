@@ -1,6 +1,8 @@
 //! Results as text: tables, JSON and diffs.
 
 pub mod diff;
+pub mod json;
+pub mod kernels;
 pub mod names;
 pub mod table;
 

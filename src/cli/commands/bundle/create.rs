@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use kdasm::Severity;
 use kdasm::bundle::{self, CreateOptions};
 
-use crate::console::{Console, Failure, Outcome};
+use crate::console::{Console, Failure, Outcome, shown};
 use crate::{input, output};
 
 #[derive(clap::Args)]
@@ -28,7 +29,7 @@ pub struct Create {
 }
 
 impl Create {
-    pub fn run(self, _console: &mut Console) -> Outcome {
+    pub fn run(self, console: &mut Console) -> Outcome {
         output::require_no_terminal(&self.output)?;
         let mut options = CreateOptions::default();
         options.alignment = self.align;
@@ -37,7 +38,22 @@ impl Create {
             self.entries.iter().map(|(_, path)| input::binary(path)).collect::<Outcome<Vec<_>>>()?;
         let entries: Vec<_> =
             self.entries.iter().zip(&payloads).map(|((id, _), payload)| (id, &payload[..])).collect();
-        output::write(&self.output, &bundle::create(&entries, &options).map_err(Failure::usage)?)
+        let created = bundle::create(&entries, &options).map_err(Failure::usage)?;
+        self.warn_of_other_targets(&created, console);
+        output::write(&self.output, &created)
+    }
+
+    /// A loader goes by the id, and would hand such code to a processor that cannot run it.
+    fn warn_of_other_targets(&self, created: &[u8], console: &Console) {
+        for bundle in bundle::read(created).flatten() {
+            for (entry, (_, path)) in bundle.entries().flatten().zip(&self.entries) {
+                let Ok(target) = entry.code_object().map(|object| object.target()) else { continue };
+                if !target.matches(entry.target()) {
+                    let message = format!("{} is for {target}, but its id is `{}`", shown(path), entry.id());
+                    console.say(Severity::Warning, message);
+                }
+            }
+        }
     }
 }
 

@@ -1,0 +1,98 @@
+//! `kdasm asm`.
+
+use std::path::{Path, PathBuf};
+
+use kdasm::{Assembly, PrintOptions, Release};
+
+use crate::console::{Console, Failure, Outcome, shown};
+use crate::input::{self, Includes};
+use crate::options::SourceOptions;
+use crate::output;
+use crate::view::{JsonList, json, kernels};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  kdasm asm kernel.s                                    Show registers, memory and occupancy
+  kdasm asm kernel.s -mcpu=gfx900 --no-code -o k.o      Write the headers and notes as ELF
+  kdasm asm kernel.s --emit asm --compact               Print what differs from the defaults
+  kdasm asm kernel.s --llvm 22                          See whether LLVM 22 takes the directives")]
+pub struct Asm {
+    /// The source file, or - for standard input
+    file: PathBuf,
+    /// What to write [default: table, or obj with -o]
+    #[arg(long, alias = "filetype", value_name = "KIND")]
+    emit: Option<Emit>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Write an object even though the instructions are left out of it
+    #[arg(long)]
+    no_code: bool,
+    /// With --emit asm, print only the fields that differ from their defaults
+    #[arg(long)]
+    compact: bool,
+    #[command(flatten)]
+    options: SourceOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Emit {
+    Table,
+    Json,
+    Asm,
+    Obj,
+}
+
+impl Asm {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let emit = self.emit.unwrap_or(if self.output.is_some() { Emit::Obj } else { Emit::Table });
+        let output = self.output.as_deref().unwrap_or(Path::new("-"));
+        if emit == Emit::Obj {
+            output::require_no_terminal(output)?;
+        }
+        if self.compact && emit != Emit::Asm {
+            return Err(Failure::usage("--compact needs --emit asm"));
+        }
+        output::require_distinct(output, &self.file)?;
+        let options = self.options.validated()?;
+        let source = input::source(&self.file)?;
+        let assembly = kdasm::assemble(&source, &options, &Includes::of(&source));
+        let diagnostics = assembly.as_ref().map_or_else(|diagnostics| diagnostics, Assembly::diagnostics);
+        console.diagnostics(&shown(source.path()), diagnostics);
+        let Ok(assembly) = assembly else { return Ok(()) };
+        if emit == Emit::Obj && assembly.has_instructions() && !self.no_code {
+            let refusal = "kdasm does not encode instructions, so this object could not run; \
+                           add --no-code to write its headers, descriptors and notes anyway";
+            return Err(Failure::in_file(source.path(), refusal));
+        }
+        let written = output::write(output, &render(&assembly, emit, self.compact, options.llvm));
+        // The process is about to end, which frees it faster.
+        std::mem::forget(assembly);
+        written
+    }
+}
+
+fn render(assembly: &Assembly, emit: Emit, compact: bool, llvm: Option<Release>) -> Vec<u8> {
+    let object = assembly.object();
+    match emit {
+        Emit::Table => {
+            let notes = kernels::notes(object);
+            let gap = if notes.is_empty() { "" } else { "\n" };
+            format!("{}{gap}{notes}", kernels::of_object(object, None, true)).into()
+        }
+        Emit::Json => {
+            let mut list = JsonList::new("objects");
+            [list.separator().into(), json::of_object(object, None), list.end().into()].concat()
+        }
+        Emit::Asm => object.to_asm(&print_options(compact, llvm)).into(),
+        Emit::Obj => assembly.to_elf(),
+    }
+}
+
+pub(super) fn print_options(compact: bool, llvm: Option<Release>) -> PrintOptions {
+    let mut options = PrintOptions::default();
+    options.compact = compact;
+    options.llvm = llvm;
+    options
+}
