@@ -1,8 +1,12 @@
 //! The integration tests that need no LLVM. They are one binary, which keeps link time down.
 
 mod bundles;
+mod cli;
+mod command;
+mod dump;
 mod explain;
 mod format;
 mod layers;
+mod patch;
 mod specs;
 mod support;
