@@ -36,6 +36,7 @@ codes! {
     YAML_SYNTAX Error "yaml-syntax" "A metadata block is not well-formed."
     METADATA_SCHEMA Error "metadata-schema" "A metadata key is missing, unknown, repeated or of the wrong type."
     LIMIT Error "limit" "The input is past one of the limits on size or nesting."
+    UNKNOWN_RULE Warning "unknown-rule" "`--allow` or a `kdasm-allow:` comment names no rule."
     CANNOT_MIGRATE Error "cannot-migrate" "Porting would change what the kernel does, so nothing is written."
     NO_COUNTERPART Warning "no-counterpart" "A field or metadata key has no place in the new format."
     VALUE_CHANGED Warning "value-changed" "The port has to raise, cut or fix a value."

@@ -143,6 +143,14 @@ impl Findings {
         self.kept.retain(keep);
     }
 
+    /// Gives the findings of one kind this code's severity.
+    pub fn set_severity(&mut self, code: &Code) {
+        self.kept
+            .iter_mut()
+            .filter(|finding| finding.code == code.name)
+            .for_each(|finding| finding.severity = code.severity);
+    }
+
     /// Puts the findings in the order of the text; those with no place go last.
     pub fn sort(&mut self) {
         self.kept.sort_by_key(|finding| {

@@ -1,0 +1,182 @@
+//! Finds the mistakes that assemble without a message.
+//!
+//! A [`subject::Subject`] joins each kernel to its metadata and to the places that set its values.
+//! Each file of [`rules`] asks one question of it.
+
+mod allow;
+mod fixes;
+mod rules;
+mod subject;
+
+use allow::Allowed;
+pub(crate) use rules::RULES;
+use rules::{Check, Found};
+use subject::Subject;
+
+use crate::diagnostic::{Diagnostics, Findings, Severity};
+use crate::edit::{self, Edit, Overlay, Rewrite};
+use crate::eval::{Evaluation, Purpose, evaluate};
+use crate::model::CodeObject;
+use crate::source::{Loader, Source, SourceMap};
+use crate::target::Options;
+
+/// One fix can call for another, but no chain is this long.
+const FIX_PASSES: usize = 16;
+
+/// What [`check`] keeps quiet about.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// Names of [`rules`], or of the assembler's warnings.
+    pub allow: Vec<String>,
+}
+
+/// The result of [`fix`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fixed {
+    /// The files that changed, includes among them. Nothing has been saved.
+    pub rewrites: Vec<Rewrite>,
+    /// What [`check`] says of the new text.
+    pub diagnostics: Diagnostics,
+}
+
+/// One rule of [`check`]. [`explain`](crate::explain) gives its reason and examples.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RuleInfo {
+    /// The stable name that its diagnostics carry as their code.
+    pub name: &'static str,
+    /// What it finds, in one sentence.
+    pub summary: &'static str,
+}
+
+/// The rules of [`check`].
+pub fn rules() -> impl Iterator<Item = RuleInfo> {
+    RULES.iter().map(|rule| RuleInfo { name: rule.code.name, summary: rule.code.summary })
+}
+
+/// Assembles a source and runs the [`rules`] on it. If it does not assemble, says why instead.
+///
+/// An error means that a kernel can misbehave or fail to load.
+///
+/// ```
+/// use kdasm::{CheckOptions, NoIncludes, Options, Severity, Source};
+///
+/// let text = r#"
+///     .amdgcn_target "amdgcn-amd-amdhsa--gfx900"
+/// add:
+///     v_mov_b32 v21, 1
+///     .rodata
+///     .amdhsa_kernel add
+///         .amdhsa_next_free_vgpr 4
+///         .amdhsa_next_free_sgpr 8
+///     .end_amdhsa_kernel
+/// "#;
+/// let found = kdasm::check(&Source::new("add.s", text), &Options::default(), &NoIncludes, &CheckOptions::default());
+/// assert_eq!(found.worst(), Some(Severity::Error));
+/// assert!(found.iter().any(|diagnostic| diagnostic.code == "vgpr-overflow"));
+/// ```
+pub fn check(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Diagnostics {
+    Pass::run(source, options, loader, check).diagnostics()
+}
+
+/// Applies the fixes that are certain, until none is left, and checks the result.
+///
+/// ```
+/// use kdasm::{CheckOptions, NoIncludes, Options, Source};
+///
+/// let text = r#"
+///     .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"
+///     .amd_kernel_code_t
+///         enable_sgpr_kernarg_segment_ptr = 1
+///         user_sgpr_count = 0
+///     .end_amd_kernel_code_t
+/// "#;
+/// let fixed = kdasm::fix(&Source::new("add.s", text), &Options::default(), &NoIncludes, &CheckOptions::default());
+/// assert!(String::from_utf8_lossy(fixed.rewrites[0].after.text()).contains("user_sgpr_count = 2"));
+/// ```
+pub fn fix(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Fixed {
+    let files = Overlay::new(loader);
+    let mut pass = Pass::run(source, options, loader, check);
+    for _ in 0..FIX_PASSES {
+        let rewrites = pass.rewrites();
+        if rewrites.is_empty() {
+            break;
+        }
+        let trial = Overlay::new(&files);
+        trial.add(rewrites);
+        let next = Pass::run(&trial.current(&files.current(source)), options, &trial, check);
+        if !next.assembles {
+            break;
+        }
+        files.add(trial.into_rewrites());
+        pass = next;
+    }
+    Fixed { rewrites: files.into_rewrites(), diagnostics: pass.diagnostics() }
+}
+
+/// Runs the [`rules`] that need no source. The diagnostics have no labels, and name their kernels.
+pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostics {
+    let (map, mut findings) = (SourceMap::default(), Findings::default());
+    let allowed = Allowed::new(check, &map, &mut findings);
+    let metadata = object.metadata();
+    run_rules(&Subject::of_binary(object, &metadata), &allowed, |found| findings.push(found));
+    findings.resolve(&map)
+}
+
+/// One assembly and what the rules found in it.
+struct Pass {
+    map: SourceMap,
+    findings: Findings,
+    /// Kept apart from the findings, whose number is limited.
+    edits: Vec<Edit>,
+    assembles: bool,
+}
+
+impl Pass {
+    fn run(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Self {
+        let Evaluation { map, mut findings, product } = evaluate(source, options, loader, Purpose::Check);
+        let allowed = Allowed::new(check, &map, &mut findings);
+        findings.retain(|finding| finding.severity == Severity::Error || !allowed.covers(finding));
+        for rule in RULES.iter().filter(|rule| matches!(rule.check, Check::Assembler)) {
+            findings.set_severity(&rule.code);
+        }
+        let mut edits = Vec::new();
+        if let Some(product) = &product {
+            run_rules(&Subject::of_source(&product.object, &product.trace, &map), &allowed, |mut found| {
+                edits.append(&mut found.fix);
+                findings.push(found);
+            });
+            findings.sort();
+        }
+        Self { map, findings, edits, assembles: product.is_some() }
+    }
+
+    /// Two rules may want the same line changed. The second gets its turn in the next pass.
+    fn rewrites(&mut self) -> Vec<Rewrite> {
+        self.edits.sort_by_key(|edit| edit.written.start());
+        self.edits.dedup_by_key(|edit| edit.written.start());
+        edit::apply(&self.map, std::mem::take(&mut self.edits))
+    }
+
+    fn diagnostics(self) -> Diagnostics {
+        self.findings.resolve(&self.map)
+    }
+}
+
+fn run_rules(subject: &Subject, allowed: &Allowed, mut report: impl FnMut(Found)) {
+    let mut report = |found: Found| {
+        if !allowed.covers(&found) {
+            report(found);
+        }
+    };
+    for rule in RULES {
+        match rule.check {
+            Check::Assembler => {}
+            Check::Whole(check) => check(subject).into_iter().for_each(&mut report),
+            Check::Kernel(check) => subject.kernels.iter().filter_map(check).for_each(&mut report),
+            Check::Entry(check) => subject.entries.iter().flat_map(check).for_each(&mut report),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+use super::{Check, Found, Rule};
+use crate::diagnostic::{Code, Severity};
+use crate::lint::subject::Kernel;
+use crate::spec::header;
+
+pub(super) static RULE: Rule = Rule {
+    code: Code {
+        name: "lds-size",
+        severity: Severity::Error,
+        summary: "The header or descriptor and the metadata disagree on the size of LDS.",
+    },
+    reason: "The loader reports the header's or descriptor's size, and the launch allocates that. Reads past \
+             it give 0 and writes are dropped. It is an error if the metadata asks for more than that, and a \
+             warning if it asks for less.",
+    bad: with_metadata!(with_descriptor!([]), lds: 2048),
+    good: with_metadata!(with_descriptor!([".amdhsa_group_segment_fixed_size 2048"]), lds: 2048),
+    check: Check::Kernel(check),
+};
+
+fn check(kernel: &Kernel) -> Option<Found> {
+    RULE.sizes_disagree(kernel, header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE, ".group_segment_fixed_size", "LDS")
+}

@@ -1,0 +1,160 @@
+//! The rules. Each file holds one: its name, its reason, its examples and its check.
+
+#[macro_use]
+mod examples;
+
+mod agpr_overflow;
+mod argument_overlap;
+mod argument_past_segment;
+mod field_set_twice;
+mod granulated_count;
+mod kernarg_size;
+mod launch_sgprs;
+mod lds_size;
+mod machine_version;
+mod misaligned_argument;
+mod misaligned_kernel;
+mod missing_metadata;
+mod obsolete_version;
+mod register_count;
+mod scratch_size;
+mod sgpr_overflow;
+mod too_much_lds;
+mod truncated_value;
+mod understated_count;
+mod unknown_symbol;
+mod unstable_default;
+mod unused_user_sgprs;
+mod user_sgpr_count;
+mod vgpr_overflow;
+mod wave_size;
+mod workgroup_size;
+
+use super::subject::{Entry, Kernel, Subject};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::spec::Field;
+
+pub(crate) static RULES: &[&Rule] = &[
+    &vgpr_overflow::RULE,
+    &agpr_overflow::RULE,
+    &sgpr_overflow::RULE,
+    &understated_count::RULE,
+    &truncated_value::RULE,
+    &user_sgpr_count::RULE,
+    &unused_user_sgprs::RULE,
+    &launch_sgprs::RULE,
+    &granulated_count::RULE,
+    &field_set_twice::RULE,
+    &machine_version::RULE,
+    &misaligned_kernel::RULE,
+    &kernarg_size::RULE,
+    &lds_size::RULE,
+    &scratch_size::RULE,
+    &wave_size::RULE,
+    &register_count::RULE,
+    &unknown_symbol::RULE,
+    &missing_metadata::RULE,
+    &argument_overlap::RULE,
+    &misaligned_argument::RULE,
+    &argument_past_segment::RULE,
+    &too_much_lds::RULE,
+    &workgroup_size::RULE,
+    &unstable_default::RULE,
+    &obsolete_version::RULE,
+];
+
+pub(crate) struct Rule {
+    /// Its severity is the highest that the rule gives.
+    pub code: Code,
+    pub reason: &'static str,
+    /// A whole source that the rule reports.
+    pub bad: &'static str,
+    /// The same source, mended.
+    pub good: &'static str,
+    pub(super) check: Check,
+}
+
+pub(super) type Found = Box<Finding>;
+
+/// What a rule is run on.
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    /// Nothing: the assembler warns of it, and `check` gives that warning the rule's severity.
+    Assembler,
+    Whole(fn(&Subject) -> Vec<Found>),
+    Kernel(fn(&Kernel) -> Option<Found>),
+    /// Each kernel of the metadata.
+    Entry(fn(&Entry) -> Vec<Found>),
+}
+
+impl Rule {
+    /// Compares a header field or its counterpart with a key. Only too small an allocation is an error.
+    fn sizes_disagree(
+        &self,
+        kernel: &Kernel,
+        field: &'static Field,
+        key: &str,
+        memory: &str,
+    ) -> Option<Found> {
+        let row = kernel.launch.row_for(field);
+        let size = kernel.launch.value(row);
+        let said = kernel.said(key).filter(|said| said.value != size)?;
+        let message = format!(
+            "the {} of {kernel} gives {size} bytes of {memory}, and the metadata {}",
+            kernel.block_kind(),
+            said.value
+        );
+        let finding =
+            self.code.about(message).also(kernel.place(row), kernel.remark(row, format!("{size} here")));
+        let finding =
+            finding.also(said.at, format!("{} here", said.value)).help("make both say what the code uses");
+        Some(if size < said.value { finding } else { finding.severity(Severity::Warning) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULES;
+    use crate::{CheckOptions, Diagnostics, NoIncludes, Options, Severity, Source, check, fix};
+
+    fn checked(text: &str) -> Diagnostics {
+        check(&Source::new("k.s", text), &Options::default(), &NoIncludes, &CheckOptions::default())
+    }
+
+    #[test]
+    fn each_rule_reports_its_bad_example_and_not_its_good_one() {
+        for rule in RULES {
+            let (name, bad, good) = (rule.code.name, checked(rule.bad), checked(rule.good));
+            let severity = |found: &Diagnostics| {
+                found.iter().find(|found| found.code == name).map(|found| found.severity)
+            };
+            assert_eq!(severity(&bad), Some(rule.code.severity), "{name}: {bad}");
+            assert!(
+                bad.iter().all(|found| found.code == name || found.severity < Severity::Error),
+                "{name}: {bad}"
+            );
+            assert!(severity(&good).is_none() && good.worst() < Some(Severity::Error), "{name}: {good}");
+        }
+    }
+
+    #[test]
+    fn a_fix_mends_its_finding_and_settles() {
+        let fixed = |source: &Source| fix(source, &Options::default(), &NoIncludes, &CheckOptions::default());
+        let mut mended = Vec::new();
+        for rule in RULES {
+            assert!(fixed(&Source::new("k.s", rule.good)).rewrites.is_empty(), "{}", rule.code.name);
+            let result = fixed(&Source::new("k.s", rule.bad));
+            let [rewrite] = &result.rewrites[..] else { continue };
+            assert!(
+                result.diagnostics.iter().all(|found| found.code != rule.code.name),
+                "{}",
+                result.diagnostics
+            );
+            assert!(fixed(&rewrite.after).rewrites.is_empty(), "{}", rule.code.name);
+            mended.push(rule.code.name);
+        }
+        let expected = "vgpr-overflow agpr-overflow sgpr-overflow understated-count user-sgpr-count launch-sgprs \
+                        granulated-count kernarg-size unknown-symbol";
+        assert_eq!(mended.join(" "), expected);
+    }
+}

@@ -1,0 +1,27 @@
+use super::{Check, Found, Rule};
+use crate::diagnostic::{Code, Severity};
+use crate::lint::subject::Kernel;
+use crate::spec::header;
+
+pub(super) static RULE: Rule = Rule {
+    code: Code {
+        name: "scratch-size",
+        severity: Severity::Error,
+        summary: "The header or descriptor and the metadata disagree on the size of scratch memory.",
+    },
+    reason: "A work-item that uses more scratch memory than the launch allocates overwrites another's. It is \
+             an error if the metadata asks for more than the header or descriptor, and a warning if it asks \
+             for less.",
+    bad: with_metadata!(with_descriptor!([]), scratch: 64),
+    good: with_metadata!(with_descriptor!([".amdhsa_private_segment_fixed_size 64"]), scratch: 64),
+    check: Check::Kernel(check),
+};
+
+fn check(kernel: &Kernel) -> Option<Found> {
+    RULE.sizes_disagree(
+        kernel,
+        header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE,
+        ".private_segment_fixed_size",
+        "scratch memory",
+    )
+}

@@ -1,0 +1,28 @@
+use super::{Check, Found, Rule};
+use crate::diagnostic::{Code, Severity};
+use crate::lint::subject::Kernel;
+use crate::spec::header;
+
+pub(super) static RULE: Rule = Rule {
+    code: Code {
+        name: "too-much-lds",
+        severity: Severity::Error,
+        summary: "A kernel asks for more LDS than a work-group can have.",
+    },
+    reason: "The launch fails. llvm-mc takes any 32-bit size.",
+    bad: with_descriptor!([".amdhsa_group_segment_fixed_size 81920"]),
+    good: with_descriptor!([".amdhsa_group_segment_fixed_size 65536"]),
+    check: Check::Kernel(check),
+};
+
+fn check(kernel: &Kernel) -> Option<Found> {
+    let row = kernel.launch.row_for(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
+    let (size, processor) = (kernel.launch.value(row), kernel.processor());
+    (size > processor.lds_bytes.into()).then(|| {
+        let message = format!(
+            "{kernel} asks for {size} bytes of LDS, but a work-group on {} has {}",
+            processor.name, processor.lds_bytes
+        );
+        RULE.code.about(message).also(kernel.place(row), "")
+    })
+}

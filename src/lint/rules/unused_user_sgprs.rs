@@ -1,0 +1,34 @@
+use super::{Check, Found, Rule};
+use crate::diagnostic::{Code, Severity};
+use crate::lint::subject::Kernel;
+use crate::model::descriptor::max_user_sgprs;
+use crate::spec::header;
+
+pub(super) static RULE: Rule = Rule {
+    code: Code {
+        name: "unused-user-sgprs",
+        severity: Severity::Warning,
+        summary: "The user SGPR count is above what is enabled.",
+    },
+    reason: "Nothing defined is loaded into the extra registers, and the work-group ids come after them. \
+             Either an enable is missing, or the code expects the ids in the wrong place. The padding that \
+             compilers add on gfx11 is not reported.",
+    bad: with_header!("enable_sgpr_kernarg_segment_ptr = 1", "user_sgpr_count = 4"),
+    good: with_header!("enable_sgpr_kernarg_segment_ptr = 1", "user_sgpr_count = 2"),
+    check: Check::Kernel(check),
+};
+
+fn check(kernel: &Kernel) -> Option<Found> {
+    let row = kernel.launch.row_for(header::USER_SGPR_COUNT);
+    let (count, enabled) = (kernel.launch.value(row), kernel.launch.enabled_user_sgprs());
+    let most = max_user_sgprs(&kernel.setup.target);
+    // Some gfx11 processors must load at least 16 SGPRs.
+    let is_padding =
+        kernel.processor().generation() == 11 && count + kernel.launch.enabled_system_sgprs() >= most;
+    (kernel.is_hsa() && (enabled + 1..=most).contains(&count) && !is_padding).then(|| {
+        let message = format!("{kernel} declares {count} user SGPRs, but enables {enabled}");
+        let help =
+            format!("the system SGPRs start at s{count}; if the code expects s{enabled}, lower the count");
+        RULE.code.about(message).also(kernel.place(row), "").help(help)
+    })
+}
