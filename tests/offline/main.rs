@@ -1,6 +1,7 @@
 //! The integration tests that need no LLVM. They are one binary, which keeps link time down.
 
 mod bundles;
+mod check;
 mod cli;
 mod command;
 mod dump;
