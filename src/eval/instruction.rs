@@ -183,13 +183,20 @@ impl Evaluator<'_> {
 
     /// Lets `migrate` see whether a line of code still reads the same, with its symbols' values.
     pub(super) fn fingerprint(&mut self, text: &[u8], statement: Extent) {
-        if self.purpose != Purpose::Migrate {
+        if !matches!(self.purpose, Purpose::Migrate | Purpose::Verify) {
             return;
         }
         let mut hasher = FxHasher::default();
-        for (_, at) in tokens(text, statement) {
+        for (token, at) in tokens(text, statement) {
             match self.symbols.constant(&text[at], true) {
                 Some(value) => value.hash(&mut hasher),
+                // A port's own macro calls change the `\@` in the names of labels.
+                None if token == Token::Name && register(&text[at]).is_none() => {
+                    text[at]
+                        .iter()
+                        .filter(|byte| !byte.is_ascii_digit())
+                        .for_each(|byte| hasher.write_u8(*byte));
+                }
                 None => text[at].hash(&mut hasher),
             }
         }

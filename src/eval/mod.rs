@@ -106,6 +106,8 @@ pub(crate) enum Purpose {
     /// Keeps a trace with the instructions in it, and takes both dialects at once, because a
     /// shared include may be ported already.
     Migrate,
+    /// Keeps the same trace of a port, with no such leniency.
+    Verify,
 }
 
 pub(crate) struct Evaluation {

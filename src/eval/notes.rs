@@ -75,11 +75,9 @@ impl Evaluator<'_> {
         self.usage.steps += call.text[body].len() / 8;
         let yaml = metadata::without_comments(&call.text[body]);
         // `migrate` marks the strings that older releases take for booleans, so it must read them.
-        let release = if self.purpose == Purpose::Migrate && schema == Schema::Modern {
-            Release::LATEST
-        } else {
-            self.setup.release
-        };
+        let is_lenient = self.purpose == Purpose::Migrate && schema == Schema::Modern;
+        let needs_latest = is_lenient && metadata::encode(schema, &yaml, self.setup.release).is_err();
+        let release = if needs_latest { Release::LATEST } else { self.setup.release };
         if schema == Schema::Modern
             && self.claims.version.or(self.claims.declared_version).or(self.claims.likely_version).is_none()
         {

@@ -1,0 +1,220 @@
+//! Ports source to a current code object version, by editing it as written.
+//!
+//! The source is assembled once with a trace, which says what each block came to. Edits are then
+//! made block by block on the unexpanded text, and the result is assembled and compared.
+
+mod amount;
+mod counts;
+mod descriptor_text;
+mod directives;
+mod header;
+mod metadata;
+mod metadata_text;
+mod modern;
+mod naming;
+mod outline;
+mod verify;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Diagnostics, Findings, codes};
+use crate::edit::{self, Edit, Overlay, Rewrite};
+use crate::eval::trace::{KernelTrace, Trace};
+use crate::eval::{self, Evaluation, Product, Purpose};
+use crate::model::Kernel;
+use crate::source::{Extent, Loader, Source, SourceMap};
+use crate::spec::{Action, Os, Release, Version};
+use crate::target::{Claims, Options, Setup};
+use outline::Outline;
+
+/// The oldest version that a port can have.
+const OLDEST_TARGET: u8 = 4;
+
+/// A port that assembles to the same launch state as its original.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Migration {
+    /// The files that change, includes too. Empty if there is nothing to port.
+    pub rewrites: Vec<Rewrite>,
+    /// What was raised, left out or not verified.
+    pub diagnostics: Diagnostics,
+}
+
+/// Ports a source and its includes to code object version `to`: 4, 5 or 6.
+///
+/// `options` describe the original. Nothing is written: the caller saves the rewrites.
+///
+/// ```
+/// use kdasm::{NoIncludes, Options, Source};
+///
+/// let old = Source::new("k.s", r#"
+/// .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"
+/// .amdgpu_hsa_kernel k
+/// k:
+/// .amd_kernel_code_t
+///     workgroup_group_segment_byte_size = 4 * 64
+/// .end_amd_kernel_code_t
+/// "#);
+/// let port = kdasm::migrate(&old, &Options::default(), &NoIncludes, 4)?;
+/// let new = String::from_utf8_lossy(port.rewrites[0].after.text());
+/// assert!(new.contains(".amdhsa_group_segment_fixed_size 4 * 64"));
+/// # Ok::<(), kdasm::Diagnostics>(())
+/// ```
+pub fn migrate(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+    to: u8,
+) -> Result<Migration, Diagnostics> {
+    let Evaluation { map, mut findings, product } = assemble_original(source, options, loader);
+    let Some(original) = product else { return Err(findings.resolve(&map)) };
+    if to < OLDEST_TARGET || Version::find(to).is_none() {
+        findings.push(codes::BAD_OPTION.about(format!("kdasm cannot port to code object v{to}")));
+    } else if original.object.target().os != Os::Amdhsa {
+        findings.push(
+            codes::CANNOT_MIGRATE.about(format!(
+                "only amdhsa has descriptors, and the triple is {}",
+                original.object.triple()
+            )),
+        );
+    }
+    if findings.has_errors() {
+        return Err(findings.resolve(&map));
+    }
+    // The port itself deals with what LLVM has dropped or ignores.
+    findings.retain(|finding| finding.code != codes::DROPPED.name);
+
+    let outline = Outline::of(&map);
+    let claims = claims_after(&original.object.setup, to.max(original.object.target().version));
+    let mut port = Port::new(&outline, &original, claims.setup(), findings);
+    port.edit_everything();
+    let Port { edits, mut findings, new, .. } = port;
+    if findings.has_errors() {
+        findings.sort();
+        return Err(findings.resolve(&map));
+    }
+
+    let overlay = Overlay::new(loader);
+    overlay.add(edit::apply(&map, edits));
+    let ported =
+        eval::evaluate_claiming(&overlay.current(source), options, &overlay, Purpose::Verify, claims);
+    verify::compare(&original, &ported, &mut findings);
+    let rewrites = overlay.into_rewrites();
+    findings.sort();
+    if findings.has_errors() {
+        return Err(findings.resolve(&map));
+    }
+    summarize(&rewrites, source, &new, &mut findings);
+    Ok(Migration { rewrites, diagnostics: findings.resolve(&map) })
+}
+
+/// `--llvm` describes the original, so it does not apply to a file that has been ported since.
+fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) -> Evaluation {
+    let usual = eval::evaluate(source, &Options { llvm: None, ..options.clone() }, loader, Purpose::Migrate);
+    let is_settled = |product: &Product| {
+        let Setup { release, target, .. } = product.object.setup;
+        let writes =
+            |chosen| Version::find(target.version).is_some_and(|version| version.releases.contains(chosen));
+        let is_ported =
+            product.trace.directives.iter().any(|(row, _)| matches!(row.action, Action::CodeObjectVersion));
+        is_ported || options.llvm.is_none_or(|chosen| chosen == release || !writes(chosen))
+    };
+    if options.llvm.is_none() || usual.product.as_ref().is_some_and(is_settled) {
+        return usual;
+    }
+    eval::evaluate(source, options, loader, Purpose::Migrate)
+}
+
+/// The same processor and features, under the latest release.
+fn claims_after(old: &Setup, version: u8) -> Claims {
+    let target = old.target;
+    Claims {
+        triple: Some(old.triple.clone()),
+        wave64: Some(target.wave64),
+        cu_mode: Some(target.cu_mode),
+        tg_split: Some(target.tg_split),
+        release: Some(Release::LATEST),
+        version: Some(version),
+        ..target.id().into()
+    }
+}
+
+fn summarize(rewrites: &[Rewrite], source: &Source, new: &Setup, findings: &mut Findings) {
+    let version = new.target.version;
+    if rewrites.is_empty() {
+        return findings
+            .push(codes::MIGRATED.about(format!("nothing to port: this is code object v{version} already")));
+    }
+    let message = format!(
+        "the port to code object v{version} has the same launch state; instructions were not checked"
+    );
+    findings.push(
+        codes::MIGRATED.about(message).help(format!("assemble it with `llvm-mc {}`", new.llvm_options())),
+    );
+    if rewrites.iter().any(|rewrite| rewrite.before.path() != source.path()) {
+        findings.push(
+            codes::MIGRATED
+                .about("included files change too, so other sources that include them need porting as well"),
+        );
+    }
+}
+
+/// The state of one port.
+struct Port<'a> {
+    outline: &'a Outline<'a>,
+    original: &'a Product,
+    /// The kernels that each block gave, by the place of its directive.
+    runs: FxHashMap<usize, Vec<Run<'a>>>,
+    /// The target after the port.
+    new: Setup,
+    /// Whether the file names its processor, rather than taking it from the options.
+    states_target: bool,
+    edits: Vec<Edit>,
+    findings: Findings,
+}
+
+/// One time that a header or descriptor was assembled.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    kernel: &'a Kernel,
+    trace: &'a KernelTrace,
+}
+
+impl<'a> Port<'a> {
+    fn new(outline: &'a Outline<'a>, original: &'a Product, new: Setup, findings: Findings) -> Self {
+        let mut runs: FxHashMap<usize, Vec<Run<'_>>> = FxHashMap::default();
+        for (kernel, trace) in original.object.kernels().iter().zip(&original.trace.kernels) {
+            runs.entry(trace.opening.written.start()).or_default().push(Run { kernel, trace });
+        }
+        Self { outline, original, runs, new, states_target: false, edits: Vec::new(), findings }
+    }
+
+    fn edit_everything(&mut self) {
+        self.states_target = self.names_target();
+        let mut headers = self.read_headers();
+        // Metadata comes first because it may need a header to save one of its values.
+        self.port_metadata(&mut headers);
+        self.port_kernel_symbols(&headers);
+        for header in &headers {
+            self.write_descriptor(header);
+        }
+        self.port_modern_blocks();
+        self.port_directives();
+    }
+
+    fn old(&self) -> &'a Setup {
+        &self.original.object.setup
+    }
+
+    fn trace(&self) -> &'a Trace {
+        &self.original.trace
+    }
+
+    fn map(&self) -> &'a SourceMap {
+        self.outline.map
+    }
+
+    fn runs_at(&self, word: Extent) -> Vec<Run<'a>> {
+        self.runs.get(&word.start()).cloned().unwrap_or_default()
+    }
+}
