@@ -1,5 +1,4 @@
 //! The `kdasm` command. It does all the I/O, and knows the library only by its public API.
-#![allow(dead_code)]
 
 mod commands;
 mod console;

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use kdasm::Rewrite;
 use tempfile::TempPath;
 
 use crate::console::{Failure, Outcome};
@@ -16,6 +17,15 @@ const MOST_LINKS: usize = 40;
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     let mut batch = Batch::default();
     batch.add(path, &[bytes])?;
+    batch.commit()
+}
+
+/// Writes each rewritten file in place, all or none.
+pub fn save(rewrites: &[Rewrite]) -> Outcome {
+    let mut batch = Batch::default();
+    for Rewrite { after, .. } in rewrites {
+        batch.add(after.path(), &[after.text()])?;
+    }
     batch.commit()
 }
 

@@ -2,6 +2,7 @@
 
 mod asm;
 mod bundle;
+mod check;
 mod dump;
 mod explain;
 mod fmt;
@@ -16,6 +17,8 @@ pub enum Command {
     Asm(asm::Asm),
     /// Give source files one layout
     Fmt(fmt::Fmt),
+    /// Find the mistakes that llvm-mc assembles silently, in source or binaries
+    Check(check::Check),
     /// Show the kernels of a code object, bundle, program, library or archive
     Dump(dump::Dump),
     /// Set header or descriptor fields in a binary
@@ -36,6 +39,7 @@ impl Command {
         match self {
             Self::Asm(command) => command.run(console),
             Self::Fmt(command) => command.run(console),
+            Self::Check(command) => command.run(console),
             Self::Dump(command) => command.run(console),
             Self::Patch(command) => command.run(console),
             Self::Bundle(command) => command.run(console),

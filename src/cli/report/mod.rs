@@ -1,6 +1,8 @@
 //! Shows diagnostics: to people through miette, and to programs as JSON or SARIF.
 
 mod excerpt;
+pub mod json;
+pub mod sarif;
 
 use std::fmt;
 

@@ -1,0 +1,64 @@
+//! The output of `check --emit sarif`: SARIF 2.1.0, which code scanning services read.
+
+use std::path::Path;
+
+use kdasm::{Diagnostic, Label};
+use serde_json::{Value, json};
+
+use super::Report;
+use super::json::end_position;
+use crate::view::percent_encoded;
+
+/// `is_complete` says whether every input could be read.
+pub fn document(reports: &[Report], is_complete: bool) -> Value {
+    let rules =
+        kdasm::rules().map(|rule| json!({ "id": rule.name, "shortDescription": { "text": rule.summary } }));
+    let results = reports.iter().flat_map(|report| report.diagnostics.iter().map(|one| result(report, one)));
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "kdasm", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>() } },
+            "invocations": [{ "executionSuccessful": is_complete }],
+            "columnKind": "unicodeCodePoints",
+            "results": results.collect::<Value>(),
+        }],
+    })
+}
+
+fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
+    let entry = report.entry.as_ref().map(|entry| format!("{entry}: ")).unwrap_or_default();
+    let help = diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+    let whole_file = || json!({ "physicalLocation": { "artifactLocation": artifact(&report.file) } });
+    let related = diagnostic.labels.iter().skip(1).chain(&diagnostic.trail).enumerate().map(|(id, label)| {
+        let mut related = location(label);
+        related["id"] = id.into();
+        related
+    });
+    json!({
+        "ruleId": diagnostic.code,
+        "level": diagnostic.severity.to_string(),
+        "message": { "text": format!("{entry}{}{help}", diagnostic.message) },
+        "locations": [diagnostic.labels.first().map_or_else(whole_file, location)],
+        "relatedLocations": related.collect::<Value>(),
+    })
+}
+
+fn location(label: &Label) -> Value {
+    let ((line, column), (end_line, end_column)) = (label.position(), end_position(label));
+    let mut location = json!({
+        "physicalLocation": {
+            "artifactLocation": artifact(label.source.path()),
+            "region": { "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column },
+        },
+    });
+    if !label.text.is_empty() {
+        location["message"] = json!({ "text": label.text });
+    }
+    location
+}
+
+fn artifact(path: &Path) -> Value {
+    let scheme = if path.is_absolute() { "file://" } else { "" };
+    json!({ "uri": format!("{scheme}{}", percent_encoded(path.strip_prefix(".").unwrap_or(path))) })
+}
