@@ -7,6 +7,7 @@ mod dump;
 mod explain;
 mod fmt;
 mod manual;
+mod migrate;
 mod patch;
 
 use crate::console::{Console, Outcome};
@@ -17,6 +18,8 @@ pub enum Command {
     Asm(asm::Asm),
     /// Give source files one layout
     Fmt(fmt::Fmt),
+    /// Port code object v2 or v3 source to today's LLVM
+    Migrate(migrate::Migrate),
     /// Find the mistakes that llvm-mc assembles silently, in source or binaries
     Check(check::Check),
     /// Show the kernels of a code object, bundle, program, library or archive
@@ -39,6 +42,7 @@ impl Command {
         match self {
             Self::Asm(command) => command.run(console),
             Self::Fmt(command) => command.run(console),
+            Self::Migrate(command) => command.run(console),
             Self::Check(command) => command.run(console),
             Self::Dump(command) => command.run(console),
             Self::Patch(command) => command.run(console),
