@@ -74,7 +74,12 @@ fn key_order(a: &Value, b: &Value) -> Ordering {
 
 /// The first value in the payload, unless it is cut short, past a limit, or binary or extension data.
 pub(super) fn read(payload: &[u8]) -> Option<Node<'_>> {
-    Reader { rest: payload, nodes_left: limits::METADATA_NODES.most }.node(limits::METADATA_NESTING.most)
+    let (mut reader, mut root) = (Reader { rest: payload, nodes_left: limits::METADATA_NODES.most }, blank());
+    reader.fill(&mut root, limits::METADATA_NESTING.most).map(|()| root)
+}
+
+fn blank<'a>() -> Node<'a> {
+    Node::new(Value::Nil, Extent::default())
 }
 
 struct Reader<'a> {
@@ -83,11 +88,12 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn node(&mut self, levels_left: usize) -> Option<Node<'a>> {
+    /// Nodes are filled where they will stay: moving each one up the call stack took a fifth of a dump.
+    fn fill(&mut self, node: &mut Node<'a>, levels_left: usize) -> Option<()> {
         self.nodes_left = self.nodes_left.checked_sub(1)?;
         let signed = |number: i64| u64::try_from(number).map_or(Value::Negative(number), Value::Unsigned);
         let marker = Marker::from_u8(u8::from_be_bytes(self.take()?));
-        let value = match marker {
+        node.value = match marker {
             Marker::Null => Value::Nil,
             Marker::True => Value::Bool(true),
             Marker::False => Value::Bool(false),
@@ -109,22 +115,33 @@ impl<'a> Reader<'a> {
             }
             Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
                 let inner = levels_left.checked_sub(1)?;
-                Value::List(self.repeat(marker, |reader| reader.node(inner))?)
+                Value::List(self.repeat(marker, blank, |reader, item| reader.fill(item, inner))?)
             }
             Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
                 let inner = levels_left.checked_sub(1)?;
-                Value::Map(self.repeat(marker, |reader| Some((reader.node(0)?, reader.node(inner)?)))?)
+                let fill = |reader: &mut Self, (key, value): &mut _| {
+                    reader.fill(key, 0)?;
+                    reader.fill(value, inner)
+                };
+                Value::Map(self.repeat(marker, || (blank(), blank()), fill)?)
             }
             _ => return None,
         };
-        Some(Node::new(value, Extent::default()))
+        Some(())
     }
 
-    fn repeat<T>(&mut self, marker: Marker, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    fn repeat<T>(
+        &mut self,
+        marker: Marker,
+        blank: impl Fn() -> T,
+        fill: impl Fn(&mut Self, &mut T) -> Option<()>,
+    ) -> Option<Vec<T>> {
         let length = self.length(marker)?;
         let mut all = Vec::with_capacity(length.min(TRUSTED_LENGTH));
-        for _ in 0..length {
-            all.push(read(self)?);
+        while all.len() < length {
+            let filled = all.len();
+            all.resize_with(length.min(filled + TRUSTED_LENGTH), &blank);
+            all[filled..].iter_mut().try_for_each(|slot| fill(self, slot))?;
         }
         Some(all)
     }
