@@ -23,8 +23,11 @@
 
 use std::str::FromStr;
 
-use crate::diagnostic::{Diagnostics, Error, Findings, codes};
-use crate::model::{CodeObject, Kernel, KernelMetadata, Launch, Resources};
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Diagnostics, Error, Findings, Severity, codes};
+use crate::lint;
+use crate::model::{CodeObject, Kernel, Launch};
 use crate::source::{Extent, SourceMap};
 use crate::spec::{Kind, Shape};
 use crate::syntax::expression::{self, Term};
@@ -100,27 +103,22 @@ pub struct Plan {
 ///
 /// Each assignment sees the results of those before it. A value that does not fit is refused.
 pub fn plan(object: &CodeObject, assignments: &[Assignment]) -> Result<Plan, Error> {
-    let (mut changes, mut blocks, mut findings) = (Vec::new(), Vec::new(), Findings::default());
-    let metadata = object.metadata();
-    for kernel in object.kernels() {
-        let in_kernel = |error: Error| error.within(format_args!("kernel `{}`", shown(kernel.name())));
-        let offset = kernel
-            .file_offset()
-            .ok_or_else(|| Error::new("only a code object that was parsed can be patched"))?;
-        let mut patched = kernel.launch().clone();
-        assignments.iter().try_for_each(|assignment| assignment.apply(&mut patched)).map_err(in_kernel)?;
-        if patched.encode() == kernel.launch().encode() {
-            continue;
+    let (mut patched, mut changes, mut blocks) = (object.clone(), Vec::new(), Vec::new());
+    for kernel in &mut patched.kernels {
+        let unparsed = || Error::new("only a code object that was parsed can be patched");
+        let offset = kernel.file_offset().ok_or_else(unparsed)?;
+        let mut launch = kernel.launch().clone();
+        let applied = assignments.iter().try_for_each(|assignment| assignment.apply(&mut launch));
+        applied.map_err(|error| error.within(format_args!("kernel `{}`", shown(kernel.name()))))?;
+        if launch.encode() != kernel.launch().encode() {
+            // Only the bytes are kept, so what is reported is read back from them.
+            let launch = Launch::decode(launch.encode(), object.target())?;
+            changes.extend(differences(kernel, &launch));
+            blocks.push((offset, launch.clone()));
+            kernel.launch = launch;
         }
-        // Only the bytes are kept, so what is reported is read back from them.
-        let patched = Launch::decode(patched.encode(), object.target())?;
-        changes.extend(differences(kernel, &patched));
-        if let Some(metadata) = metadata.kernel(kernel) {
-            warn_of_disagreements(kernel, &patched, metadata, &mut findings);
-        }
-        blocks.push((offset, patched));
     }
-    Ok(Plan { changes, blocks, diagnostics: findings.resolve(&SourceMap::default()) })
+    Ok(Plan { changes, blocks, diagnostics: warnings(object, &patched) })
 }
 
 impl Plan {
@@ -160,44 +158,33 @@ fn differences(kernel: &Kernel, patched: &Launch) -> impl Iterator<Item = Change
     })
 }
 
-/// What a block says of the things that metadata repeats, under the metadata's keys.
-fn repeated_in_metadata(launch: &Launch) -> [(&'static str, Option<u64>); 6] {
-    let used = Resources::of(launch, None);
-    [
-        (".group_segment_fixed_size", Some(used.lds_bytes)),
-        (".private_segment_fixed_size", Some(used.scratch_bytes)),
-        // A size of 0 leaves it to the metadata.
-        (".kernarg_segment_size", Some(used.kernarg_bytes).filter(|size| *size > 0)),
-        (".wavefront_size", Some(used.wave_size.into())),
-        (".vgpr_count", Some(launch.allocated_vgprs())),
-        (".sgpr_count", launch.allocated_sgprs()),
-    ]
-}
-
-fn warn_of_disagreements(
-    kernel: &Kernel,
-    patched: &Launch,
-    metadata: KernelMetadata,
-    findings: &mut Findings,
-) {
-    let values = repeated_in_metadata(kernel.launch()).into_iter().zip(repeated_in_metadata(patched));
-    for ((key, old), (_, new)) in values {
-        let (Some(new), Some(said)) = (new.filter(|_| new != old), metadata.number(key)) else { continue };
-        let agrees = match key {
-            ".vgpr_count" => patched.allocates_vgprs_for(said),
-            ".sgpr_count" => patched.allocates_sgprs_for(said),
-            _ => new == said,
-        };
-        if !agrees {
-            let message = format!(
-                "kernel `{}` now has {new}, but its metadata still says `{key}: {said}`",
-                shown(kernel.name())
-            );
-            findings.push(
-                codes::METADATA_DISAGREES
-                    .about(message)
-                    .help("runtimes read the metadata too, and a patch leaves it as it is"),
-            );
+/// What `check` would say of the patched object and not of the original. The patch was asked for,
+/// so none of it is an error.
+fn warnings(original: &CodeObject, patched: &CodeObject) -> Diagnostics {
+    let (mut known, mut findings) = (FxHashSet::default(), Findings::default());
+    lint::examine(original, |found| _ = known.insert(found.message));
+    lint::examine(patched, |found| {
+        if !known.contains(&found.message) {
+            findings.push(found.severity(Severity::Warning));
+        }
+    });
+    // `check` takes spare registers for a compiler's choice, so it does not report them.
+    let metadata = patched.metadata();
+    for (before, after) in original.kernels().iter().zip(patched.kernels()) {
+        let allocations = |launch: &Launch| [Some(launch.allocated_vgprs()), launch.allocated_sgprs()];
+        let counts = allocations(before.launch()).into_iter().zip(allocations(after.launch()));
+        for ((old, new), (file, key)) in counts.zip([("VGPRs", ".vgpr_count"), ("SGPRs", ".sgpr_count")]) {
+            let said = metadata.kernel(after).and_then(|metadata| metadata.number(key));
+            if let (Some(old), Some(new), Some(said)) = (old, new, said)
+                && said <= old
+                && old < new
+            {
+                let name = shown(after.name());
+                let message =
+                    format!("kernel `{name}` now allocates {new} {file}, but its metadata still says {said}");
+                findings.push(codes::METADATA_DISAGREES.about(message));
+            }
         }
     }
+    findings.resolve(&SourceMap::default())
 }

@@ -78,7 +78,8 @@ impl<'b> Entry<'b> {
     /// Reads the payload as a code object. An error gives the entry and the offset in the file.
     pub fn code_object(&self) -> Result<CodeObject<'b>, Error> {
         CodeObject::parse(self.bytes).map_err(|error| {
-            let error = error.shifted(self.row.payload.start);
+            // A corrupt offset can point anywhere.
+            let error = error.capped(self.bytes.len()).shifted(self.row.payload.start);
             self.bundle.locate(if self.is_bare() { error } else { in_entry(error, self.id()) })
         })
     }

@@ -14,10 +14,13 @@ mod view;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 use crate::commands::Command;
 use crate::console::{Console, Failure};
+
+/// The exit status that clap gives too.
+const WRONG_USAGE: u8 = 2;
 
 /// Assembles, prints, formats, migrates and checks AMDGPU kernel headers, descriptors and metadata,
 /// without LLVM
@@ -49,7 +52,8 @@ fn main() -> ExitCode {
         Ok(()) | Err(Failure::ClosedPipe) => {}
         Err(Failure::Input(message)) => console.error(message),
         Err(Failure::Usage(message)) => {
-            Cli::command().error(clap::error::ErrorKind::ValueValidation, message).exit()
+            console.error(message);
+            return ExitCode::from(WRONG_USAGE);
         }
     }
     ExitCode::from(u8::from(console.has_failed()))

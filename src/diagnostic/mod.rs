@@ -136,6 +136,11 @@ impl Error {
         Self::at(start.saturating_add(self.offset.unwrap_or(0)), self.message)
     }
 
+    /// The same error, at `end` if its offset lies beyond that.
+    pub(crate) fn capped(self, end: usize) -> Self {
+        Self { offset: self.offset.map(|offset| offset.min(end)), ..self }
+    }
+
     /// Names what the error is about.
     pub(crate) fn within(self, whole: impl fmt::Display) -> Self {
         Self { message: format!("{whole}: {}", self.message), ..self }

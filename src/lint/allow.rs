@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::{CheckOptions, RULES};
-use crate::diagnostic::{Finding, Findings, codes};
+use crate::diagnostic::{Error, Finding, Findings, codes};
 use crate::source::{Extent, SourceMap, Span};
 use crate::syntax::line::skip_blanks;
 use crate::text::{closest, shown};
@@ -57,6 +57,17 @@ impl<'a> Allowed<'a> {
             |place| is_allowed_at(place) || self.map.trail(place).any(|(_, call)| is_allowed_at(call));
         self.everywhere.contains(&finding.code)
             || finding.labels.iter().any(|(place, _)| is_allowed_around(*place))
+    }
+}
+
+impl CheckOptions {
+    /// Checks that each name is that of a rule or of one of the assembler's codes.
+    pub fn validate(&self) -> Result<(), Error> {
+        let Some(unknown) = self.allow.iter().find(|name| !names().any(|known| known == *name)) else {
+            return Ok(());
+        };
+        let hint = closest(unknown.as_bytes(), names()).map(|likely| format!("; did you mean `{likely}`?"));
+        Err(Error::new(format!("no rule is called `{}`{}", shown(unknown), hint.unwrap_or_default())))
     }
 }
 

@@ -125,6 +125,13 @@ pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostic
     findings.resolve(&map)
 }
 
+/// Reports what every rule finds in a binary, with no limit on the number.
+pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Found)) {
+    let map = SourceMap::default();
+    let nothing = Allowed::new(&CheckOptions::default(), &map, &mut Findings::default());
+    run_rules(&Subject::of_binary(object, &object.metadata()), &nothing, report);
+}
+
 /// One assembly and what the rules found in it.
 struct Pass {
     map: SourceMap,

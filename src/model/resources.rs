@@ -72,7 +72,7 @@ impl KernelMetadata<'_> {
 }
 
 impl Resources {
-    pub(crate) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
+    pub(super) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
         let said = |key: &str| metadata?.number(key);
         let processor = launch.target.processor;
         let (plain_vgprs, plain_sgprs) = launch.plain_counts();

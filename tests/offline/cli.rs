@@ -119,6 +119,22 @@ fn fmt_walks_folders_and_honours_ignore_files() {
     assert_eq!([folder.read("k/c.txt"), folder.read("k/gen/d.s")], [untidy; 2]);
 }
 
+#[test]
+fn migrate_prints_a_diff_unless_told_where_to_write() {
+    let folder = Folder::with(&[("k.s", LEGACY.as_bytes()), ("main.s", b".include \"k.s\"\n")]);
+    assert!(folder.run("migrate k.s").exits(0).starts_with("--- k.s\n+++ k.s\n"));
+    folder.run("migrate main.s -o new.s").refuses(1, "also changes k.s");
+    folder.run("migrate k.s --to 3").exits(2);
+    folder.run("migrate k.s -o new.s").exits(0);
+    assert_eq!(folder.read("k.s"), LEGACY.as_bytes());
+    assert_eq!(folder.run("asm new.s --emit json").json(0)["objects"][0]["code_object_version"], 4);
+
+    folder.run("migrate k.s --in-place").exits(0);
+    assert_eq!(folder.read("k.s"), folder.read("new.s"));
+    assert_eq!(folder.run("migrate k.s").exits(0), "");
+    assert_eq!(folder.run("migrate k.s -o -").stdout, folder.read("new.s"));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_replaced_file_keeps_its_permissions_and_links() {
@@ -150,9 +166,18 @@ fn every_command_has_examples_completions_and_a_man_page() {
     let folder = Folder::with(&[]);
     let completions = folder.run("completions bash").exits(0);
     folder.run("man -o man").exits(0);
-    for command in
-        ["asm", "fmt", "dump", "patch", "explain", "bundle list", "bundle extract", "bundle create"]
-    {
+    for command in [
+        "asm",
+        "fmt",
+        "migrate",
+        "check",
+        "dump",
+        "patch",
+        "explain",
+        "bundle list",
+        "bundle extract",
+        "bundle create",
+    ] {
         assert!(folder.run(&format!("{command} --help")).exits(0).contains(&format!("\n  kdasm {command} ")));
         assert!(command.split(' ').all(|word| completions.contains(word)));
         assert!(folder.list("man").contains(&format!("kdasm-{}.1", command.replace(' ', "-"))));

@@ -1,10 +1,15 @@
 //! `kdasm dump` and `kdasm bundle`, on fat binaries made from source.
 
+use std::sync::LazyLock;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::Value;
 
 use crate::bundles::{archive, fat_binary, plain};
 use crate::command::{Folder, LEGACY, MODERN, code_object};
-use crate::support::snapshot;
+use crate::support::{seeded, snapshot};
 
 /// Two bundles, the first with a host entry, two code objects and bitcode.
 pub fn library() -> Vec<u8> {
@@ -102,6 +107,22 @@ fn a_corrupt_code_object_is_named_and_the_others_are_shown() {
     let run = folder().pipe(&file, "dump - --emit json");
     run.refuses(1, "bundle 0: entry `hip-amdgcn-amd-amdhsa--gfx900`");
     assert_eq!(kernel_names(&run.json(1)).len(), 2);
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn an_error_in_a_corrupt_library_has_an_offset_in_it(changes in vec(any::<(Index, u8)>(), 1..20)) {
+        static WHOLE: LazyLock<Vec<u8>> = LazyLock::new(library);
+        let mut file = WHOLE.clone();
+        changes.iter().for_each(|(place, byte)| *place.get_mut(&mut file) = *byte);
+        for bundle in kdasm::bundle::read(&file).flatten() {
+            for error in bundle.entries().filter_map(|entry| entry.and_then(|entry| entry.code_object()).err()) {
+                prop_assert!(error.offset().is_some_and(|offset| offset <= file.len()), "{error}");
+            }
+        }
+    }
 }
 
 #[test]

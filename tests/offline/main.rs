@@ -3,6 +3,7 @@
 mod bundles;
 mod check;
 mod cli;
+mod cli_check;
 mod command;
 mod dump;
 mod explain;

@@ -102,12 +102,9 @@ impl Check {
 }
 
 fn rules(allow: Vec<String>) -> Outcome<CheckOptions> {
-    for name in allow.iter().filter(|name| !kdasm::rules().any(|rule| rule.name == *name)) {
-        // The assembler's own warnings have codes too.
-        kdasm::explain(name).map_err(|error| Failure::usage(format!("--allow: {error}")))?;
-    }
     let mut rules = CheckOptions::default();
     rules.allow = allow;
+    rules.validate().map_err(Failure::usage)?;
     Ok(rules)
 }
 

@@ -13,6 +13,8 @@ mod patch;
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
+// Building only the chosen subcommand's arguments keeps start-up short.
+#[command(defer = true)]
 pub enum Command {
     /// Assemble a source file's kernel headers, descriptors and notes
     Asm(asm::Asm),
