@@ -70,7 +70,11 @@ impl Spec {
             (None, Some((first, last))) => (number(first)?, number(last)?),
             (None, None) => (number(generations)?, number(generations)?),
         };
-        Ok((first..=last).contains(&row.isa[0]))
+        Ok((first..=last).contains(&self.generation(row)))
+    }
+
+    fn generation(&self, row: &Row) -> u32 {
+        self.processors.first().map_or(0, |first| first.isa[0]).max(row.isa[0])
     }
 
     fn feature_bit(&self, name: &str) -> Result<u32, Refusal> {

@@ -4,13 +4,15 @@ use super::Port;
 use super::amount::Amount;
 use super::header::{Entry, Header};
 use super::naming::{CARRIER_MACRO, DESCRIPTOR_MACRO, NAME_PARAMETER, Name};
+use super::outline::Item;
 use crate::diagnostic::codes;
-use crate::edit::Edit;
-use crate::source::Extent;
-use crate::spec::{self, Field, Kind, PREDEFINED, Release, Version, descriptor, header};
+use crate::spec::{self, Action, Field, Kind, PREDEFINED, Release, Version, descriptor, header};
 use crate::text::listed;
 
 const ALIGN_CODE: &str = ".p2align 8";
+
+/// How many of the fields that go without loss are named.
+const NAMED_IN_NOTE: usize = 4;
 
 /// The lines between `.amdhsa_kernel` and its end, each with its comment.
 type Lines = Vec<(String, Vec<u8>)>;
@@ -57,22 +59,27 @@ impl<'a> Port<'a> {
             lines.extend(after.map(String::into_bytes));
         }
 
-        let unaligned = self.unaligned_labels(header);
         match header.name {
             // The descriptor goes first, so that the label stands directly on its code.
             Name::Label(label, true) if label.line.code.start() == label.code.start() => {
-                let label_lines =
-                    outline.bytes(Extent::new(label.line.start, item.code.start())).trim_ascii_end();
-                let alignment = outline.indented(label, &[ALIGN_CODE][..unaligned.len().min(1)]);
-                let text = [&outline.indented(label, &lines)[..], b"\n", &alignment, label_lines].concat();
-                self.edits.push(Edit::replace(Extent::new(label.line.start, item.whole().end()), text));
+                let is_preparation =
+                    |item: &&Item| matches!(item.action(), Some(Action::Align(..) | Action::KernelSymbol));
+                let preparations = outline
+                    .before(label)
+                    .take_while(is_preparation)
+                    .take_while(|item| item.code == item.line.code);
+                let first = preparations.take_while(|item| item.scope == label.scope).last().unwrap_or(label);
+                lines.push(Vec::new());
+                self.edits.push(outline.insert_before(first, &lines));
+                self.edits.push(outline.replace(item, &[""; 0]));
             }
-            _ => {
-                self.edits
-                    .extend(unaligned.into_iter().map(|label| outline.insert_before(label, &[ALIGN_CODE])));
-                self.edits.push(outline.replace(item, &lines));
-            }
+            _ => self.edits.push(outline.replace(item, &lines)),
         }
+        self.edits.extend(
+            self.unaligned_labels(header)
+                .into_iter()
+                .map(|label| outline.insert_before(label, &[ALIGN_CODE])),
+        );
     }
 
     /// How much further in than its directive the author put a header's fields.
@@ -110,6 +117,10 @@ impl<'a> Port<'a> {
         let added: Vec<String> = unwritten.flat_map(|field| self.directives_for(header, field)).collect();
         lines.extend(added.into_iter().map(|line| (line, Vec::new())));
         if !unneeded.is_empty() {
+            if unneeded.len() > NAMED_IN_NOTE + 1 {
+                let others = unneeded.split_off(NAMED_IN_NOTE).len();
+                unneeded.push(format!("{others} more fields"));
+            }
             let message = format!("a descriptor has no need of {}, at the values given", listed(unneeded));
             self.findings.push(codes::IGNORED.at(header.item.word().into(), message));
         }

@@ -177,9 +177,10 @@ impl Document {
             return self.comments.iter().map(|comment| comment.text.clone()).collect();
         }
         let mut parameters = Parameters::default();
-        let mut lines = vec![b".amdgpu_metadata".to_vec(), b"---".to_vec()];
+        // No `---` or `...`: they are optional, and cannot be indented with the rest.
+        let mut lines = vec![b".amdgpu_metadata".to_vec()];
         lines.extend(self.with_comments(self.yaml(&mut parameters)));
-        lines.extend([b"...".to_vec(), b".end_amdgpu_metadata".to_vec()]);
+        lines.push(b".end_amdgpu_metadata".to_vec());
         if parameters.names.is_empty() {
             return lines;
         }

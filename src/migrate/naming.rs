@@ -89,11 +89,7 @@ impl<'a> Port<'a> {
     pub(super) fn unaligned_labels(&self, header: &Header<'a>) -> Vec<&'a Item> {
         let runs = &header.fields.runs;
         if let (Name::Label(label, _), true) = (&header.name, runs.is_empty()) {
-            let before = self.outline.items
-                [..self.outline.items.partition_point(|item| item.code.start() < label.code.start())]
-                .iter()
-                .rev();
-            let mut directives = before.take(LOOK_BACK).map_while(Item::action);
+            let mut directives = self.outline.before(label).take(LOOK_BACK).map_while(Item::action);
             return if directives.any(|action| matches!(action, Action::Align(..))) {
                 Vec::new()
             } else {

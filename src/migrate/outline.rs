@@ -134,6 +134,11 @@ impl<'a> Outline<'a> {
         self.items[..self.items.partition_point(|item| item.code.start() <= offset)].last()
     }
 
+    /// The statements before this one, nearest first.
+    pub fn before(&self, item: &Item) -> impl Iterator<Item = &Item> {
+        self.items[..self.items.partition_point(|other| other.code.start() < item.code.start())].iter().rev()
+    }
+
     pub fn indentation(&self, item: &Item) -> Cow<'_, str> {
         String::from_utf8_lossy(item.line.indentation(&self.text))
     }

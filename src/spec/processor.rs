@@ -61,7 +61,7 @@ impl Processor {
 
     /// 9 for gfx906.
     pub fn generation(&self) -> u32 {
-        self.isa[0]
+        self.isa[0].max(PROCESSORS[0].isa[0])
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -48,12 +48,12 @@ impl ElfIdentity {
             _ => (SETTINGS[features & 3], SETTINGS[features >> 2 & 3]),
         };
         let mach = self.flags as u8;
-        let id = (PROCESSORS.iter().find(|processor| processor.mach == mach))
-            .map(|processor| TargetId { processor, xnack, sramecc })
-            .or_else(|| TargetId::from_v2_isa(isa_note?))
-            .ok_or_else(|| {
-                Error::new(format!("e_flags name processor {mach:#04x}, which this kdasm does not know"))
-            })?;
+        let by_flags = PROCESSORS.iter().find(|processor| processor.mach == mach);
+        let by_flags = by_flags.map(|processor| TargetId { processor, xnack, sramecc });
+        let by_note = isa_note.and_then(TargetId::from_v2_isa);
+        let id = if mach == 0 { by_note.or(by_flags) } else { by_flags.or(by_note) }.ok_or_else(|| {
+            Error::new(format!("e_flags name processor {mach:#04x}, which this kdasm does not know"))
+        })?;
         Ok(Claims { triple: Some(Triple::of(os)), version: Some(version), ..id.into() })
     }
 }
