@@ -41,7 +41,7 @@ codes! {
     NO_COUNTERPART Warning "no-counterpart" "A field or metadata key has no place in the new format."
     VALUE_CHANGED Warning "value-changed" "The port has to raise, cut or fix a value."
     METADATA_DISAGREES Warning "metadata-disagrees" "A header and its metadata give different values."
-    METADATA_GENERATED Warning "metadata-generated" "A kernel has no metadata, so the port writes some, without arguments."
+    METADATA_GENERATED Warning "metadata-generated" "The port has to make up metadata that the kernel lacks."
     NOT_COMPARED Warning "not-compared" "A block is not assembled under the given options, so its port is not verified."
     MIGRATED Note "migrated" "Says what the port verified, and how to assemble it."
 }

@@ -7,11 +7,12 @@ use super::{Evaluator, Stop};
 use crate::diagnostic::{Fault, Finding, codes};
 use crate::limits;
 use crate::source::Extent;
-use crate::spec::{Behaviour, Shape};
+use crate::spec::{Behaviour, Dialect, Predefined, Shape};
 use crate::syntax::expression::{self, Term};
 use crate::syntax::literal;
 use crate::syntax::operands::Form;
 use crate::syntax::statement::symbol_name;
+use crate::target::Claims;
 use crate::text::shown;
 
 /// The value of an expression, now or at the end of the file.
@@ -91,6 +92,13 @@ impl Evaluator<'_> {
             spelling => self.symbols.intern(&symbol_name(super::data::without_specifier(spelling).0)),
         };
         self.notice_use(id, name);
+        // A file whose only sign of its age is one of v2's symbols is a v2 file.
+        if self.claims.dialect.is_none()
+            && matches!(self.symbols[id].definition, Definition::Undefined)
+            && Predefined::in_other_dialect(&text[name]).is_some()
+        {
+            self.learn(Claims { dialect: Some(Dialect::Legacy), ..Claims::default() });
+        }
         self.symbols[id].is_awaited |= !matches!(self.symbols[id].definition, Definition::Constant(_));
         id
     }
@@ -187,7 +195,7 @@ impl Evaluator<'_> {
 
     fn advice_on_undefined(&self, id: SymbolId) -> String {
         let name = self.symbols.name(id);
-        if let Some(counterpart) = crate::spec::Predefined::in_other_dialect(name) {
+        if let Some(counterpart) = Predefined::in_other_dialect(name) {
             return format!("in code object v{}, it is called `{counterpart}`", self.setup.target.version);
         }
         let defined =

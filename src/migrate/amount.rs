@@ -78,11 +78,11 @@ impl Amount {
     /// The text, fit to stand beside any operator.
     pub fn operand(&self) -> String {
         let mut depth = 0;
-        let outermost = self.tokens().filter(|(token, _)| {
+        let has_outer_operator = self.tokens().any(|(token, _)| {
             depth += token.nesting();
-            depth == 0
+            depth == 0 && (token.is_operator() || token == Token::Invalid)
         });
-        if outermost.count() == 1 { self.text.clone() } else { format!("({})", self.text) }
+        if has_outer_operator { format!("({})", self.text) } else { self.text.clone() }
     }
 
     /// Literals are worked out, so that the port shows a number where the original had one.

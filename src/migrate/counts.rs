@@ -37,7 +37,7 @@ impl Port<'_> {
             header::GRANULATED_WORKITEM_VGPR_COUNT,
             vgpr_granule(processor, is_wave32),
         );
-        let sgprs = match fields.entry(header::WAVEFRONT_SGPR_COUNT) {
+        let mut sgprs = match fields.entry(header::WAVEFRONT_SGPR_COUNT) {
             Some(_) if processor.is_rdna() => plain_count(fields, header::WAVEFRONT_SGPR_COUNT),
             _ => self.count(
                 fields,
@@ -46,7 +46,7 @@ impl Port<'_> {
                 SGPR_GRANULE,
             ),
         };
-        let (next_free_sgpr, reserves_flat_scratch) = self.without_extras(item, fields, &sgprs);
+        let (next_free_sgpr, reserves_flat_scratch) = self.without_extras(item, fields, &mut sgprs);
         Counts { vgprs, sgprs, next_free_sgpr, reserves_flat_scratch }
     }
 
@@ -83,7 +83,7 @@ impl Port<'_> {
     }
 
     /// `.amdhsa_next_free_sgpr`, and whether flat scratch is among the extras.
-    fn without_extras(&mut self, item: &Item, fields: &Fields<'_>, total: &Count) -> (Amount, bool) {
+    fn without_extras(&mut self, item: &Item, fields: &Fields<'_>, total: &mut Count) -> (Amount, bool) {
         let target = self.new.target;
         let reserving = |reserve_flat_scratch: bool| {
             let registers =
@@ -112,7 +112,10 @@ impl Port<'_> {
             self.findings.push(codes::VALUE_CHANGED.at(place.into(), message));
         }
         let next_free = match (total.amount.literal, sum) {
-            _ if highest > most + extra => most.into(),
+            _ if highest > most + extra => {
+ total.amount = (most + extra).into();
+ most.into()
+ }
             (Some(_), _) => {
                 // Some authors leave the extras out of the count, and the granule has room for them.
                 let named = fields

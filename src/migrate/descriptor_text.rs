@@ -10,6 +10,7 @@ use crate::spec::{self, Action, Field, Kind, PREDEFINED, Release, Version, descr
 use crate::text::listed;
 
 const ALIGN_CODE: &str = ".p2align 8";
+const DEFAULTS_COMMENT: &str = "// What the header left to its defaults, which are not a descriptor's:";
 
 /// How many of the fields that go without loss are named.
 const NAMED_IN_NOTE: usize = 4;
@@ -62,8 +63,9 @@ impl<'a> Port<'a> {
         match header.name {
             // The descriptor goes first, so that the label stands directly on its code.
             Name::Label(label, true) if label.line.code.start() == label.code.start() => {
-                let is_preparation =
-                    |item: &&Item| matches!(item.action(), Some(Action::Align(..) | Action::KernelSymbol));
+                let is_preparation = |item: &&Item| {
+                    matches!(item.action(), Some(Action::Align(..) | Action::KernelSymbol | Action::Type))
+                };
                 let preparations = outline
                     .before(label)
                     .take_while(is_preparation)
@@ -104,17 +106,19 @@ impl<'a> Port<'a> {
             let is_last = header.fields.entry(entry.field).is_some_and(|last| last.at == entry.at);
             let directives = if is_last { self.directives_for(header, entry.field) } else { Vec::new() };
             let is_lost = is_last && directives.is_empty() && self.report_loss(header, entry, &mut unneeded);
-            if directives.is_empty() && (is_lost || !row.comment.is_empty()) {
+            // Two counts become one directive, which takes the comment of either.
+            let twin = header.fields.twin_of(entry.field);
+            let gives_comment = directives.is_empty() && twin.is_some_and(|twin| twin.comment.is_empty());
+            if directives.is_empty() && (is_lost || !(row.comment.is_empty() || gives_comment)) {
                 let remains = [b"// ", self.outline.bytes(entry.at), b" ", &row.comment].concat();
                 lines.push((String::new(), remains.trim_ascii_end().to_vec()));
             }
-            let comments = std::iter::once(row.comment.clone()).chain(std::iter::repeat(Vec::new()));
-            lines.extend(directives.into_iter().zip(comments));
+            let comment = twin.filter(|_| row.comment.is_empty()).unwrap_or(row).comment.clone();
+            lines.extend(directives.into_iter().zip(std::iter::once(comment).chain(std::iter::repeat(Vec::new()))));
         }
-        let unwritten = header::FIELDS
-            .iter()
-            .filter(|field| field.kind == Kind::Directive && header.fields.entry(field).is_none());
+        let unwritten = header::FIELDS.iter().filter(|field| field.kind == Kind::Directive && header.fields.entry(field).is_none());
         let added: Vec<String> = unwritten.flat_map(|field| self.directives_for(header, field)).collect();
+        lines.extend((!added.is_empty()).then(|| (String::new(), DEFAULTS_COMMENT.into())));
         lines.extend(added.into_iter().map(|line| (line, Vec::new())));
         if !unneeded.is_empty() {
             if unneeded.len() > NAMED_IN_NOTE + 1 {

@@ -18,7 +18,7 @@ use crate::source::{Extent, Span};
 use crate::spec::{Action, Field, Key, Level, Release, Schema, Version, header};
 use crate::text::shown;
 
-/// What the v2 runtime allowed a kernel whose metadata set no limit.
+/// The limit written for a kernel whose metadata has none. It is clang's default for OpenCL.
 const DEFAULT_WORKGROUP_SIZE: u64 = 256;
 
 /// A key that v3 requires and a header can supply.
@@ -74,6 +74,11 @@ static SUPPLIED: [Supplied; 7] = [
         value: |run| run.kernel.resources(None).vgprs.into(),
     },
 ];
+
+/// The keys that must cover a header field.
+pub(super) fn segment_sizes() -> impl Iterator<Item = (&'static str, &'static Field)> {
+    SUPPLIED.iter().filter_map(|supplied| Some((supplied.key, supplied.same_as?)))
+}
 
 /// A kernel that one entry of the metadata describes, one time that its block was assembled.
 #[derive(Clone, Copy)]
@@ -156,7 +161,7 @@ impl<'a> Port<'a> {
         match self.trace().end.and_then(|end| self.outline.item_at(end.written.start())) {
             _ if lines.is_empty() => {}
             Some(end) => {
-                self.edits.push(self.outline.insert_before(end, &[lines, vec![Vec::new()]].concat()))
+                self.edits.push(self.outline.insert_before(end, &[vec![Vec::new()], lines].concat()))
             }
             None => {
                 let gap: &[u8] =
@@ -305,12 +310,14 @@ impl<'a> Port<'a> {
         subjects: &[Subject<'a>],
         headers: &mut [Header<'a>],
     ) {
-        if subjects.is_empty() {
+        let start = Extent::new(at.start(), at.start());
+ if subjects.is_empty() {
             self.findings.push(codes::METADATA_DISAGREES.at(
-                Extent::new(at.start(), at.start()).into(),
+                start.into(),
                 "no header goes with this entry, so what it lacks is written as 0",
             ));
         }
+        let subjects = &with_alternatives(subjects, headers);
         for supplied in &SUPPLIED {
             let falls_short =
                 subjects.iter().filter(|subject| self.report_disagreement(supplied, subject)).count() > 0;
@@ -324,6 +331,10 @@ impl<'a> Port<'a> {
         }
         if kernel.amount(".max_flat_workgroup_size").is_none_or(|amount| amount.literal == Some(0)) {
             let required = kernel.required_workgroup_size().filter(|size| size.literal != Some(0));
+            if required.is_none() && kernel.remark.is_none() {
+                let message = format!("this entry sets no work-group size, so `.max_flat_workgroup_size` is a guess of {DEFAULT_WORKGROUP_SIZE}");
+                self.findings.push(codes::METADATA_GENERATED.at(start.into(), message).help("set it to the largest size that you launch"));
+            }
             kernel.set(
                 ".max_flat_workgroup_size",
                 Scalar::Amount(required.unwrap_or(DEFAULT_WORKGROUP_SIZE.into())),
@@ -404,6 +415,21 @@ impl<'a> Port<'a> {
             .push(finding.help("to keep the expression, move the metadata below the header and port again"));
         value.into()
     }
+}
+
+/// Adds the headers that other `--defsym` values would select for the same kernels.
+fn with_alternatives<'a>(subjects: &[Subject<'a>], headers: &[Header<'a>]) -> Vec<Subject<'a>> {
+    let alternatives = subjects.iter().flat_map(|subject| {
+        let label = headers[subject.header].name.label();
+        let is_alternative = move |index: &usize| {
+            headers.get(*index).is_some_and(|other| other.fields.runs.is_empty() && other.name.label() == label)
+        };
+        // Headers that share a label are neighbours.
+        let earlier = (0..subject.header).rev().take_while(is_alternative);
+        let all = earlier.chain((subject.header + 1..).take_while(is_alternative));
+        all.map(|header| Subject { header, run: None, said: None, ..*subject })
+    });
+    subjects.iter().copied().chain(alternatives).collect()
 }
 
 /// The value, in an older form of metadata, of the key that v3 calls `modern`.

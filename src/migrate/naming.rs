@@ -28,6 +28,16 @@ pub(super) enum Name<'a> {
     Carried,
 }
 
+impl Name<'_> {
+    /// Where the label is, if it is before the header.
+    pub fn label(&self) -> Option<usize> {
+        match self {
+            Self::Label(label, _) => Some(label.code.start()),
+            Self::Fixed(_) | Self::Carried => None,
+        }
+    }
+}
+
 impl<'a> Port<'a> {
     pub(super) fn name_of(&mut self, index: usize, runs: &[Run<'a>]) -> Option<Name<'a>> {
         let header = &self.outline.items[index];

@@ -161,9 +161,11 @@ impl<'a> Outline<'a> {
         Edit::insert(item.line.start, self.indented(item, lines))
     }
 
-    /// Whole lines, at the depth of a statement.
+    /// Whole lines, at the depth of a statement. YAML takes no tabs, and goes where these two are.
     pub fn indented(&self, item: &Item, lines: &[impl AsRef<[u8]>]) -> Vec<u8> {
-        let indentation = item.line.indentation(&self.text);
+        let is_for_yaml = matches!(item.action(), Some(Action::Metadata(_) | Action::End));
+        let indentation = self.indentation(item).replace('\t', if is_for_yaml { "    " } else { "\t" });
+        let indentation = indentation.as_bytes();
         let indent =
             |line: &[u8]| [if line.is_empty() { &[][..] } else { indentation }, line, b"\n"].concat();
         lines.iter().flat_map(|line| indent(line.as_ref())).collect()

@@ -58,6 +58,9 @@ pub(super) fn compare(original: &Product, ported: &Evaluation, findings: &mut Fi
         if old.launch.is_header() && !(is_aligned && new.is_global) {
             comparison.differs(None, "is not global and aligned to 256 bytes".to_owned());
         }
+        if let Some(said) = new_metadata.kernel(new).filter(|_| old.launch.is_header()) {
+            comparison.segment_sizes(said);
+        }
         match (old_metadata.kernel(old), new_metadata.kernel(new)) {
             (old, None) if old.is_some() || comparison.old.launch.is_header() => {
                 comparison.differs(None, "has no metadata".to_owned())
@@ -155,6 +158,14 @@ impl Comparison<'_> {
             self.findings.push(codes::VALUE_CHANGED.at(self.place(Some(field)), message));
         } else if after != before {
             self.differs(Some(field), format!("allocates {after} {registers}, not {before}"));
+        }
+    }
+
+    fn segment_sizes(&mut self, said: KernelMetadata<'_>) {
+        for (key, field) in super::metadata::segment_sizes() {
+            if said.number(key).is_none_or(|size| size < self.old.launch.value(field)) {
+                self.differs(Some(field), format!("has metadata whose `{key}` is too small"));
+            }
         }
     }
 
