@@ -10,18 +10,18 @@ sgprs = 16
 .p2align 8
 .amdgpu_hsa_kernel add
 add:
-    .amd_kernel_code_t
-        enable_sgpr_kernarg_segment_ptr = 1   // s[0:1]
-        compute_pgm_rsrc2_user_sgpr     = 2
-        compute_pgm_rsrc2_tgid_x_en     = 1   // s2
-        kernarg_segment_byte_size       = 2 * 8
-        compute_pgm_rsrc1_vgprs         = (vgprs - 1) / 4
-        compute_pgm_rsrc1_sgprs         = (sgprs - 1) / 8
-        workitem_vgpr_count             = vgprs
-        wavefront_sgpr_count            = sgprs
-        float_mode                      = 192
-        is_ptr64                        = 1
-    .end_amd_kernel_code_t
+.amd_kernel_code_t
+    enable_sgpr_kernarg_segment_ptr = 1 // s[0:1]
+    compute_pgm_rsrc2_user_sgpr     = 2
+    compute_pgm_rsrc2_tgid_x_en     = 1 // s2
+    kernarg_segment_byte_size       = 2 * 8
+    compute_pgm_rsrc1_vgprs         = (vgprs - 1) / 4
+    compute_pgm_rsrc1_sgprs         = (sgprs - 1) / 8
+    workitem_vgpr_count             = vgprs
+    wavefront_sgpr_count            = sgprs
+    float_mode                      = 192
+    is_ptr64                        = 1
+.end_amd_kernel_code_t
     s_load_dwordx4 s[4:7], s[0:1], 0
     s_lshl_b32 s2, s2, 6
     v_add_u32 v0, vcc, s2, v0

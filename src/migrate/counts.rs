@@ -113,9 +113,9 @@ impl Port<'_> {
         }
         let next_free = match (total.amount.literal, sum) {
             _ if highest > most + extra => {
- total.amount = (most + extra).into();
- most.into()
- }
+                total.amount = (most + extra).into();
+                most.into()
+            }
             (Some(_), _) => {
                 // Some authors leave the extras out of the count, and the granule has room for them.
                 let named = fields

@@ -114,9 +114,13 @@ impl<'a> Port<'a> {
                 lines.push((String::new(), remains.trim_ascii_end().to_vec()));
             }
             let comment = twin.filter(|_| row.comment.is_empty()).unwrap_or(row).comment.clone();
-            lines.extend(directives.into_iter().zip(std::iter::once(comment).chain(std::iter::repeat(Vec::new()))));
+            lines.extend(
+                directives.into_iter().zip(std::iter::once(comment).chain(std::iter::repeat(Vec::new()))),
+            );
         }
-        let unwritten = header::FIELDS.iter().filter(|field| field.kind == Kind::Directive && header.fields.entry(field).is_none());
+        let unwritten = header::FIELDS
+            .iter()
+            .filter(|field| field.kind == Kind::Directive && header.fields.entry(field).is_none());
         let added: Vec<String> = unwritten.flat_map(|field| self.directives_for(header, field)).collect();
         lines.extend((!added.is_empty()).then(|| (String::new(), DEFAULTS_COMMENT.into())));
         lines.extend(added.into_iter().map(|line| (line, Vec::new())));

@@ -50,8 +50,14 @@ impl Fields<'_> {
 
     /// The line of the other field that has this one's counterpart, if each is given just once.
     pub fn twin_of(&self, field: &Field) -> Option<&Row> {
-        let shares_counterpart = |entry: &Entry| !field.counterparts.is_empty() && entry.field.counterparts == field.counterparts;
-        let sharing: Vec<&Row> = self.rows.iter().filter(|row| row.entry.as_ref().is_some_and(shares_counterpart)).take(3).collect();
+        let shares_counterpart =
+            |entry: &Entry| !field.counterparts.is_empty() && entry.field.counterparts == field.counterparts;
+        let sharing: Vec<&Row> = self
+            .rows
+            .iter()
+            .filter(|row| row.entry.as_ref().is_some_and(shares_counterpart))
+            .take(3)
+            .collect();
         let is_other = |row: &&Row| row.entry.as_ref().is_some_and(|entry| entry.field != field);
         <[&Row; 2]>::try_from(sharing).ok()?.into_iter().find(is_other)
     }

@@ -311,11 +311,11 @@ impl<'a> Port<'a> {
         headers: &mut [Header<'a>],
     ) {
         let start = Extent::new(at.start(), at.start());
- if subjects.is_empty() {
-            self.findings.push(codes::METADATA_DISAGREES.at(
-                start.into(),
-                "no header goes with this entry, so what it lacks is written as 0",
-            ));
+        if subjects.is_empty() {
+            self.findings.push(
+                codes::METADATA_DISAGREES
+                    .at(start.into(), "no header goes with this entry, so what it lacks is written as 0"),
+            );
         }
         let subjects = &with_alternatives(subjects, headers);
         for supplied in &SUPPLIED {
@@ -332,8 +332,14 @@ impl<'a> Port<'a> {
         if kernel.amount(".max_flat_workgroup_size").is_none_or(|amount| amount.literal == Some(0)) {
             let required = kernel.required_workgroup_size().filter(|size| size.literal != Some(0));
             if required.is_none() && kernel.remark.is_none() {
-                let message = format!("this entry sets no work-group size, so `.max_flat_workgroup_size` is a guess of {DEFAULT_WORKGROUP_SIZE}");
-                self.findings.push(codes::METADATA_GENERATED.at(start.into(), message).help("set it to the largest size that you launch"));
+                let message = format!(
+                    "this entry sets no work-group size, so `.max_flat_workgroup_size` is a guess of {DEFAULT_WORKGROUP_SIZE}"
+                );
+                self.findings.push(
+                    codes::METADATA_GENERATED
+                        .at(start.into(), message)
+                        .help("set it to the largest size that you launch"),
+                );
             }
             kernel.set(
                 ".max_flat_workgroup_size",
@@ -422,7 +428,9 @@ fn with_alternatives<'a>(subjects: &[Subject<'a>], headers: &[Header<'a>]) -> Ve
     let alternatives = subjects.iter().flat_map(|subject| {
         let label = headers[subject.header].name.label();
         let is_alternative = move |index: &usize| {
-            headers.get(*index).is_some_and(|other| other.fields.runs.is_empty() && other.name.label() == label)
+            headers
+                .get(*index)
+                .is_some_and(|other| other.fields.runs.is_empty() && other.name.label() == label)
         };
         // Headers that share a label are neighbours.
         let earlier = (0..subject.header).rev().take_while(is_alternative);

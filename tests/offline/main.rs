@@ -9,6 +9,7 @@ mod dump;
 mod explain;
 mod format;
 mod layers;
+mod migrate;
 mod patch;
 mod specs;
 mod support;
