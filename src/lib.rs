@@ -1,5 +1,37 @@
-//! Reads and writes everything in AMDGPU assembly that is not an instruction.
-#![allow(dead_code, unused_imports)]
+//! Reads and writes everything in AMDGPU assembly that is not an instruction: kernel headers,
+//! descriptors, notes and metadata, as LLVM 3.9 to 22 have them, with no LLVM installed.
+//!
+//! The library takes bytes and returns plain data. It opens no file: includes come through a
+//! [`Loader`]. Depend on it with `default-features = false` to leave the command out.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Assemble text to kernels, notes and an ELF object | [`assemble`] |
+//! | Read a code object, and print it as directives | [`CodeObject`] |
+//! | Decode and encode a header or descriptor, and get and set its fields | [`Launch`] |
+//! | Walk or create a fat binary | [`bundle`] |
+//! | Change fields in a binary | [`patch`] |
+//! | Reformat, port or check source | [`format()`], [`migrate()`], [`check`] |
+//!
+//! ```
+//! use kdasm::{CodeObject, NoIncludes, Options, Source};
+//!
+//! let source = Source::new("fill.s", r#"
+//!     .amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
+//! fill:
+//!     .amdhsa_kernel fill
+//!         .amdhsa_next_free_vgpr 96
+//!         .amdhsa_next_free_sgpr 20
+//!         .amdhsa_accum_offset 64
+//!     .end_amdhsa_kernel
+//! "#);
+//! let elf = kdasm::assemble(&source, &Options::default(), &NoIncludes)?.to_elf();
+//!
+//! let object = CodeObject::parse(&elf)?;
+//! let resources = object.kernels()[0].resources(None);
+//! assert_eq!((resources.vgprs, resources.agprs, resources.occupancy), (64, 32, 5));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod binary;
 pub mod bundle;

@@ -213,10 +213,6 @@ impl SourceMap {
         Trail(self.steps.len() as u32)
     }
 
-    pub fn trail_count(&self) -> usize {
-        self.steps.len()
-    }
-
     /// The calls and includes around a span, innermost first.
     pub fn trail(&self, span: Span) -> impl Iterator<Item = (Via, Span)> {
         let step = |span: Span| self.steps.get((span.trail.0 as usize).checked_sub(1)?).copied();

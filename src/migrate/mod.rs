@@ -4,6 +4,7 @@
 //! made block by block on the unexpanded text, and the result is assembled and compared.
 
 mod amount;
+mod completion;
 mod counts;
 mod descriptor_text;
 mod directives;

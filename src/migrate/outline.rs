@@ -50,10 +50,6 @@ impl Item {
         }
     }
 
-    pub fn is_label(&self) -> bool {
-        matches!(self.statement, Statement::Label { .. })
-    }
-
     /// The lines of a block, with whatever follows the directive on its own line.
     pub fn contents(&self) -> Extent {
         Extent::new(self.word().end(), self.body.as_ref().map_or(self.code.end(), |body| body.text.end()))

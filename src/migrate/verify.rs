@@ -162,7 +162,7 @@ impl Comparison<'_> {
     }
 
     fn segment_sizes(&mut self, said: KernelMetadata<'_>) {
-        for (key, field) in super::metadata::segment_sizes() {
+        for (key, field) in super::completion::segment_sizes() {
             if said.number(key).is_none_or(|size| size < self.old.launch.value(field)) {
                 self.differs(Some(field), format!("has metadata whose `{key}` is too small"));
             }
