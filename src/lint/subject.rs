@@ -150,6 +150,14 @@ impl<'a> Kernel<'a> {
         self.launch.row_for(header::GRANULATED_WAVEFRONT_SGPR_COUNT)
     }
 
+    /// The VGPRs that the source gets with any granule, or else the allocation.
+    pub fn assured_vgprs(&self) -> u64 {
+        let declared = self.launch.declared_registers();
+        declared.map_or(self.launch.allocated_vgprs(), |declared| {
+            declared.next_free_vgpr.max(1).next_multiple_of(4)
+        })
+    }
+
     /// Where the AGPRs start, if they share a file with the VGPRs.
     pub fn first_agpr(&self) -> Option<u64> {
         let is_unified = self.processor().has(Feature::UnifiedVgprs) && !self.launch.is_header();

@@ -147,6 +147,15 @@ fn agprs_are_counted_in_their_own_file_or_after_the_vgprs() {
     assert!(unified(16, 8).is_empty());
     assert_eq!(unified(8, 8), ["error agpr-overflow"]);
     assert_eq!(unified(16, 4), ["error vgpr-overflow"]);
+    let no_agprs = descriptor("v_mov_b32 v15, 0", &(counts(16, 8) + "\n.amdhsa_accum_offset 4"));
+    assert!(check("gfx90a", &no_agprs).is_empty());
+}
+
+#[test]
+fn a_vgpr_count_must_not_lean_on_the_granule_of_32_lanes() {
+    let declaring = |vgprs| check("gfx1030", &descriptor("v_mov_b32 v7, 0", &counts(vgprs, 8)));
+    assert_eq!(declaring(4), ["error vgpr-overflow"]);
+    assert_eq!(declaring(5), ["warning understated-count"]);
 }
 
 #[test]

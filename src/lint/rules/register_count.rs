@@ -80,7 +80,7 @@ fn disagreement(kernel: &Kernel, file: File) -> Option<Found> {
     if let Some(highest) = highest.filter(|highest| said.value < highest.count) {
         return Some(
             differs(format!("the code names {}", highest.count))
-                .also(highest.at, "")
+                .also(highest.at, "the highest")
                 .fix(raise(highest.count)),
         );
     }

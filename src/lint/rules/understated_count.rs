@@ -19,7 +19,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &Kernel) -> Option<Found> {
     let usage = kernel.usage();
-    let vgprs = usage.vgprs.filter(|highest| highest.count <= kernel.launch.allocated_vgprs());
+    let vgprs = usage.vgprs.filter(|highest| highest.count <= kernel.assured_vgprs());
     // Where the hardware ignores the count, so does this rule.
     let fits = |highest: &Highest| {
         kernel.available_sgprs().is_some_and(|has| highest.count + kernel.extra_sgprs().0 <= has)
