@@ -23,6 +23,8 @@ use crate::diagnostic::Fault;
 use crate::spec::{Release, Schema};
 use crate::syntax::line;
 
+const BLOCK_COMMENT_HELP: &str = "`/* */` is no comment in metadata; use `;` or `#`";
+
 /// Blanks what the assembler's lexer drops, so that offsets stay. `/* */` is text to it here.
 pub(crate) fn without_comments(body: &[u8]) -> Cow<'_, [u8]> {
     let mut text = Cow::Borrowed(body);
@@ -66,11 +68,7 @@ pub(crate) fn decode(schema: Schema, payload: &[u8]) -> Option<Node<'_>> {
         return msgpack::read(payload);
     }
     let root = read_yaml(payload.trim_end_with(|last| last == '\0'), Release::LATEST).ok()?;
-    root.entries().first()?;
-    // The form of 2017 has the same note type as its successor, which always names the symbol.
-    let kernel = root.get("Kernels").and_then(|kernels| kernels.items().first());
-    let is_from_2017 = kernel.is_some_and(|kernel| kernel.get("SymbolName").is_none());
-    Some(modernize(&root, if is_from_2017 { Schema::CodeObject } else { schema }).0)
+    (!root.entries().is_empty()).then(|| modernize(&root, schema).0)
 }
 
 /// The body of a block that assembles to exactly this payload, if there is one.

@@ -1,7 +1,7 @@
 //! Gives the scalars of a block their types, and checks it against `grammar/metadata.toml`.
 
 use super::node::{Node, Tag, Value};
-use super::{pal, scalar, yaml};
+use super::{BLOCK_COMMENT_HELP, pal, scalar, yaml};
 use crate::diagnostic::{Fault, codes};
 use crate::limits;
 use crate::source::Extent;
@@ -210,7 +210,7 @@ impl Checker<'_> {
         let fault = codes::METADATA_SCHEMA.at(at, format!("{subject} must be {wanted}, but {found}"));
         match (content, &node.value) {
             (_, Value::Text(text)) if text.windows(2).any(|pair| pair == b"/*") => {
-                fault.help("`/* */` is no comment in metadata; use `;` or `#`")
+                fault.help(BLOCK_COMMENT_HELP)
             }
             (Content::String, Value::Bool(_) | Value::Unsigned(_) | Value::Negative(_) | Value::Float(_)) => {
                 fault.help(format!("write `!str {}`; quotes alone make no difference", shown(written)))

@@ -175,6 +175,7 @@ fn syntax_errors_name_their_cause() {
         ("a:\n    - [1]\n\t- [2]\n", "this line is indented with a tab"),
         ("  ---\n  a: 1\n", "must not be indented"),
         ("a: 'b;c'\n", "start a comment even in single quotes"),
+        ("a: 'b;c'\nd: 'e'\n", "'b | this string is never closed"),
         ("a: [1, 2\n...\n", "[ | this bracket is never closed"),
         ("a: 1\n/* b */\nc: 2\n", "is no comment in metadata"),
         ("a: 1\na: 2\n", "`a` is given twice"),

@@ -124,6 +124,11 @@ fn only_the_extras_in_use_are_counted() {
     assert_eq!(sixteen("gfx803", "s_mov_b32 flat_scratch_lo, s10"), ["error sgpr-overflow"]);
     assert!(sixteen("gfx700", "s_mov_b32 flat_scratch_lo, s10").is_empty());
 
+    assert_eq!(
+        check("gfx801", &header("is_xnack_enabled = 1", "s_mov_b32 s7, 0")),
+        ["warning sgpr-overflow"]
+    );
+
     let text = descriptor("s_mov_b32 s12, 0", &counts(4, 8));
     assert_eq!(check("gfx900", &text), ["error sgpr-overflow"]);
     assert_eq!(check("gfx900:xnack-", &text), ["warning understated-count"]);
@@ -156,6 +161,22 @@ fn a_vgpr_count_must_not_lean_on_the_granule_of_32_lanes() {
     let declaring = |vgprs| check("gfx1030", &descriptor("v_mov_b32 v7, 0", &counts(vgprs, 8)));
     assert_eq!(declaring(4), ["error vgpr-overflow"]);
     assert_eq!(declaring(5), ["warning understated-count"]);
+}
+
+#[test]
+fn counts_that_limit_occupancy_need_not_match_the_metadata() {
+    let clean = LDS.replace("2048", "0");
+    let declaring = |vgprs, sgprs| {
+        check(
+            "gfx900",
+            &clean
+                .replace("free_vgpr 4", &format!("free_vgpr {vgprs}"))
+                .replace("free_sgpr 8", &format!("free_sgpr {sgprs}")),
+        )
+    };
+    assert!(declaring(85, 96).is_empty());
+    assert_eq!(declaring(84, 8), ["warning register-count"]);
+    assert_eq!(declaring(4, 40), ["warning register-count"]);
 }
 
 #[test]

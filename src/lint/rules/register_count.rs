@@ -27,6 +27,8 @@ struct File {
     /// What `count` leaves out and the metadata includes.
     extras: u64,
     allocated: u64,
+    /// The size of the file.
+    all: u64,
     granule: u64,
     highest: Option<Highest>,
 }
@@ -39,6 +41,7 @@ fn check(kernel: &Kernel) -> Option<Found> {
         count: launch.row_for(header::WORKITEM_VGPR_COUNT),
         extras: 0,
         allocated: launch.allocated_vgprs(),
+        all: kernel.processor().vgprs.into(),
         granule: launch.vgpr_granule(),
         highest: usage.vgprs,
     };
@@ -51,6 +54,7 @@ fn check(kernel: &Kernel) -> Option<Found> {
                 .declared_registers()
                 .map_or(0, |declared| declared.extra_sgprs(&kernel.setup.target)),
             allocated: kernel.available_sgprs().filter(|_| !kernel.processor().has(Feature::SgprInitBug))?,
+            all: kernel.processor().sgprs.into(),
             granule: SGPR_GRANULE,
             highest: usage.sgprs,
         };
@@ -59,7 +63,7 @@ fn check(kernel: &Kernel) -> Option<Found> {
 }
 
 fn disagreement(kernel: &Kernel, file: File) -> Option<Found> {
-    let File { name, key, count, extras, allocated, granule, highest } = file;
+    let File { name, key, count, extras, allocated, all, granule, highest } = file;
     // In v2, 0 is a count that was not given.
     let said = kernel.said(key).filter(|said| said.value > 0 || !kernel.launch.is_header())?;
     let differs = |truth: String| {
@@ -84,8 +88,8 @@ fn disagreement(kernel: &Kernel, file: File) -> Option<Found> {
                 .fix(raise(highest.count)),
         );
     }
-    // To limit occupancy, compilers declare one register more than a multiple of four.
-    let limits_occupancy = (declared + extras) % 4 == 1;
+    // To limit occupancy, compilers declare one register more than a multiple of four, or all there are.
+    let limits_occupancy = (declared + extras) % 4 == 1 || declared + extras >= all;
     (granules(said.value, granule) < granules(declared, granule) && !limits_occupancy)
         .then(|| differs(format!("`{}` is {declared}", kernel.spell(count))).also(kernel.place(count), ""))
 }

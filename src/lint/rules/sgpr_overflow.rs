@@ -1,6 +1,7 @@
 use super::{Check, Found, Rule};
 use crate::diagnostic::{Code, Severity};
 use crate::lint::subject::Kernel;
+use crate::model::registers::extra_sgprs;
 use crate::spec::descriptor;
 use crate::text::listed;
 
@@ -11,8 +12,9 @@ pub(super) static RULE: Rule = Rule {
         summary: "The SGPRs that the code names, with VCC and the other extras, are more than the kernel allocates.",
     },
     reason: "Up to gfx9, VCC, the XNACK mask and flat scratch take the top of a wave's SGPRs, so a register \
-             that reaches them is overwritten. Only the extras that the kernel uses are counted. From gfx10 \
-             on, every wave has all SGPRs.",
+             that reaches them is overwritten. Only the extras that the kernel uses are counted. In v2 it is \
+             a warning if only the XNACK mask does not fit, as clang leaves that out. From gfx10 on, every \
+             wave has all SGPRs.",
     bad: with_descriptor!(code: "s_and_b64 s[30:31], vcc, exec", sgprs: 16, []),
     good: with_descriptor!(code: "s_and_b64 s[30:31], vcc, exec", sgprs: 32, []),
     check: Check::Kernel(check),
@@ -42,5 +44,14 @@ fn check(kernel: &Kernel) -> Option<Found> {
         RULE.code.at(highest.at, format!("{kernel} needs {needed} SGPRs{share}, but has {available}"));
     let finding = finding.label(format!("names s{}", named - 1));
     let finding = finding.also(kernel.place(row), kernel.remark(row, format!("allocates {available}")));
+    let usage = kernel.usage();
+    let certain = extra_sgprs(
+        kernel.processor(),
+        usage.vcc.is_some(),
+        usage.flat_scratch.is_some(),
+        usage.xnack_mask.is_some(),
+    );
+    let is_only_on_replay = kernel.launch.is_header() && named + certain <= available;
+    let finding = if is_only_on_replay { finding.severity(Severity::Warning) } else { finding };
     Some(finding.help(help).fix(kernel.allocate_sgprs(named, extras)))
 }

@@ -1,6 +1,7 @@
 //! A place in YAML text, and the blanks and comments between its tokens.
 
 use crate::diagnostic::{Fault, codes};
+use crate::metadata::BLOCK_COMMENT_HELP;
 use crate::source::Extent;
 use crate::syntax::line::{is_blank, skip_blanks};
 
@@ -116,6 +117,6 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         let is_comment = self.skip_word().starts_with(b"/*");
         let fault = codes::YAML_SYNTAX.at(Extent::new(start, self.at), message);
-        if is_comment { fault.help("`/* */` is no comment in metadata; use `;` or `#`") } else { fault }
+        if is_comment { fault.help(BLOCK_COMMENT_HELP) } else { fault }
     }
 }

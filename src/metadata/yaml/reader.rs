@@ -4,6 +4,7 @@ use super::cursor::Cursor;
 use super::scalars::Context;
 use crate::diagnostic::{Fault, codes};
 use crate::limits;
+use crate::metadata::BLOCK_COMMENT_HELP;
 use crate::metadata::node::{Node, Tag, Value};
 use crate::source::Extent;
 use crate::spec::{Behaviour, Release};
@@ -346,7 +347,7 @@ impl<'a> Reader<'a> {
         let message = format!("the key `{}` reads as part of the value before it", shown(&written[key..]));
         let fault = codes::YAML_SYNTAX.at(at, message).help(help);
         match written.windows(2).any(|pair| pair == b"/*") {
-            true => fault.help("`/* */` is no comment in metadata; use `;` or `#`"),
+            true => fault.help(BLOCK_COMMENT_HELP),
             false => self.explain(fault),
         }
     }

@@ -83,20 +83,30 @@ impl<'a> Cursor<'a> {
                     self.at += 1;
                     continue;
                 }
-                (_, []) => {
-                    let help =
-                        "`;` and `//` start a comment even in single quotes; double quotes protect them";
-                    let fault = opening.fault("this string is never closed");
-                    return Err(if quote == b'\'' { fault.help(help) } else { fault });
-                }
+                (_, []) => return Err(opening.never_closed()),
             }
             is_verbatim = false;
         }
         let end = self.at;
         self.at += 1;
+        // What seemed to close it opens a string on a later line.
+        if !self.is_on_line_of(first.at)
+            && !self.has_gap(0)
+            && !matches!(self.peek(), Some(b',' | b']' | b'}'))
+        {
+            return Err(opening.never_closed());
+        }
         match is_verbatim {
             true => Ok(self.text[first.at..end].into()),
             false => first.unquote(end, Some(quote), release).map(Cow::Owned),
+        }
+    }
+
+    fn never_closed(self) -> Fault {
+        let fault = self.fault("this string is never closed");
+        match self.peek() {
+            Some(b'"') => fault,
+            _ => fault.help("`;` and `//` start a comment even in single quotes; double quotes protect them"),
         }
     }
 
