@@ -1,5 +1,6 @@
 use super::{Check, Found, Rule};
 use crate::diagnostic::{Code, Severity};
+use crate::limits;
 use crate::lint::subject::{Argument, Entry};
 
 pub(super) static RULE: Rule = Rule {
@@ -22,6 +23,9 @@ fn check(kernel: &Entry) -> Vec<Found> {
             let finding =
                 finding.also(argument.offset.at, argument.bytes()).also(earlier.offset.at, earlier.bytes());
             found.push(finding.help(format!("the next free offset is {}", earlier.end())));
+        }
+        if found.len() == limits::DIAGNOSTICS.most {
+            break;
         }
         furthest = furthest.filter(|earlier| earlier.end() >= argument.end()).or(Some(argument));
     }

@@ -1,5 +1,6 @@
 use super::{Check, Found, Rule};
 use crate::diagnostic::{Code, Severity};
+use crate::limits;
 use crate::lint::subject::{Argument, Entry};
 
 pub(super) static RULE: Rule = Rule {
@@ -26,7 +27,7 @@ fn check(kernel: &Entry) -> Vec<Found> {
         let severity = if offset.is_multiple_of(4) { Severity::Warning } else { Severity::Error };
         Some(RULE.code.about(message).also(argument.offset.at, "").severity(severity))
     };
-    kernel.arguments().filter_map(misaligned).collect()
+    kernel.arguments().filter_map(misaligned).take(limits::DIAGNOSTICS.most).collect()
 }
 
 /// The alignment of a pointer or number. Padding and structs may have any.
