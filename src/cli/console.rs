@@ -35,6 +35,7 @@ impl Failure {
     pub fn writing(path: &Path, error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ if path == "-" => Self::Input(format!("cannot write to standard output: {error}")),
             _ => Self::Input(format!("cannot write {}: {error}", shown(path))),
         }
     }
@@ -81,7 +82,7 @@ impl Console {
     pub fn print(&self, text: impl AsRef<[u8]>) -> Outcome {
         let mut stdout = io::stdout().lock();
         self.without_bar(|| stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()))
-            .map_err(|error| Failure::writing(Path::new("standard output"), error))
+            .map_err(|error| Failure::writing(Path::new("-"), error))
     }
 
     pub fn error(&mut self, message: impl Display) {

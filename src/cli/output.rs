@@ -69,7 +69,8 @@ impl Batch {
     pub fn add(&mut self, path: &Path, pieces: &[&[u8]]) -> Outcome {
         let written = match destination(path) {
             _ if is_standard_stream(path) => write_pieces(&mut io::stdout(), pieces),
-            Some(file) => self.stage(&file, fs::metadata(&file).ok(), pieces),
+            Some(file) => stage(file.parent().unwrap_or(&file), fs::metadata(&file).ok(), pieces)
+                .map(|staged| self.add_staged(staged, file)),
             None => File::options()
                 .append(true)
                 .open(path)
@@ -78,9 +79,9 @@ impl Batch {
         written.map_err(|error| Failure::writing(path, error))
     }
 
-    /// Replaces whatever has that name, even a link.
-    pub fn add_new(&mut self, path: &Path, bytes: &[u8]) -> Outcome {
-        self.stage(path, None, &[bytes]).map_err(|error| Failure::writing(path, error))
+    /// The staged file will replace whatever has that name, even a link.
+    pub fn add_staged(&mut self, staged: TempPath, path: PathBuf) {
+        self.0.push((staged, path));
     }
 
     /// Makes the file added last executable if `model` is.
@@ -103,25 +104,22 @@ impl Batch {
         };
         self.0.into_iter().try_for_each(persist)
     }
+}
 
-    fn stage(&mut self, path: &Path, replaced: Option<fs::Metadata>, pieces: &[&[u8]]) -> io::Result<()> {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let create = |path: &Path| File::create_new(path);
-        let (mut file, staged) =
-            tempfile::Builder::new().prefix(".kdasm").make_in(folder, create)?.into_parts();
-        if let Some(replaced) = replaced {
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root can give a file away, and only root has to.
-                let _ = fchown(&file, Some(replaced.uid()), Some(replaced.gid()));
-            }
-            file.set_permissions(replaced.permissions())?;
+/// Writes a file with a temporary name, and with the owner and permissions of the one that it will replace.
+pub fn stage(folder: &Path, replaced: Option<fs::Metadata>, pieces: &[&[u8]]) -> io::Result<TempPath> {
+    let create = |path: &Path| File::create_new(path);
+    let (mut file, staged) = tempfile::Builder::new().prefix(".kdasm").make_in(folder, create)?.into_parts();
+    if let Some(replaced) = replaced {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root can give a file away, and only root has to.
+            let _ = fchown(&file, Some(replaced.uid()), Some(replaced.gid()));
         }
-        write_pieces(&mut file, pieces)?;
-        self.0.push((staged, path.to_owned()));
-        Ok(())
+        file.set_permissions(replaced.permissions())?;
     }
+    write_pieces(&mut file, pieces).map(|()| staged)
 }
 
 fn write_pieces(sink: &mut dyn Write, pieces: &[&[u8]]) -> io::Result<()> {

@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use globset::{Glob, GlobMatcher};
+use kdasm::Severity;
 use kdasm::bundle::{self, Bundle, Entry};
 
-use crate::console::{Console, Failure, Outcome, shown};
+use crate::console::{Console, Failure, Outcome, counted, shown};
 use crate::input::{self, name_of};
 use crate::mapping::Binary;
 use crate::parallel;
 use crate::view::names::{self, Detail};
 
-/// Targets that one message lists.
+/// Targets that one message lists, and errors that are shown for one file.
 const MOST_LISTED: usize = 40;
 
 #[derive(clap::Args, Default)]
@@ -64,8 +65,9 @@ pub struct Selection<'a> {
 struct Visited<Made> {
     made: Vec<Made>,
     damage: Vec<kdasm::Error>,
+    /// The targets of the entries that are not wanted.
     passed_over: Vec<String>,
-    end: Option<usize>,
+    end: usize,
 }
 
 impl<'a> Selection<'a> {
@@ -79,57 +81,52 @@ impl<'a> Selection<'a> {
 
     /// Runs `work` on each bundle's wanted entries, in parallel, and `take` on the results in order.
     ///
-    /// Damage is reported and passed over. It fails if no entry is wanted.
+    /// `work` gives one result for each entry. Damage is reported and passed over. It fails if no
+    /// entry is wanted.
     pub fn visit<Made: Send>(
         &self,
         console: &mut Console,
         work: impl Fn(&[Entry]) -> Vec<Made> + Sync,
         mut take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
-        let (mut is_any_found, mut passed_over) = (false, BTreeSet::new());
-        let mut errors = 0;
-        let visit = |bundle| self.visit_bundle(bundle, &work);
-        parallel::in_order(bundle::read(&self.bytes), visit, |(visited, wanted): (Visited<Made>, usize)| {
-            is_any_found |= wanted > 0;
-            passed_over.extend(visited.passed_over);
-            for error in visited.damage {
-                errors += 1;
-                if errors <= MOST_LISTED {
-                    console.error(format_args!("{}: {error}", shown(self.path)));
-                }
+        let (mut wanted, mut errors, mut passed_over) = (0, 0, BTreeSet::new());
+        let visit = |bundle: Result<Bundle, kdasm::Error>| match bundle {
+            Ok(bundle) => self.visit_bundle(&bundle, &work),
+            Err(error) => {
+                let end = error.offset().unwrap_or(0);
+                Visited { made: Vec::new(), damage: vec![error], passed_over: Vec::new(), end }
             }
-            visited.end.inspect(|end| console.progress(*end, self.bytes.len()));
+        };
+        parallel::in_order(bundle::read(&self.bytes), visit, |visited| {
+            for error in visited.damage.iter().take(MOST_LISTED.saturating_sub(errors)) {
+                console.error(format_args!("{}: {error}", shown(self.path)));
+            }
+            errors += visited.damage.len();
+            wanted += visited.made.len();
+            passed_over.extend(visited.passed_over);
+            console.progress(visited.end, self.bytes.len());
             visited.made.into_iter().try_for_each(|made| take(console, made))
         })?;
-        match () {
-            () if errors > MOST_LISTED => {
-                Err(Failure::in_file(self.path, format!("{} more errors", errors - MOST_LISTED)))
-            }
-            () if is_any_found || (errors > 0 && passed_over.is_empty()) => Ok(()),
-            () => Err(self.found_nothing(passed_over)),
+        if errors > MOST_LISTED {
+            let omitted = counted(errors - MOST_LISTED, "more error");
+            console.say(Severity::Note, format_args!("{}: {omitted} not shown", shown(self.path)));
         }
+        let is_explained = errors > 0 && passed_over.is_empty();
+        if wanted > 0 || is_explained { Ok(()) } else { Err(self.found_nothing(passed_over)) }
     }
 
-    fn visit_bundle<Made>(
-        &self,
-        bundle: Result<Bundle, kdasm::Error>,
-        work: impl Fn(&[Entry]) -> Vec<Made>,
-    ) -> (Visited<Made>, usize) {
-        let mut visited =
-            Visited { made: Vec::new(), damage: Vec::new(), passed_over: Vec::new(), end: None };
-        let Ok(bundle) = bundle.map_err(|error| visited.damage.push(error)) else { return (visited, 0) };
-        let mut wanted = Vec::new();
+    fn visit_bundle<Made>(&self, bundle: &Bundle, work: impl Fn(&[Entry]) -> Vec<Made>) -> Visited<Made> {
+        let (mut wanted, mut passed_over, mut damage) = (Vec::new(), Vec::new(), Vec::new());
         for entry in bundle.entries() {
             match entry {
                 Ok(entry) if self.filter.admits(&entry) => wanted.push(entry),
-                Ok(entry) => visited.passed_over.push(entry.target().to_owned()),
-                Err(error) => visited.damage.push(error),
+                Ok(entry) => passed_over.push(entry.target().to_owned()),
+                Err(error) => damage.push(error),
             }
         }
-        visited.made = work(&wanted);
-        visited.end = Some(bundle.range().end);
+        let made = work(&wanted);
         self.bytes.release(bundle.range());
-        (visited, wanted.len())
+        Visited { made, damage, passed_over, end: bundle.range().end }
     }
 
     fn found_nothing(&self, mut targets: BTreeSet<String>) -> Failure {

@@ -1,12 +1,13 @@
 //! `kdasm bundle extract`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use kdasm::bundle::Entry;
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::output::Batch;
+use crate::output::{self, Batch};
 use crate::selection::{ArchFilter, Selection};
 
 /// Bytes kept of the file's name and of the id, which leaves the whole below the usual limit of 255.
@@ -37,26 +38,25 @@ impl Extract {
             .filter(|name| *name != "-")
             .map_or(&b"stdin"[..], |name| name.as_encoded_bytes());
         let (mut batch, mut paths, mut uses) = (Batch::default(), String::new(), HashMap::new());
-        let visited = selection.visit(
+        let stage = |entry: &Entry| {
+            let staged = fs::create_dir_all(&self.output)
+                .and_then(|()| output::stage(&self.output, None, &[entry.bytes()]));
+            (name_for(entry, file_name), staged)
+        };
+        selection.visit(
             console,
-            |entries| {
-                entries.iter().map(|entry| (name_for(entry, file_name), entry.bytes().to_vec())).collect()
-            },
-            |_, (name, bytes)| {
+            |entries| entries.iter().map(stage).collect(),
+            |_, (name, staged)| {
                 let path = self.output.join(unused(name, &mut uses));
-                make_folder(&self.output)?;
+                let staged = staged.map_err(|error| Failure::writing(&path, error))?;
                 paths += &(shown(&path) + "\n");
-                batch.add_new(&path, &bytes)
+                batch.add_staged(staged, path);
+                Ok(())
             },
-        );
-        visited?;
+        )?;
         batch.commit()?;
         console.print(paths)
     }
-}
-
-fn make_folder(path: &Path) -> Outcome {
-    std::fs::create_dir_all(path).map_err(|error| Failure::writing(path, error))
 }
 
 fn name_for(entry: &Entry, file_name: &[u8]) -> String {
