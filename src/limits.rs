@@ -22,8 +22,7 @@ limits! {
     NESTING = 128, "levels of macros, repetitions and includes";
     EXPANDED_BYTES = 512 * MIB, "bytes of text from macros, repetitions and includes";
     STEPS = 64_000_000, "statements and steps of evaluation";
-    EXPRESSION_NESTING = 128, "levels of brackets in an expression";
-    UNARY_OPERATORS = 16, "unary operators in a row";
+    EXPRESSION_NESTING = 96, "levels of brackets and operators in an expression";
     SYMBOL_CHAIN = 256, "symbols that each wait for the next one's value";
     RECORDS = 4_000_000, "symbols, macros, kernels, notes and values that wait for the end of the file";
     SECTIONS = 30_000, "sections";

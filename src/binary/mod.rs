@@ -11,10 +11,13 @@ pub(crate) mod elf {
     pub const SHT_PROGBITS: u32 = 1;
     pub const SHT_NOTE: u32 = 7;
     pub const SHT_NOBITS: u32 = 8;
+    pub const SHT_INIT_ARRAY: u32 = 14;
+    pub const SHT_FINI_ARRAY: u32 = 15;
 
     pub const SHF_WRITE: u64 = 1;
     pub const SHF_ALLOC: u64 = 2;
     pub const SHF_EXECINSTR: u64 = 4;
+    pub const SHF_MERGE: u64 = 0x10;
 
     pub const STT_NOTYPE: u8 = 0;
     pub const STT_OBJECT: u8 = 1;

@@ -1,7 +1,5 @@
 //! Labels, assignments, and the directives that describe symbols.
 
-use std::cell::Cell;
-
 use super::dispatch::Call;
 use super::expressions::Eventually;
 use super::finish::Use;
@@ -12,7 +10,7 @@ use super::{Evaluator, Purpose};
 use crate::binary::elf;
 use crate::diagnostic::{Fault, codes};
 use crate::source::Extent;
-use crate::spec::{Action, Behaviour, Binding, Feature, Shape};
+use crate::spec::{Action, Alignment, Behaviour, Binding, Feature, Shape};
 use crate::syntax::literal;
 use crate::syntax::operands::Form;
 use crate::text::shown;
@@ -38,7 +36,13 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn place_label(&mut self, id: SymbolId, name: Extent) {
-        if !matches!(self.symbols[id].definition, Definition::Undefined | Definition::Poisoned) {
+        let is_free = match self.symbols[id] {
+            Symbol { definition: Definition::Constant(_), is_fixed, is_predefined, .. } => {
+                !is_fixed && !is_predefined
+            }
+            ref symbol => matches!(symbol.definition, Definition::Undefined | Definition::Poisoned),
+        };
+        if !is_free {
             return self.redefinition(id, name);
         }
         let location = self.sections.here();
@@ -113,10 +117,11 @@ impl Evaluator<'_> {
             Eventually::Later(_, Unresolved::Poisoned) => Definition::Poisoned,
             Eventually::Later(formula, _) => {
                 self.symbols[id].span = self.span(self.operands.list[operand].at);
-                Definition::Waiting(Box::new(Waiting { formula, remembered: Cell::new(None) }))
+                Definition::Waiting(Box::new(Waiting { formula, ..Waiting::default() }))
             }
         };
         self.symbols.define(id, definition);
+        self.symbols[id].is_assigned = true;
         if self.purpose == Purpose::Migrate {
             self.trace.last_assigned.insert(text[name].into(), self.usage.steps);
         }
@@ -189,13 +194,15 @@ impl Evaluator<'_> {
         let is_wgp = target.processor.is_rdna() && !target.cu_mode && !target.processor.has(Feature::CuOnly);
         let most = u64::from(target.processor.lds_bytes)
             << u32::from(is_wgp && self.setup.allows(Behaviour::WgpDoublesLds));
-        let (id, size, alignment) = self.allocation(call, most, 4)?;
+        let (id, size) = self.allocation(call, most)?;
+        let alignment = self.alignment(call.text, 2, Alignment::Bytes)?.unwrap_or(4);
         self.declare_common(id, size, elf::SHN_AMDGPU_LDS, alignment);
         Ok(())
     }
 
     pub(super) fn common(&mut self, call: Call<'_>, is_local: bool) -> Result<(), Fault> {
-        let (id, size, alignment) = self.allocation(call, i64::MAX as u64, 1)?;
+        let (id, size) = self.allocation(call, i64::MAX as u64)?;
+        let alignment = self.alignment(call.text, 2, Alignment::Exponent)?.unwrap_or(1);
         if !is_local && self.symbols[id].binding != Some(Binding::Local) {
             self.declare_common(id, size, elf::SHN_COMMON, alignment);
             return Ok(());
@@ -208,26 +215,14 @@ impl Evaluator<'_> {
         })
     }
 
-    fn allocation(
-        &mut self,
-        call: Call<'_>,
-        most: u64,
-        default_alignment: i64,
-    ) -> Result<(SymbolId, u64, u64), Fault> {
+    fn allocation(&mut self, call: Call<'_>, most: u64) -> Result<(SymbolId, u64), Fault> {
         let id = self.declared_symbol(call.text, self.operands.list[0].at)?;
         let size = self.number(call.text, 1)?;
         if size as u64 > most {
             return Err(codes::OUT_OF_RANGE
                 .at(self.operands.list[1].at, format!("the size is {size}, but must be from 0 to {most}")));
         }
-        let alignment = self.optional_number(call.text, 2)?.unwrap_or(default_alignment);
-        if !(alignment as u64).is_power_of_two() || alignment as u64 >= 1 << 31 {
-            return Err(codes::OUT_OF_RANGE.at(
-                self.operands.list[2].at,
-                format!("the alignment is {alignment}, but must be a power of two below 2^31"),
-            ));
-        }
-        Ok((id, size as u64, alignment as u64))
+        Ok((id, size as u64))
     }
 
     fn declare_common(&mut self, id: SymbolId, size: u64, section: u16, alignment: u64) {

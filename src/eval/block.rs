@@ -1,7 +1,7 @@
 //! What headers and descriptors share: the loop over a block's lines, and the record of a block.
 
 use super::Evaluator;
-use super::dispatch::Call;
+use super::dispatch::{Call, after_closer};
 use super::expressions::Eventually;
 use super::sections::Location;
 use super::symbols::SymbolId;
@@ -10,7 +10,7 @@ use super::value::{Formula, Unresolved};
 use crate::diagnostic::{Fault, codes};
 use crate::model::Launch;
 use crate::source::Extent;
-use crate::spec::{self, Behaviour, Directive, Field};
+use crate::spec::{self, Action, Behaviour, Directive, Field};
 use crate::syntax::line::{Line, lines};
 use crate::syntax::statement::{Statement, name_length};
 use crate::text::shown;
@@ -41,6 +41,7 @@ impl Evaluator<'_> {
         loop {
             self.usage.steps += 1;
             if text[code].starts_with(closer) && name_length(&text[code]) == closer.len() {
+                *next = after_closer(text, code, *next);
                 return is_sound;
             }
             if let Err(fault) = if code.is_empty() { Ok(()) } else { entry(self, code) } {
@@ -135,8 +136,17 @@ impl Evaluator<'_> {
         }
         let fault = codes::UNKNOWN_FIELD
             .at(name, format!("`{}` is not a field of `{}`", shown(spelling), call.directive.name));
-        if is_statement {
-            return fault.help("only fields can stand inside the block; move this line out, or put the whole block under the `.if`");
+        match Directive::find(spelling).map(|directive| directive.action) {
+            Some(Action::ElseIf | Action::Else | Action::EndIf) if self.findings.has_errors() => {
+                return codes::CONSEQUENCE.about("");
+            }
+            Some(Action::If(_)) => {
+                return fault.help("set a symbol under the condition above the block, and use it here");
+            }
+            _ if is_statement => {
+                return fault.help("only fields can stand inside the block; move this line out");
+            }
+            _ => {}
         }
         let likely = self.closest(spelling.strip_prefix(prefix.as_bytes()).unwrap_or(spelling), known);
         fault.suggest(likely.map(|likely| format!("{prefix}{likely}")))

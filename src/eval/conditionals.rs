@@ -52,7 +52,9 @@ impl Evaluator<'_> {
             |index: usize| self.operands.list.get(index).map_or(&[][..], |operand| &text[operand.at]);
         Ok(match test {
             Test::Sign(compare) => compare(&self.number(text, 0)?, &0),
-            Test::Defined(wanted) => self.symbols.is_defined(&symbol_name(spelling(0))) == wanted,
+            Test::Defined(wanted) => {
+                self.symbols.is_defined(&symbol_name(spelling(0)), self.setup.target.processor) == wanted
+            }
             Test::Blank(wanted) => operands.is_empty() == wanted,
             Test::SameString(wanted) => {
                 (literal::contents(spelling(0)) == literal::contents(spelling(1))) == wanted

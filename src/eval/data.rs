@@ -34,12 +34,17 @@ pub(super) fn without_specifier(name: &[u8]) -> (&[u8], Option<u32>) {
 }
 
 /// A value fits if it does as a signed or as an unsigned number.
-pub(super) fn require_fit<Place>(value: i64, size: usize, place: Place) -> Result<(), Box<Finding<Place>>> {
-    let bits = 8 * size;
-    if bits >= 64 || matches!(value >> (bits - 1), -1..=1) {
-        return Ok(());
-    }
-    Err(codes::OUT_OF_RANGE.at(place, format!("{value} does not fit in {bits} bits")))
+fn fits(value: i64, size: usize) -> bool {
+    size >= 8 || matches!(value >> (8 * size - 1), -1..=1)
+}
+
+/// The warning for a value of which only the low `size` bytes are stored.
+pub(super) fn truncation<Place>(value: i64, size: usize, place: Place) -> Option<Box<Finding<Place>>> {
+    (!fits(value, size)).then(|| {
+        let (bits, stored) = (8 * size, value as u64 & u64::MAX >> (64 - 8 * size));
+        codes::TRUNCATED_VALUE
+            .at(place, format!("{value} does not fit in {bits} bits, so {stored} is stored"))
+    })
 }
 
 impl Evaluator<'_> {
@@ -59,14 +64,14 @@ impl Evaluator<'_> {
                 self.emit_repeated(&bytes, 1, call.word)
             }),
             Data::Space => {
-                let (count, fill) = (self.count(text, 0)?, self.optional_number(text, 1)?.unwrap_or(0));
+                let (count, fill) = (self.count(text, 0)?, self.low_bytes(text, 1, 1)?.unwrap_or(0));
                 self.emit_repeated(&[fill as u8], count, call.extent())
             }
             Data::Fill => {
                 let count = self.number(text, 0)?.max(0) as u64;
                 let size = self.optional_number(text, 1)?.unwrap_or(1).clamp(0, 8) as usize;
                 // llvm-mc takes only the low 32 bits of the value, whatever the size.
-                let value = u64::from(self.optional_number(text, 2)?.unwrap_or(0) as u32);
+                let value = u64::from(self.low_bytes(text, 2, size.clamp(1, 4))?.unwrap_or(0) as u32);
                 self.emit_repeated(&value.to_le_bytes()[..size], count, call.extent())
             }
             Data::Origin => self.pad_to_origin(text, call.operands),
@@ -83,7 +88,26 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn emit_repeated(&mut self, bytes: &[u8], count: u64, at: Extent) -> Result<(), Fault> {
+        if self.sections.stores_nothing() && bytes.iter().any(|byte| *byte != 0) {
+            return Err(self.only_zeros(at));
+        }
         self.sections.emit(bytes, count).map_err(|limit| limit.exceeded_at(at))
+    }
+
+    fn only_zeros(&self, at: Extent) -> Fault {
+        let name = shown(&self.sections.get(self.sections.current).name);
+        codes::CONFLICT
+            .at(at, format!("`{name}` has no bytes in the file, so it can hold only zeros"))
+            .help("put this in `.data` or `.rodata`")
+    }
+
+    /// An operand that may be left out, of which only the low `size` bytes are stored.
+    pub(super) fn low_bytes(&mut self, text: &[u8], index: usize, size: usize) -> Result<Option<i64>, Fault> {
+        let value = self.optional_number(text, index)?;
+        if let Some(warning) = value.and_then(|value| truncation(value, size, self.operands.list[index].at)) {
+            self.report(warning);
+        }
+        Ok(value)
     }
 
     fn count(&mut self, text: &[u8], index: usize) -> Result<u64, Fault> {
@@ -97,7 +121,14 @@ impl Evaluator<'_> {
     fn integer(&mut self, text: &[u8], index: usize, size: usize) -> Result<(), Fault> {
         let operand = self.operands.list[index];
         let value = match self.eventually(text, index)? {
-            Eventually::Now(value) => require_fit(value, size, operand.at).map(|()| value)?,
+            Eventually::Now(value) if fits(value, size) => value,
+            Eventually::Now(value) => {
+                let message = format!("{value} does not fit in {} bits", 8 * size);
+                return Err(codes::OUT_OF_RANGE.at(operand.at, message));
+            }
+            Eventually::Later(..) if self.sections.stores_nothing() => {
+                return Err(self.only_zeros(operand.at));
+            }
             Eventually::Later(formula, _) => {
                 let relocation = self.operands.terms(operand).iter().find_map(|term| match term {
                     Term::Symbol(name) => without_specifier(&text[*name]).1,
@@ -118,6 +149,8 @@ impl Evaluator<'_> {
         // Going through a double would round twice.
         let single: f32 = String::from_utf8_lossy(&spelling).parse().unwrap_or(double as f32);
         let bits = if size == 4 { single.to_bits().into() } else { double.to_bits() };
+        // llvm-mc's NaN has every bit of the mantissa set.
+        let bits = if double.is_nan() { bits | u64::MAX >> (65 - 8 * size) } else { bits };
         self.emit_repeated(&bits.to_le_bytes()[..size], 1, at)
     }
 
@@ -126,7 +159,9 @@ impl Evaluator<'_> {
             Eventually::Now(value) if signed => i128::from(value),
             Eventually::Now(value) => i128::from(value as u64),
             // Debug information measures code this way. Its length is as unknown as an instruction's.
-            Eventually::Later(_, Unresolved::CodeSize | Unresolved::Undefined(_)) => {
+            Eventually::Later(_, Unresolved::CodeSize | Unresolved::Undefined(_))
+                if self.sections.is_in_remarks() =>
+            {
                 self.has_instructions = true;
                 self.sections.skip_unknown(1);
                 return Ok(());
@@ -167,7 +202,7 @@ impl Evaluator<'_> {
         let distance = distance.map_err(|reason| self.needed_now(text, 0, reason))?;
         let distance = u64::try_from(distance)
             .map_err(|_| codes::OUT_OF_RANGE.at(at, "this offset is behind the current one"))?;
-        let fill = self.optional_number(text, 1)?.unwrap_or(0);
+        let fill = self.low_bytes(text, 1, 1)?.unwrap_or(0);
         self.emit_repeated(&[fill as u8], distance, at)
     }
 }

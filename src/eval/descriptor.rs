@@ -45,7 +45,7 @@ impl Evaluator<'_> {
         for field in missing.clone().filter(|_| is_sound) {
             let finding =
                 codes::MISSING_FIELD.at(opening, format!("`{}{}` is missing", rows::PREFIX, field.name));
-            self.record(finding.help(format!("it has no default. {}", field.doc)));
+            self.record(finding.help(format!("add it, as it has no default. {}", field.doc)));
         }
         let entries = std::mem::take(&mut self.entries);
         let is_complete = is_sound && missing.count() == 0;

@@ -7,7 +7,7 @@ use crate::source::Extent;
 use crate::spec::{self, Action, DIRECTIVES, Directive, Shape, descriptor};
 use crate::syntax::line::Line;
 use crate::syntax::operands::stray_character;
-use crate::syntax::statement::Statement;
+use crate::syntax::statement::{Statement, name_length};
 use crate::text::{closest, shown};
 
 /// One use of a directive.
@@ -27,7 +27,9 @@ impl Call<'_> {
     /// The block that this directive opens. `next` is where it starts, and moves past it.
     pub fn body(&self, next: &mut usize) -> Result<Extent, Fault> {
         let body = Body::find(self.text, *next, self.directive);
-        *next = body.as_ref().map_or(self.text.len(), |body| body.closing.next);
+        *next = body
+            .as_ref()
+            .map_or(self.text.len(), |body| after_closer(self.text, body.closing.code, body.closing.next));
         body.map(|body| body.text).ok_or_else(|| self.never_closed())
     }
 
@@ -37,6 +39,11 @@ impl Call<'_> {
             .at(self.word, message)
             .help(format!("end the block with `{}`", self.directive.closer))
     }
+}
+
+/// Where to go on after the line that closes a block: with what follows the closer, if anything does.
+pub(super) fn after_closer(text: &[u8], code: Extent, next_line: usize) -> usize {
+    Some(code.start() + name_length(&text[code])).filter(|end| *end < code.end()).unwrap_or(next_line)
 }
 
 impl Evaluator<'_> {
@@ -109,7 +116,7 @@ impl Evaluator<'_> {
             (Some(definition), _) => self.call_macro(definition.clone(), text, word, operands),
             (None, Some(call)) => self.directive(call, next),
             (None, None) if spec::is_mnemonic(&text[word]) => self.instruction(text, word, operands),
-            (None, None) => Err(self.unknown(text, word, operands)),
+            (None, None) => Err(self.unknown(text, word, operands, next)),
         }
     }
 
@@ -171,6 +178,9 @@ impl Evaluator<'_> {
                 Ok(())
             }
             Action::Message(severity) => self.message(call, severity),
+            Action::Refusal => Err(codes::UNAVAILABLE
+                .at(call.word, format!("kdasm does not have `{}`", shown(&call.text[call.word])))
+                .help("assemble this file with llvm-mc, and read the object with `kdasm dump`")),
             Action::If(_) | Action::ElseIf | Action::Else | Action::EndIf | Action::Nothing => Ok(()),
         }
     }
@@ -187,7 +197,8 @@ impl Evaluator<'_> {
                 "write `{}`",
                 [&shown(&call.text[call.word]), call.directive.usage].join(" ").trim_end()
             );
-            if fault.help.is_some() { fault } else { fault.help(usage) }
+            let says_what_is_expected = fault.labels.iter().any(|(_, label)| !label.is_empty());
+            if says_what_is_expected { fault.help(usage) } else { fault }
         })
     }
 
@@ -201,7 +212,7 @@ impl Evaluator<'_> {
         self.trace.end = (self.purpose != Purpose::Assemble).then(|| self.span(call.word));
     }
 
-    fn unknown(&self, text: &[u8], word: Extent, operands: Extent) -> Fault {
+    fn unknown(&mut self, text: &[u8], word: Extent, operands: Extent, next: &mut usize) -> Fault {
         let name = &text[word];
         if operands.start() == word.end()
             && text[operands].first().is_some_and(|byte| !byte.is_ascii() || *byte == b'\\')
@@ -223,7 +234,25 @@ impl Evaluator<'_> {
         let fault = codes::UNKNOWN_STATEMENT.at(word, format!("no {kinds} is called `{}`", shown(name)));
         let macros = self.macros.keys().take(500).filter_map(|name| std::str::from_utf8(name).ok());
         let known = DIRECTIVES.iter().flat_map(Directive::names).map(|name| -> &str { name }).chain(macros);
-        fault.suggest(self.closest(name, known))
+        let likely = self.closest(name, known).map(str::to_owned);
+        if let Some(directive) = likely.as_ref().and_then(|likely| Directive::find(likely.as_bytes())) {
+            self.skip_mistyped_block(Call { directive, text, word, operands }, next);
+        }
+        fault.suggest(likely)
+    }
+
+    /// The lines of a block whose opening is mistyped are not mistakes of their own.
+    fn skip_mistyped_block(&mut self, call: Call<'_>, next: &mut usize) {
+        let mut end = *next;
+        match call.directive.action {
+            Action::If(_) if call.text[call.word].starts_with(b".if") => {
+                self.conditions.open(self.origin().locate(call.word), None);
+            }
+            Action::If(_) => return,
+            _ if call.directive.closer.is_empty() || call.body(&mut end).is_err() => return,
+            _ => *next = end,
+        }
+        self.has_missing_text = true;
     }
 
     /// Looking for a likely name is slow, so it stops once many mistakes have been reported.

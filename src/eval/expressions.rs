@@ -1,7 +1,8 @@
 //! Gets numbers, names and strings out of parsed operands, and says why when there is none.
 
+use super::data::without_specifier;
 use super::functions::FUNCTIONS;
-use super::symbols::{Definition, SymbolId};
+use super::symbols::{Definition, SymbolId, label_number};
 use super::value::{Formula, Unresolved};
 use super::{Evaluator, Stop};
 use crate::diagnostic::{Fault, Finding, codes};
@@ -72,7 +73,7 @@ impl Evaluator<'_> {
                 Term::Binary(operator) => Term::Binary(operator),
                 Term::Call(name, count) => Term::Call(self.function(text, name, count)?, count),
                 Term::Symbol(name) => {
-                    let id = self.referenced_symbol(text, name);
+                    let id = self.referenced_symbol(text, name)?;
                     match self.symbols[id].definition {
                         Definition::Constant(number) => Term::Number(number),
                         _ => Term::Symbol(id),
@@ -83,13 +84,20 @@ impl Evaluator<'_> {
         resolved.collect()
     }
 
-    fn referenced_symbol(&mut self, text: &[u8], name: Extent) -> SymbolId {
+    fn referenced_symbol(&mut self, text: &[u8], name: Extent) -> Result<SymbolId, Fault> {
         let id = match &text[name] {
             b"." => self.symbols.anonymous(Definition::Label(self.sections.here())),
             [digits @ .., direction] if literal::is_label_reference(&text[name]) => {
                 self.symbols.numbered(digits, *direction == b'f')
             }
-            spelling => self.symbols.intern(&symbol_name(super::data::without_specifier(spelling).0)),
+            quoted @ [b'"', ..] => self.symbols.intern(&symbol_name(quoted)),
+            spelling => match without_specifier(spelling) {
+                (symbol, None) if symbol.contains(&b'@') && self.symbols.find(symbol).is_none() => {
+                    let message = format!("`{}` has no known relocation after its `@`", shown(symbol));
+                    return Err(codes::SYNTAX.at(name, message).help("a name with `@` in it needs quotes"));
+                }
+                (symbol, _) => self.symbols.intern(symbol),
+            },
         };
         self.notice_use(id, name);
         // A file whose only sign of its age is one of v2's symbols is a v2 file.
@@ -100,7 +108,7 @@ impl Evaluator<'_> {
             self.learn(Claims { dialect: Some(Dialect::Legacy), ..Claims::default() });
         }
         self.symbols[id].is_awaited |= !matches!(self.symbols[id].definition, Definition::Constant(_));
-        id
+        Ok(id)
     }
 
     /// A register count that is wanted after all starts the assembly over, this time counting.
@@ -171,9 +179,14 @@ impl Evaluator<'_> {
             Unresolved::Poisoned => codes::CONSEQUENCE.about(""),
             Unresolved::Undefined(_) if self.has_missing_text => codes::CONSEQUENCE.about(""),
             Unresolved::Undefined(id) => {
-                let finding = codes::UNDEFINED_SYMBOL
-                    .at(place, format!("`{}` {absence}", name(id)))
-                    .help(self.advice_on_undefined(id));
+                let finding = match label_number(self.symbols.name(id)) {
+                    Some(number) => codes::UNDEFINED_SYMBOL
+                        .at(place, format!("the label `{}:` that this refers to {absence}", shown(number)))
+                        .help("`b` looks backwards, and `f` forwards"),
+                    None => codes::UNDEFINED_SYMBOL
+                        .at(place, format!("`{}` {absence}", name(id)))
+                        .help(self.advice_on_undefined(id)),
+                };
                 self.symbols.define(id, Definition::Poisoned);
                 finding
             }
@@ -184,9 +197,9 @@ impl Evaluator<'_> {
                 .at(place, "this distance spans instructions, whose size kdasm does not know")
                 .help("write the value as a number, or assemble this file with llvm-mc"),
             Unresolved::DivisionByZero => codes::NOT_CONSTANT.at(place, "division by zero"),
+            Unresolved::LongChain => limits::SYMBOL_CHAIN.exceeded_at(place),
             Unresolved::Circular(id) => {
-                let finding = codes::NOT_CONSTANT
-                    .at(place, format!("`{}` depends on itself, or on {}", name(id), limits::SYMBOL_CHAIN));
+                let finding = codes::NOT_CONSTANT.at(place, format!("`{}` depends on itself", name(id)));
                 self.symbols.define(id, Definition::Poisoned);
                 finding
             }

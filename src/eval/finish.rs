@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::block::Block;
-use super::data::require_fit;
+use super::data::truncation;
 use super::image::Reference;
 use super::sections::Location;
 use super::symbols::{Definition, SymbolId, is_temporary};
@@ -86,8 +86,9 @@ impl Evaluator<'_> {
         }
         // In order, so that a chain of symbols is remembered link by link.
         for id in self.symbols.ids() {
-            if let Err(reason @ (Unresolved::DivisionByZero | Unresolved::Circular(_))) =
-                self.symbols.value(id, self.setup.target.processor)
+            if let Err(
+                reason @ (Unresolved::DivisionByZero | Unresolved::Circular(_) | Unresolved::LongChain),
+            ) = self.symbols.value(id, self.setup.target.processor)
             {
                 let finding = self.unresolved(self.symbols[id].span, reason, NEVER_DEFINED);
                 self.symbols.define(id, Definition::Poisoned);
@@ -117,7 +118,8 @@ impl Evaluator<'_> {
     }
 
     fn is_over_limit(&mut self) -> bool {
-        self.require_within_limits(Extent::default()).map_err(|fault| self.report(fault)).is_err()
+        self.stop == Some(Stop::Abort)
+            || self.require_within_limits(Extent::default()).map_err(|fault| self.report(fault)).is_err()
     }
 
     fn final_number(&self, formula: &Formula) -> Result<i64, Unresolved> {
@@ -161,9 +163,8 @@ impl Evaluator<'_> {
                 return Ok(None);
             }
             (Ok(number), Use::Data { at, size, .. }) => {
-                require_fit(number, size, span)?;
                 self.sections.overwrite(at, &number.to_le_bytes()[..size]);
-                return Ok(None);
+                return truncation(number, size, span).map_or(Ok(None), Err);
             }
             (Err(Unresolved::CodeSize), Use::Size(_)) => return Ok(None),
             (Err(Unresolved::CodeSize), Use::Data { at, .. }) => return self.leave_zero(at, span),

@@ -33,7 +33,12 @@ impl Evaluator<'_> {
         let mut sections = self.sections.take_all();
         let mut section_symbols = FxHashMap::default();
         for Reference { at, kind, symbol, addend } in references {
-            let (symbol, addend) = match (numbers.get(&symbol), self.symbols.location(symbol)) {
+            let label = self.symbols.location(symbol);
+            // The linker moves the pieces of a merged section, so there the label must be named.
+            let is_offset_enough = matches!(self.symbols[symbol].binding, None | Some(Binding::Local))
+                && label
+                    .is_some_and(|label| addend == 0 || sections[label.section].flags & elf::SHF_MERGE == 0);
+            let (symbol, addend) = match (numbers.get(&symbol).filter(|_| !is_offset_enough), label) {
                 (Some(number), _) => (*number, addend),
                 (None, Some(label)) => {
                     let number = section_symbols.entry(label.section).or_insert_with(|| {
@@ -67,27 +72,32 @@ impl Evaluator<'_> {
 
     fn elf_symbol(&self, name: &[u8], id: SymbolId, is_referenced: bool) -> Option<binary::Symbol> {
         let symbol = &self.symbols[id];
-        if symbol.is_predefined || (is_temporary(name) && symbol.binding.is_none()) {
+        let is_merged = |label: Location| self.sections.get(label.section).flags & elf::SHF_MERGE != 0;
+        let is_needed =
+            symbol.binding.is_some() || (is_referenced && self.symbols.location(id).is_some_and(is_merged));
+        if (symbol.is_predefined && !symbol.is_assigned) || (is_temporary(name) && !is_needed) {
             return None;
         }
-        let (placement, value) =
-            match (&symbol.definition, self.symbols.value(id, self.setup.target.processor).ok()?) {
-                (Definition::Common { section, alignment }, _) => (Placement::Special(*section), *alignment),
-                (Definition::Undefined, _) if is_referenced || symbol.binding.is_some() => {
-                    (Placement::Special(elf::SHN_UNDEF), 0)
-                }
-                (_, Value { plus: None, minus: None, constant }) => {
-                    (Placement::Special(elf::SHN_ABS), constant as u64)
-                }
-                (_, Value { plus: Some(label), minus: None, constant }) => {
-                    let location = self.symbols.location(label)?;
-                    (
-                        Placement::Section(location.section),
-                        (location.offset as u64).wrapping_add(constant as u64),
-                    )
-                }
-                _ => return None,
-            };
+        let is_mentioned = is_referenced
+            || symbol.is_awaited
+            || symbol.binding.is_some()
+            || symbol.visibility != 0
+            || matches!(symbol.kind, elf::STT_OBJECT | elf::STT_FUNC);
+        let resolved = self.symbols.value(id, self.setup.target.processor).ok()?;
+        // An alias of a label is of the label's type and size, unless it has its own.
+        let base = resolved.plus.map_or(symbol, |label| &self.symbols[label]);
+        let (placement, value) = match (&symbol.definition, resolved) {
+            (Definition::Common { section, alignment }, _) => (Placement::Special(*section), *alignment),
+            (Definition::Undefined, _) if is_mentioned => (Placement::Special(elf::SHN_UNDEF), 0),
+            (_, Value { plus: None, minus: None, constant }) => {
+                (Placement::Special(elf::SHN_ABS), constant as u64)
+            }
+            (_, Value { plus: Some(label), minus: None, constant }) => {
+                let location = self.symbols.location(label)?;
+                (Placement::Section(location.section), (location.offset as u64).wrapping_add(constant as u64))
+            }
+            _ => return None,
+        };
         let unbound =
             if placement == Placement::Special(elf::SHN_UNDEF) { Binding::Global } else { Binding::Local };
         let binding = symbol.binding.unwrap_or(unbound);
@@ -95,8 +105,12 @@ impl Evaluator<'_> {
             name: name.into(),
             placement,
             value,
-            size: symbol.size,
-            kind: symbol.kind,
+            size: if symbol.size == 0 { base.size } else { symbol.size },
+            kind: if symbol.kind == elf::STT_NOTYPE && base.kind <= elf::STT_FUNC {
+                base.kind
+            } else {
+                symbol.kind
+            },
             binding,
             visibility: symbol.visibility,
         })

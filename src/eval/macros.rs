@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::dispatch::Call;
 use super::{Evaluator, Stop};
@@ -215,7 +217,8 @@ impl Evaluator<'_> {
         let start = self.map.add(&source);
         if let Err(finding) = crate::syntax::require_text(&source, start) {
             self.has_missing_text = true;
-            self.record(finding);
+            let name = self.span(call.operands);
+            self.record(finding.also(name, ""));
             return Ok(());
         }
         self.enter(Via::Include, call.extent(), Origin::File(start), source.text(), source.text_start())
@@ -232,12 +235,9 @@ impl Evaluator<'_> {
         }
         let name = key.1.to_path_lossy();
         let beside = including.path().parent().unwrap_or(Path::new(""));
-        let mut folders: Vec<&Path> = [Path::new("")]
-            .into_iter()
-            .chain(self.options.include_dirs.iter().map(PathBuf::as_path))
-            .chain([beside])
-            .collect();
-        folders.dedup();
+        let given = self.options.include_dirs.iter().map(PathBuf::as_path);
+        let folders: IndexSet<&Path, FxBuildHasher> =
+            [Path::new("")].into_iter().chain(given).chain([beside]).collect();
         self.usage.steps += 100 * folders.len();
         for folder in &folders {
             match self.loader.load(&folder.join(&name)) {
@@ -258,7 +258,7 @@ impl Evaluator<'_> {
             path => format!("`{}`", shown(path)),
         });
         let fault = codes::UNREADABLE_FILE.at(at, format!("cannot find `{}`", shown(&key.1)));
-        Err(fault.help(format!("it is not in {}; add its folder with `-I`", listed(folders))))
+        Err(fault.help(format!("kdasm looked in {}; add its folder with `-I`", listed(folders))))
     }
 
     pub(super) fn message(&mut self, call: Call<'_>, severity: Severity) -> Result<(), Fault> {

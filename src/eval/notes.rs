@@ -32,14 +32,7 @@ impl Evaluator<'_> {
 
     /// An operand as the 32 bits that a note keeps of it.
     fn word(&mut self, text: &[u8], index: usize) -> Result<u32, Fault> {
-        let (value, at) = (self.number(text, index)?, self.operands.list[index].at);
-        if super::data::require_fit(value, 4, at).is_err() {
-            self.report(
-                codes::TRUNCATED_VALUE
-                    .at(at, format!("{value} does not fit in 32 bits, so {} is stored", value as u32)),
-            );
-        }
-        Ok(value as u32)
+        Ok(self.low_bytes(text, index, 4)?.unwrap_or(0) as u32)
     }
 
     pub(super) fn version_note(&mut self, call: Call<'_>) -> Result<(), Fault> {

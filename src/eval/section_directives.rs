@@ -5,7 +5,7 @@ use super::dispatch::Call;
 use crate::binary::elf;
 use crate::diagnostic::{Fault, codes};
 use crate::source::Extent;
-use crate::spec::Alignment;
+use crate::spec::{Alignment, Behaviour};
 use crate::syntax::literal;
 use crate::syntax::operands::{Form, Operand};
 use crate::text::shown;
@@ -17,7 +17,7 @@ const FLAGS: [(u8, &str, u64); 11] = [
     (b'a', "alloc", elf::SHF_ALLOC),
     (b'w', "write", elf::SHF_WRITE),
     (b'x', "execinstr", elf::SHF_EXECINSTR),
-    (b'M', "", 0x10),
+    (b'M', "", elf::SHF_MERGE),
     (b'S', "", 0x20),
     (b'T', "tls", 0x400),
     (b'R', "", 0x20_0000),
@@ -31,8 +31,8 @@ const TYPES: [(&str, u32); 6] = [
     ("progbits", elf::SHT_PROGBITS),
     ("note", elf::SHT_NOTE),
     ("nobits", elf::SHT_NOBITS),
-    ("init_array", 14),
-    ("fini_array", 15),
+    ("init_array", elf::SHT_INIT_ARRAY),
+    ("fini_array", elf::SHT_FINI_ARRAY),
     ("preinit_array", 16),
 ];
 
@@ -87,6 +87,9 @@ impl Evaluator<'_> {
             section.flags |= flags;
             section.kind = kind.unwrap_or(section.kind);
             section.entry_size = entry_size.unwrap_or(0) as u64;
+        } else if flags & !self.sections.get(index).flags != 0 {
+            let message = format!("`{}` keeps the flags that it was first given", shown(name_text));
+            self.report(codes::IGNORED.at(call.operands, message));
         }
         self.sections.switch_to(index);
         Ok(())
@@ -117,33 +120,42 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// `unit` is the size of the fill value.
-    pub(super) fn align(&mut self, call: Call<'_>, alignment: Alignment, unit: usize) -> Result<(), Fault> {
-        let given = self.number(call.text, 0)?;
-        let (bytes, range) = match alignment {
-            Alignment::Exponent => ((0..32).contains(&given).then(|| 1 << given), "from 0 to 31"),
-            Alignment::Bytes => (
-                u32::try_from(given)
-                    .ok()
-                    .map(|bytes| u64::from(bytes.max(1)))
-                    .filter(|bytes| bytes.is_power_of_two()),
-                "a power of two",
-            ),
+    /// Operand `index`, in bytes, if it is there.
+    pub(super) fn alignment(
+        &mut self,
+        text: &[u8],
+        index: usize,
+        form: Alignment,
+    ) -> Result<Option<u64>, Fault> {
+        let Some(given) = self.optional_number(text, index)? else { return Ok(None) };
+        let (bytes, demand) = match form {
+            Alignment::Exponent => ((0..32).contains(&given).then(|| 1 << given), "an exponent from 0 to 31"),
+            Alignment::Bytes => {
+                let bytes = u32::try_from(given).ok().map(|bytes| u64::from(bytes.max(1)));
+                (bytes.filter(|bytes| bytes.is_power_of_two()), "a power of two")
+            }
         };
-        let bytes = bytes.ok_or_else(|| {
-            codes::OUT_OF_RANGE
-                .at(self.operands.list[0].at, format!("the alignment is {given}, but must be {range}"))
-        })?;
-        let fill = self.optional_number(call.text, 1)?;
+        let at = self.operands.list[index].at;
+        let refusal =
+            || codes::OUT_OF_RANGE.at(at, format!("the alignment is {given}, but must be {demand}"));
+        bytes.map(Some).ok_or_else(refusal)
+    }
+
+    /// `unit` is the size of the fill value.
+    pub(super) fn align(&mut self, call: Call<'_>, form: Alignment, unit: usize) -> Result<(), Fault> {
+        let bytes = self.alignment(call.text, 0, form)?.unwrap_or(1);
+        let fill = self.low_bytes(call.text, 1, unit)?;
         let most = self
             .optional_number(call.text, 2)?
             .map(|most| most as u64)
             .filter(|most| (1..bytes).contains(most));
-        let is_default_fill = fill.is_none()
-            || (fill == Some(0) && self.setup.release.has(crate::spec::Behaviour::ZeroFillIsNop));
+        let means_nop = if self.setup.release.has(Behaviour::ZeroFillIsNop) {
+            unit == 1 && fill.unwrap_or(0) == 0
+        } else {
+            fill.is_none()
+        };
         let fill = fill.unwrap_or(0).to_le_bytes();
-        let pattern =
-            if is_default_fill && unit == 1 && self.sections.is_in_code() { &S_NOP } else { &fill[..unit] };
+        let pattern = if means_nop && self.sections.is_in_code() { &S_NOP } else { &fill[..unit] };
         self.sections.align(bytes, pattern, most).map_err(|limit| limit.exceeded_at(call.extent()))
     }
 }

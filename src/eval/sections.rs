@@ -11,8 +11,10 @@ use crate::limits::{self, Limit};
 const INSTRUCTION_ALIGNMENT: u64 = 4;
 
 /// The type and flags that a section has by its name, or by a name that starts so.
-const BY_NAME: [(&[u8], u32, u64); 5] = [
+const BY_NAME: [(&[u8], u32, u64); 7] = [
     (b".text", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+    (b".init_array", elf::SHT_INIT_ARRAY, elf::SHF_ALLOC | elf::SHF_WRITE),
+    (b".fini_array", elf::SHT_FINI_ARRAY, elf::SHF_ALLOC | elf::SHF_WRITE),
     (b".rodata", elf::SHT_PROGBITS, elf::SHF_ALLOC),
     (b".data", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
     (b".bss", elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
@@ -126,6 +128,16 @@ impl Sections {
 
     pub fn is_in_code(&self) -> bool {
         self.get(self.current).flags & elf::SHF_EXECINSTR != 0
+    }
+
+    pub fn stores_nothing(&self) -> bool {
+        self.get(self.current).kind == elf::SHT_NOBITS
+    }
+
+    /// Whether nothing in the section reaches the GPU or the loader, as with debug information.
+    pub fn is_in_remarks(&self) -> bool {
+        let section = self.get(self.current);
+        section.flags & elf::SHF_ALLOC == 0 && section.kind != elf::SHT_NOTE
     }
 
     pub fn here(&self) -> Location {

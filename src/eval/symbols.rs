@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::ops::{Index, IndexMut};
 
+use bstr::ByteSlice;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::sections::Location;
-use super::value::{Formula, Value};
+use super::value::{Formula, Unresolved, Value};
 use crate::source::Span;
-use crate::spec::Binding;
+use crate::spec::{Binding, Processor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SymbolId(u32);
@@ -41,6 +42,7 @@ pub(super) struct Symbol {
     /// Whether an expression that waits refers to it.
     pub is_awaited: bool,
     pub is_predefined: bool,
+    pub is_assigned: bool,
     pub is_fixed: bool,
 }
 
@@ -63,10 +65,13 @@ pub(super) enum Definition {
 }
 
 /// An expression that had no value yet when it was assigned.
+#[derive(Default)]
 pub(super) struct Waiting {
     pub formula: Formula,
     /// Its value in one generation.
     pub remembered: Cell<Option<(u32, Value)>>,
+    /// Whether it is being evaluated, so that reaching it again is a cycle.
+    pub is_running: Cell<bool>,
 }
 
 impl Symbols {
@@ -108,12 +113,13 @@ impl Symbols {
 
     /// The symbol of the last (`1b`) or the next (`1f`) definition of a numbered label.
     pub fn numbered(&mut self, digits: &[u8], is_next: bool) -> SymbolId {
+        let digits = without_leading_zeros(digits);
         let instance = self.numbered.get(digits).unwrap_or(&0) + usize::from(is_next);
         self.intern(&[b".L", digits, format!(" #{instance}").as_bytes()].concat())
     }
 
     pub fn define_numbered(&mut self, digits: &[u8]) -> SymbolId {
-        *self.numbered.entry(digits.into()).or_default() += 1;
+        *self.numbered.entry(without_leading_zeros(digits).into()).or_default() += 1;
         self.numbered(digits, false)
     }
 
@@ -135,8 +141,16 @@ impl Symbols {
         (0..self.all.len() as u32).map(SymbolId)
     }
 
-    pub fn is_defined(&self, name: &[u8]) -> bool {
-        self.find(name).is_some_and(|id| !matches!(self[id].definition, Definition::Undefined))
+    /// As `.ifdef` sees it: a symbol that waits for an undefined one is undefined too.
+    pub fn is_defined(&self, name: &[u8], processor: &Processor) -> bool {
+        self.find(name).is_some_and(|id| match self[id].definition {
+            Definition::Undefined | Definition::Common { .. } => false,
+            Definition::Waiting(_) => !matches!(
+                self.value(id, processor).and_then(|value| self.number(value)),
+                Err(Unresolved::Undefined(_))
+            ),
+            _ => true,
+        })
     }
 
     /// The value of a plain constant. Every other symbol needs the evaluator's attention.
@@ -157,6 +171,15 @@ impl Symbols {
             _ => None,
         }
     }
+}
+
+fn without_leading_zeros(digits: &[u8]) -> &[u8] {
+    &digits[digits.iter().position(|digit| *digit != b'0').unwrap_or(digits.len().saturating_sub(1))..]
+}
+
+/// The number of a numbered label, from the name that it is filed under.
+pub(super) fn label_number(name: &[u8]) -> Option<&[u8]> {
+    name.strip_prefix(b".L")?.split_once_str(" #").map(|(digits, _)| digits)
 }
 
 /// Whether a label is the assembler's own, and stays out of the object.

@@ -2,7 +2,7 @@
 
 use super::dispatch::Call;
 use super::{Evaluator, Purpose, Stop};
-use crate::diagnostic::{Fault, Finding, Severity, codes};
+use crate::diagnostic::{Error, Fault, Finding, Severity, codes};
 use crate::edit::Edit;
 use crate::source::Extent;
 use crate::spec::{Action, Dialect, Os, Releases, Version};
@@ -113,7 +113,7 @@ impl Evaluator<'_> {
     pub(super) fn target(&mut self, call: Call<'_>) -> Result<String, Fault> {
         let at = self.operands.list[0].at;
         let written = String::from_utf8_lossy(literal::contents(&call.text[at]));
-        let mismatch = |error: crate::Error| codes::TARGET_MISMATCH.at(at, error.to_string());
+        let mismatch = |error: Error| codes::TARGET_MISMATCH.at(at, error.to_string());
         let (triple, spelling) = Triple::split(&written).map_err(mismatch)?;
         let is_v3_spelling = spelling.contains('+') && !spelling.contains(':');
         let is_v2 = matches!(call.directive.action, Action::IsaNameNote) || self.setup.target.version == 2;

@@ -25,8 +25,8 @@ pub(super) enum Unresolved {
     /// A distance with instructions in it.
     CodeSize,
     DivisionByZero,
-    /// The symbol depends on itself, or on too long a chain.
     Circular(SymbolId),
+    LongChain,
     Poisoned,
 }
 
@@ -106,12 +106,16 @@ impl Symbols {
             Definition::Undefined | Definition::Label(_) | Definition::Common { .. } => {
                 Ok(Value { plus: Some(id), ..Value::default() })
             }
-            Definition::Waiting(_) if depth > limits::SYMBOL_CHAIN.most => Err(Unresolved::Circular(id)),
+            Definition::Waiting(waiting) if waiting.is_running.get() => Err(Unresolved::Circular(id)),
+            Definition::Waiting(_) if depth > limits::SYMBOL_CHAIN.most => Err(Unresolved::LongChain),
             // Remembering keeps a symbol that is used twice at each level from taking forever.
             Definition::Waiting(waiting) => match waiting.remembered.get() {
                 Some((generation, value)) if generation == self.generation => Ok(value),
                 _ => {
-                    let value = self.evaluate_nested(&waiting.formula, processor, depth + 1)?;
+                    waiting.is_running.set(true);
+                    let value = self.evaluate_nested(&waiting.formula, processor, depth + 1);
+                    waiting.is_running.set(false);
+                    let value = value?;
                     waiting.remembered.set(Some((self.generation, value)));
                     Ok(value)
                 }

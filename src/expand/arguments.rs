@@ -38,6 +38,8 @@ pub(crate) type Evaluate<'a> = Option<&'a mut dyn FnMut(Extent) -> Result<i64, F
 /// Reads tokens one at a time, and can tell whether blanks came before the next.
 struct Cursor<'a> {
     text: &'a [u8],
+    /// What follows the operands.
+    beyond: &'a [u8],
     /// The end of what has been read.
     read: usize,
     next: Option<(Token, Extent)>,
@@ -45,7 +47,8 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new(text: &'a [u8], within: Extent) -> Self {
-        let mut cursor = Self { text: &text[..within.end()], read: 0, next: None };
+        let (text, beyond) = text.split_at(within.end());
+        let mut cursor = Self { text, beyond, read: 0, next: None };
         cursor.jump_to(within.start());
         cursor
     }
@@ -57,6 +60,10 @@ impl<'a> Cursor<'a> {
 
     fn here(&self) -> Extent {
         self.next.map_or(Extent::new(self.read, self.read), |(_, at)| at)
+    }
+
+    fn comment(&self) -> &[u8] {
+        self.beyond.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default()
     }
 
     fn take(&mut self, wanted: Token) -> Option<Extent> {
@@ -157,6 +164,11 @@ impl<'a> Cursor<'a> {
                 let _ = write!(out, "{}", evaluate(self.expression())?);
             }
             (Some((Token::Less, _)), Some(_)) if self.bracketed(out) => {}
+            (Some((Token::Less, at)), Some(_)) if self.comment().contains(&b'>') => {
+                return Err(codes::MACRO_ARGUMENTS
+                    .at(at, "the `>` that would end this argument is in a comment")
+                    .help("put the argument in quotes"));
+            }
             _ => self.plain_argument(out)?,
         }
         Ok(self.read > start)

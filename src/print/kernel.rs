@@ -112,7 +112,7 @@ impl Printer {
         }
         let llvm_omits = match field {
             _ if field == descriptor::RESERVE_XNACK_MASK => {
-                !target.processor.has(crate::spec::Feature::Xnack)
+                !target.processor.has(crate::spec::Feature::Xnack) || target.processor.generation() >= 12
             }
             _ if field == descriptor::USES_DYNAMIC_STACK => {
                 target.version < 5 && release.has(Behaviour::DynamicStackPrintedFromV5)

@@ -158,6 +158,7 @@ pub(crate) enum Action {
     Else,
     EndIf,
     Nothing,
+    Refusal,
 }
 
 /// A form of metadata.

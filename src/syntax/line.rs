@@ -131,3 +131,26 @@ pub(crate) const fn byte_set(members: &[u8]) -> [bool; 256] {
     }
     set
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn lines_cover_the_text(text in r#"[a \t\r\n;#/*"'\\é]{0,24}"#) {
+            let mut covered = 0;
+            for line in lines(text.as_bytes(), 0) {
+                prop_assert!(line.start == covered && line.next > covered);
+                prop_assert!([line.start, line.code.start(), line.code.end(), line.comment, line.end, line.next].is_sorted());
+                covered = line.next;
+            }
+            prop_assert_eq!(covered, text.len());
+        }
+    }
+}

@@ -3,6 +3,7 @@
 //! [`line`] cuts the text into lines, [`statement`] says how a line starts, and [`operands`] runs
 //! the grammar on the rest.
 
+mod depth;
 pub(crate) mod expression;
 pub(crate) mod line;
 pub(crate) mod literal;
@@ -18,21 +19,20 @@ lalrpop_util::lalrpop_mod!(
 
 use crate::diagnostic::{Finding, codes};
 use crate::limits;
-use crate::source::{Extent, Source};
+use crate::source::Source;
 
 /// Refuses a file that cannot be assembly source, which starts at `start` in the source map.
 pub(crate) fn require_text(source: &Source, start: usize) -> Result<(), Box<Finding>> {
-    let place = Extent::new(start, start).into();
     match source.text() {
         text if start + text.len() > limits::SOURCE_BYTES.most => {
             Err(codes::LIMIT.about(limits::SOURCE_BYTES.to_string()))
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=127, 0, ..] | [1..=127, 0, 1..=127, 0, ..] => {
-            Err(codes::ENCODING.at(place, "the file is UTF-16").help("save it as UTF-8"))
+            Err(codes::ENCODING.about("the file is UTF-16").help("save it as UTF-8"))
         }
-        [0x7f, b'E', b'L', b'F', ..] => Err(codes::ENCODING
-            .at(place, "the file is a binary, not source")
-            .help("`kdasm dump` reads binaries")),
+        [0x7f, b'E', b'L', b'F', ..] => {
+            Err(codes::ENCODING.about("the file is a binary, not source").help("`kdasm dump` reads binaries"))
+        }
         _ => Ok(()),
     }
 }

@@ -2,6 +2,7 @@
 
 use lalrpop_util::ParseError;
 
+use super::depth::Depth;
 use super::expression::Term;
 use super::grammar::StatementParser;
 use super::literal;
@@ -68,25 +69,15 @@ impl Operands {
         if within.end() - within.start() > limits::STATEMENT_BYTES.most {
             return Err(limits::STATEMENT_BYTES.exceeded_at(Extent::new(within.start(), within.start())));
         }
-        // The parser recurses on brackets and unary operators, so those are counted on the way in.
-        let (mut depth, mut operators) = (0, 0);
-        let guarded = tokens(text, within).map(|(token, at)| {
-            depth += token.nesting();
-            operators = if token.is_operator() { operators + 1 } else { 0 };
-            match () {
-                () if depth > limits::EXPRESSION_NESTING.most as isize => {
-                    Err(Malformed::TooDeep(at, &limits::EXPRESSION_NESTING))
-                }
-                () if operators > limits::UNARY_OPERATORS.most + 1 => {
-                    Err(Malformed::TooDeep(at, &limits::UNARY_OPERATORS))
-                }
-                () => Ok((at.start(), token, at.end())),
-            }
+        let mut depth = Depth::default();
+        let guarded = tokens(text, within).map(|(token, at)| match depth.after(token) {
+            levels if levels > limits::EXPRESSION_NESTING.most => Err(Malformed::TooDeep(at)),
+            _ => Ok((at.start(), token, at.end())),
         });
         let start = std::iter::once(Ok((within.start(), Token::Start(shape), within.start())));
         StatementParser::new()
             .parse(text, self, start.chain(guarded))
-            .map_err(|error| describe(error, text, within))
+            .map_err(|error| describe(error, shape, text, within))
     }
 
     pub fn terms(&self, operand: Operand) -> &[Term] {
@@ -112,9 +103,16 @@ impl Operands {
     }
 }
 
-fn describe(error: ParseError<usize, Token, Malformed>, text: &[u8], within: Extent) -> Fault {
-    let expectation = |expected: &[String]| {
-        let takes = |token: &str| expected.iter().any(|name| name.trim_matches('"') == token);
+fn describe(error: ParseError<usize, Token, Malformed>, shape: Shape, text: &[u8], within: Extent) -> Fault {
+    let expectation = |expected: &[String], at: usize| {
+        // The parser's states are shared, so it lists closers and commas that cannot come here.
+        let before = tokens(text, Extent::new(within.start(), at));
+        let is_in_brackets = before.map(|(token, _)| token.nesting()).sum::<isize>() > 0;
+        let takes = |token: &str| match token {
+            ")" | "]" if !is_in_brackets => false,
+            "," if shape == Shape::Expression => false,
+            _ => expected.iter().any(|name| name.trim_matches('"') == token),
+        };
         let wishes = [
             ("~", "a value"),
             (")", "`)`"),
@@ -127,7 +125,7 @@ fn describe(error: ParseError<usize, Token, Malformed>, text: &[u8], within: Ext
         wishes.into_iter().find(|(token, _)| takes(token)).map_or("the end of the line", |(_, words)| words)
     };
     match error {
-        ParseError::User { error: Malformed::TooDeep(at, limit) } => limit.exceeded_at(at),
+        ParseError::User { error: Malformed::TooDeep(at) } => limits::EXPRESSION_NESTING.exceeded_at(at),
         ParseError::User { error: Malformed::Literal(at, reason) } => {
             codes::SYNTAX.at(at, format!("`{}` is {reason}", shown(&text[at])))
         }
@@ -137,7 +135,7 @@ fn describe(error: ParseError<usize, Token, Malformed>, text: &[u8], within: Ext
             let found = shown(&text[start..end]);
             codes::SYNTAX
                 .at(Extent::new(start, end), format!("unexpected `{found}`"))
-                .label(format!("expected {}", expectation(&expected)))
+                .label(format!("expected {}", expectation(&expected, start)))
         }
         ParseError::ExtraToken { token: (start, _, end) } => {
             codes::SYNTAX.at(Extent::new(start, end), format!("unexpected `{}`", shown(&text[start..end])))
@@ -146,7 +144,7 @@ fn describe(error: ParseError<usize, Token, Malformed>, text: &[u8], within: Ext
             let end = Extent::new(within.end(), within.end());
             codes::SYNTAX
                 .at(end, "the line ends too early")
-                .label(format!("expected {}", expectation(&expected)))
+                .label(format!("expected {}", expectation(&expected, within.end())))
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use logos::Logos;
 
-use crate::limits::Limit;
 use crate::source::Extent;
 use crate::spec::Shape;
 
@@ -119,7 +118,7 @@ impl Token {
 /// Why the parser was stopped at a token that it would have taken.
 pub(crate) enum Malformed {
     Literal(Extent, &'static str),
-    TooDeep(Extent, &'static Limit),
+    TooDeep(Extent),
 }
 
 pub(crate) fn tokens(text: &[u8], within: Extent) -> impl Iterator<Item = (Token, Extent)> + Clone {

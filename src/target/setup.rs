@@ -120,8 +120,9 @@ impl Claims {
             let default = (!release.has(Behaviour::FeaturesCanBeAny)).then_some(once_on);
             claimed.or(default).filter(|_| processor.has(feature))
         };
-        target.xnack = setting(Feature::Xnack, self.xnack, processor.has(Feature::Apu));
-        target.sramecc = setting(Feature::Sramecc, self.sramecc, false);
+        let starts_with_xnack = processor.has(Feature::Apu) && release.has(Behaviour::ApusHaveXnack);
+        target.xnack = setting(Feature::Xnack, self.xnack, starts_with_xnack);
+        target.sramecc = setting(Feature::Sramecc, self.sramecc, processor.has(Feature::EccByDefault));
         if processor.is_rdna() {
             target.wave64 = self.wave64.unwrap_or(self.wave32 == Some(false));
             target.wave32 =
