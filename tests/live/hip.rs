@@ -2,22 +2,15 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
+
+use crate::tools::run;
 
 const KDASM: &str = env!("CARGO_BIN_EXE_kdasm");
 const COMPILE: &str = "-x hip -O2 -nogpulib -nogpuinc --offload-arch=gfx1100 --offload-arch=gfx1101 vadd.hip";
 const LINK: &str = "-no-hip-rt -Wl,--unresolved-symbols=ignore-all";
 const GFX1100: &str = "hipv4-amdgcn-amd-amdhsa--gfx1100";
-
-#[track_caller]
-fn run(folder: &Path, program: &str, arguments: &str) -> String {
-    let output = Command::new(program).current_dir(folder).args(arguments.split_whitespace()).output();
-    let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
-    assert!(output.status.success(), "{program} {arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
 
 fn compiled(options: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();

@@ -1,4 +1,9 @@
 //! Comparisons with installed LLVM tools, run by `cargo test --test live`. A missing tool fails.
 
+mod assemble;
 mod hip;
 mod migrate;
+mod occupancy;
+#[path = "../recorded/mod.rs"]
+mod recorded;
+mod tools;

@@ -1,5 +1,6 @@
 //! The integration tests that need no LLVM. They are one binary, which keeps link time down.
 
+mod assemble;
 mod bundles;
 mod check;
 mod cli;
@@ -9,7 +10,12 @@ mod dump;
 mod explain;
 mod format;
 mod layers;
+mod limits;
 mod migrate;
+mod mistakes;
 mod patch;
+#[path = "../recorded/mod.rs"]
+mod recorded;
+mod round_trips;
 mod specs;
 mod support;

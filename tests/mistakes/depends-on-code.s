@@ -1,0 +1,8 @@
+; kdasm asm k.s -mcpu=fiji
+start:
+  s_endpgm
+end:
+.amd_kernel_code_t
+  kernel_code_prefetch_byte_size = end - start
+.end_amd_kernel_code_t
+.long end - start

@@ -1,0 +1,3 @@
+; kdasm asm k.s
+.amd_kernel_code_t
+.end_amd_kernel_code_t

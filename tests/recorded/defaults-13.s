@@ -1,0 +1,2 @@
+; llvm-mc-13 -mcpu=gfx802
+.include "defaults.inc"

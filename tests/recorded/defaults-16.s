@@ -1,0 +1,2 @@
+; llvm-mc-16 -mcpu=gfx1030
+.include "defaults.inc"

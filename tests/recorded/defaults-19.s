@@ -1,0 +1,2 @@
+; llvm-mc-19 -mcpu=gfx1200
+.include "defaults.inc"

@@ -1,0 +1,2 @@
+; llvm-mc-22 -mcpu=gfx1250
+.include "defaults.inc"

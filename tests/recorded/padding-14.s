@@ -1,0 +1,2 @@
+; llvm-mc-14 -mcpu=gfx900
+.include "padding.inc"

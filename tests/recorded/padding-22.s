@@ -1,0 +1,2 @@
+; llvm-mc-22 -mcpu=gfx900
+.include "padding.inc"
