@@ -1,2 +1,2 @@
-; kdasm check k.s -mcpu=gfx900 --allow no-such-rule
+; kdasm check k.s -mcpu=gfx900
 .long 1 ; kdasm-allow: truncated-valeu
