@@ -151,10 +151,14 @@ impl Pass {
         }
         let mut edits = Vec::new();
         if let Some(product) = &product {
-            run_rules(&Subject::of_source(&product.object, &product.trace, &map), &allowed, |mut found| {
-                edits.append(&mut found.fix);
-                findings.push(found);
-            });
+            run_rules(
+                &Subject::of_source(&product.object, &product.trace, &map, options),
+                &allowed,
+                |mut found| {
+                    edits.append(&mut found.fix);
+                    findings.push(found);
+                },
+            );
             findings.sort();
         }
         Self { map, findings, edits, assembles: product.is_some() }

@@ -10,7 +10,7 @@ use crate::model::registers::extra_sgprs;
 use crate::model::{self, CodeObject, DESCRIPTOR_SUFFIX, Launch, Metadata};
 use crate::source::{SourceMap, Span};
 use crate::spec::{Feature, Field, Os, Processor, descriptor, header};
-use crate::target::Setup;
+use crate::target::{Options, Setup};
 use crate::text::shown;
 
 /// A whole code object.
@@ -19,7 +19,9 @@ pub(super) struct Subject<'a> {
     pub kernels: Vec<Kernel<'a>>,
     /// The kernels that the metadata describes, whether they exist or not.
     pub entries: Vec<Entry<'a>>,
-    pub trace: Option<&'a Trace>,
+    pub source: Option<(&'a Trace, &'a SourceMap)>,
+    /// Whether an option names the code object version.
+    pub is_version_chosen: bool,
 }
 
 /// A header or descriptor. It displays as ``kernel `name` ``.
@@ -54,11 +56,17 @@ impl<'a> Subject<'a> {
         Self::new(object, entries.collect(), None)
     }
 
-    pub fn of_source(object: &'a CodeObject<'_>, trace: &'a Trace, map: &'a SourceMap) -> Self {
+    pub fn of_source(
+        object: &'a CodeObject<'_>,
+        trace: &'a Trace,
+        map: &'a SourceMap,
+        options: &Options,
+    ) -> Self {
         let entries = trace.metadata.iter().flat_map(|block| {
             kernels_in(&block.tree).iter().map(|node| Entry { node, source: Some((block.opening, map)) })
         });
-        Self::new(object, entries.collect(), Some((trace, map)))
+        let is_version_chosen = options.code_object_version.is_some();
+        Self { is_version_chosen, ..Self::new(object, entries.collect(), Some((trace, map))) }
     }
 
     fn new(
@@ -78,12 +86,7 @@ impl<'a> Subject<'a> {
             source: source.and_then(|(trace, map)| Some((trace.kernels.get(index)?, map))),
             isa,
         });
-        Self {
-            setup: &object.setup,
-            kernels: kernels.collect(),
-            entries,
-            trace: source.map(|(trace, _)| trace),
-        }
+        Self { setup: &object.setup, kernels: kernels.collect(), entries, source, is_version_chosen: false }
     }
 }
 

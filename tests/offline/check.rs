@@ -196,6 +196,26 @@ fn alignment_is_an_error_only_when_it_is_certainly_wrong() {
 }
 
 #[test]
+fn v3_is_obsolete_only_where_the_source_or_an_option_insists_on_it() {
+    let found = |target: &str, version| {
+        let (mut options, text) = (options("gfx900"), LDS.replace("2048", "0").replace("[1, 1]", "[1, 0]"));
+        options.code_object_version = version;
+        codes(&kdasm::check(
+            &Source::new("k.s", [target, &text].concat()),
+            &options,
+            &NoIncludes,
+            &allowing(&[]),
+        ))
+    };
+    assert!(found("", None).is_empty());
+    assert_eq!(found("", Some(3)), ["warning obsolete-version"]);
+    assert_eq!(
+        found(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900+xnack\"\n", None),
+        ["warning obsolete-version"]
+    );
+}
+
+#[test]
 fn a_rule_is_allowed_by_option_or_on_any_line_that_it_shows() {
     let source = Source::new("k.s", LDS);
     assert_eq!(
