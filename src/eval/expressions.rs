@@ -177,7 +177,9 @@ impl Evaluator<'_> {
         let name = |id: SymbolId| shown(self.symbols.name(id));
         match reason {
             Unresolved::Poisoned => codes::CONSEQUENCE.about(""),
-            Unresolved::Undefined(_) if self.has_missing_text => codes::CONSEQUENCE.about(""),
+            Unresolved::Undefined(_) | Unresolved::Circular(_) if self.has_missing_text => {
+                codes::CONSEQUENCE.about("")
+            }
             Unresolved::Undefined(id) => {
                 let finding = match label_number(self.symbols.name(id)) {
                     Some(number) => codes::UNDEFINED_SYMBOL

@@ -6,11 +6,11 @@ use super::dispatch::Call;
 use super::trace::MetadataTrace;
 use super::{Evaluator, Purpose};
 use crate::binary::elf;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Fault, Severity, codes};
 use crate::metadata::{self, Node};
 use crate::model::note::{self, Isa, Note};
 use crate::source::Extent;
-use crate::spec::{Os, Release, Schema, VERSIONS};
+use crate::spec::{Behaviour, Os, Release, Schema, VERSIONS};
 use crate::syntax::literal;
 use crate::target::{Claims, TargetId};
 
@@ -67,10 +67,7 @@ impl Evaluator<'_> {
         let body = if call.operands.is_empty() { body } else { call.operands.through(body) };
         self.usage.steps += call.text[body].len() / 8;
         let yaml = metadata::without_comments(&call.text[body]);
-        // `migrate` marks the strings that older releases take for booleans, so it must read them.
-        let is_lenient = self.purpose == Purpose::Migrate && schema == Schema::Modern;
-        let needs_latest = is_lenient && metadata::encode(schema, &yaml, self.setup.release).is_err();
-        let release = if needs_latest { Release::LATEST } else { self.setup.release };
+        let mut release = self.setup.release;
         if schema == Schema::Modern
             && self.claims.version.or(self.claims.declared_version).or(self.claims.likely_version).is_none()
         {
@@ -79,15 +76,24 @@ impl Evaluator<'_> {
         if self.stop.is_some() {
             return Ok(());
         }
-        let payload = match metadata::encode(schema, &yaml, release) {
-            Ok(payload) => payload,
-            Err(faults) => {
-                faults
-                    .into_iter()
-                    .for_each(|fault| self.report(fault.relocate(|extent| extent.shifted(body.start()))));
-                return Ok(());
+        let mut encoded = metadata::encode(schema, &yaml, release);
+        if let Err(faults) = &mut encoded {
+            let faults = std::mem::take(faults);
+            // Releases disagree on which words are booleans, and by default either reading will do.
+            if schema == Schema::Modern && !self.setup.is_strict {
+                let with_words = Behaviour::YamlWordBooleans.releases().last;
+                release = if release <= with_words { Release::LATEST } else { with_words };
+                encoded = metadata::encode(schema, &yaml, release);
             }
-        };
+            let is_accepted = encoded.is_ok();
+            // `migrate` mends what the other reading accepts.
+            let is_mended = is_accepted && self.purpose == Purpose::Migrate;
+            for fault in faults.into_iter().filter(|_| !is_mended) {
+                let fault = fault.relocate(|extent| extent.shifted(body.start()));
+                self.report(if is_accepted { self.in_some_releases(fault) } else { fault });
+            }
+        }
+        let Ok(payload) = encoded else { return Ok(()) };
         if schema == Schema::Pal {
             self.pal = Some(Pal::Document(payload));
             return Ok(());
@@ -105,6 +111,11 @@ impl Evaluator<'_> {
             });
         }
         self.emit_note(&note::Kind::of(schema).with(payload), call.word)
+    }
+
+    fn in_some_releases(&self, mut fault: Fault) -> Fault {
+        fault.message = format!("LLVM {} refuses this: {}", self.setup.release, fault.message);
+        fault.severity(Severity::Warning)
     }
 
     pub(super) fn pal_registers(&mut self, call: Call<'_>) -> Result<(), Fault> {

@@ -207,3 +207,18 @@ fn the_walk_through_shows_the_real_port() {
     assert!(before.contains(listings[0]));
     assert!(ported.contains(listings[1]) && ported.contains(listings[2]), "{ported}");
 }
+
+#[test]
+fn words_that_only_some_releases_read_as_booleans_are_taken_by_default_and_spelled_out() {
+    let original = String::from_utf8(load("version_3.s".as_ref()).unwrap().text().to_vec()).unwrap();
+    let with_yes = original.replace(".name: n,", ".is_const: yes,");
+    for (text, version, spelled) in [(&original, 3, ".name: !str n,"), (&with_yes, 4, ".is_const: true,")] {
+        let source = Source::new("k.s", text.replace("+xnack", if version == 3 { "+xnack" } else { "" }));
+        let mut options = Options::default();
+        options.code_object_version = Some(version);
+        let assembly = kdasm::assemble(&source, &options, &NoIncludes).unwrap();
+        assert_eq!(assembly.diagnostics().worst(), Some(kdasm::Severity::Warning));
+        let migration = kdasm::migrate(&source, &options, &NoIncludes, 4).unwrap();
+        assert!(String::from_utf8_lossy(migration.rewrites[0].after.text()).contains(spelled));
+    }
+}
