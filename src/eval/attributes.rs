@@ -62,6 +62,10 @@ impl Evaluator<'_> {
             Some(first) if first.written == finding.labels[0].0.written => {
                 finding.help("this line runs more than once; put `\\@` in a label that a macro defines")
             }
+            None if self.symbols[id].is_fixed => finding.help(format!(
+                "in {}, a symbol from `--defsym`, `.equiv` or the assembler cannot be assigned; use another name",
+                Behaviour::ConstantsAreFixed.releases()
+            )),
             _ => finding.also(first, "first defined here"),
         });
     }

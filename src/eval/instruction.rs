@@ -65,6 +65,7 @@ impl Evaluator<'_> {
         for (name, value) in &self.options.defsyms {
             let id = self.symbols.intern(name.replace('\0', "").as_bytes());
             self.symbols.define(id, Definition::Constant(*value));
+            self.symbols[id].is_fixed = true;
         }
     }
 

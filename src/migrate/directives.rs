@@ -8,9 +8,10 @@ use super::outline::Item;
 use crate::binary::elf;
 use crate::diagnostic::codes;
 use crate::edit::Edit;
-use crate::spec::{Action, Binding, Dialect};
+use crate::source::Extent;
+use crate::spec::{Action, Binding, Dialect, Test};
 use crate::syntax::literal;
-use crate::syntax::statement::Statement;
+use crate::syntax::statement::{Statement, name_length};
 use crate::target::{TargetId, Triple};
 
 impl Port<'_> {
@@ -20,6 +21,8 @@ impl Port<'_> {
             self.trace().directives.iter().map(|(_, span)| span.written.start()).collect();
         let version = format!(".amdhsa_code_object_version {}", self.new.target.version);
         let is_older = self.old().target.version < self.new.target.version;
+        let names = outline.items.iter().filter_map(assigned_at).map(|at| &outline.text[at..]);
+        let assigned: FxHashSet<&[u8]> = names.map(|rest| &rest[..name_length(rest)]).collect();
         let (mut states_version, mut states_target) = (false, false);
         for item in &outline.items {
             let is_reached = reached.contains(&item.word().start());
@@ -53,7 +56,7 @@ impl Port<'_> {
                     global.into_iter().chain([format!(".type {operands},@object")]).collect()
                 }
                 _ => {
-                    self.rename_symbols(item);
+                    self.rename_symbols(item, &assigned);
                     continue;
                 }
             };
@@ -107,19 +110,27 @@ impl Port<'_> {
         Some(self.new.triple.join(&if is_reached { actual } else { named }.to_string()))
     }
 
-    /// A file that assigns one of v2's symbols does so for the sake of v3, and that line stays.
-    fn rename_symbols(&mut self, item: &Item) {
+    /// A source that assigns one of v2's symbols does so for the sake of v3. That line stays, and so
+    /// does an `.ifdef` that guards it.
+    fn rename_symbols(&mut self, item: &Item, assigned: &FxHashSet<&[u8]>) {
         if self.old().target.dialect() == Dialect::Modern || item.body.is_some() {
             return;
         }
-        let assigned = match (item.statement, item.action()) {
-            (Statement::Assignment { name, .. }, _) => Some(name.start()),
-            (_, Some(Action::Set | Action::SetOnce)) => Some(item.operands().start()),
-            _ => None,
+        let is_guard = matches!(item.action(), Some(Action::If(Test::Defined(_))));
+        let stays = |at: Extent| {
+            Some(at.start()) == assigned_at(item) || (is_guard && assigned.contains(self.outline.bytes(at)))
         };
-        let uses =
-            renamed_symbols(&self.outline.text, item.code).filter(|(at, _)| Some(at.start()) != assigned);
+        let uses = renamed_symbols(&self.outline.text, item.code).filter(|(at, _)| !stays(*at));
         self.edits.extend(uses.map(|(at, name)| Edit::replace(at, name)));
+    }
+}
+
+/// Where the name of the symbol that a statement assigns starts.
+fn assigned_at(item: &Item) -> Option<usize> {
+    match (item.statement, item.action()) {
+        (Statement::Assignment { name, .. }, _) => Some(name.start()),
+        (_, Some(Action::Set | Action::SetOnce)) => Some(item.operands().start()),
+        _ => None,
     }
 }
 

@@ -164,6 +164,22 @@ fn what_would_change_the_kernel_is_refused() {
 }
 
 #[test]
+fn assigning_a_defsym_is_refused_because_llvm_22_refuses_it() {
+    let source = Source::new("k.s", kernel("", "TILE = TILE * 2"));
+    let options = options_of(&Source::new("", "--mcpu=gfx803 --defsym=TILE=1"));
+    let refusal = kdasm::migrate(&source, &options, &NoIncludes, 4).unwrap_err();
+    assert!(refusal.to_string().contains("would refuse the port at `TILE = TILE * 2`"), "{refusal}");
+}
+
+#[test]
+fn a_shim_that_defines_the_old_symbols_for_v3_is_left_alone() {
+    let shim = ".ifdef V3\n.ifdef .option.machine_version_major\n.err\n.endif\n\
+                .set .option.machine_version_major, .amdgcn.gfx_generation_number\n.endif\n";
+    let ported = port(&format!("{shim}{}", kernel("", "s_nop .option.machine_version_major")), 4).unwrap();
+    assert!(ported.contains(shim) && ported.contains("s_nop .amdgcn.gfx_generation_number"), "{ported}");
+}
+
+#[test]
 fn later_versions_take_kernels_without_hidden_arguments() {
     for to in [5, 6] {
         let ported = port(&kernel("", &with_argument("ValueKind: ByValue")), to).unwrap();
