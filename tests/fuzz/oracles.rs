@@ -1,0 +1,71 @@
+//! What must hold for any input, beyond not panicking.
+
+use bstr::BStr;
+use kdasm::{Assembly, CodeObject, Diagnostics, FormatOptions, NoIncludes, Options, PrintOptions, Source};
+
+pub fn options(mcpu: Option<&str>) -> Options {
+    let mut options = Options::default();
+    options.mcpu = mcpu.map(str::to_owned);
+    options
+}
+
+pub fn assemble(text: &[u8], options: &Options) -> Result<Assembly, Diagnostics> {
+    let result = kdasm::assemble(&Source::new("fuzz.s", text), options, &NoIncludes);
+    show(result.as_ref().map_or_else(|diagnostics| diagnostics, Assembly::diagnostics));
+    result
+}
+
+/// Every label lies in its file, and no message can command a terminal.
+pub fn show(diagnostics: &Diagnostics) {
+    for diagnostic in diagnostics.iter() {
+        assert!(!diagnostic.to_string().contains(char::is_control), "{diagnostic:?}");
+        for label in diagnostic.labels.iter().chain(&diagnostic.trail) {
+            assert!(label.source.text().get(label.range.clone()).is_some(), "{diagnostic:?}");
+        }
+    }
+}
+
+/// Reads all that a report of the object would.
+pub fn inspect(object: &CodeObject<'_>) {
+    let metadata = object.metadata();
+    for kernel in object.kernels() {
+        let described = metadata.kernel(kernel);
+        serde_json::to_writer(std::io::sink(), &(described, kernel.resources(described))).unwrap();
+        kernel.launch().fields().for_each(drop);
+    }
+}
+
+/// The printed object assembles, with no option, to the same headers, descriptors and notes.
+pub fn printing_keeps_the_bytes(object: &CodeObject<'_>) {
+    for compact in [false, true] {
+        let mut print = PrintOptions::default();
+        print.compact = compact;
+        let text = object.to_asm(&print);
+        let again =
+            assemble(text.as_bytes(), &options(None)).unwrap_or_else(|errors| panic!("{errors}\n{text}"));
+        assert_eq!(parts(object), parts(again.object()), "\n{text}");
+    }
+}
+
+fn parts<'a>(object: &'a CodeObject<'_>) -> Vec<(&'a BStr, u32, &'a BStr)> {
+    let kernels =
+        object.kernels().iter().map(|kernel| (kernel.name().into(), 0, kernel.launch().encode().into()));
+    let notes = object.notes().iter().map(|note| (note.owner().into(), note.kind(), note.payload().into()));
+    kernels.chain(notes).collect()
+}
+
+/// Formatting is stable, and gives a source with the same object.
+pub fn formatting_keeps_the_object(text: &[u8], options: &Options, assembly: Option<&Assembly>) {
+    let mut rename = FormatOptions::default();
+    rename.rename = true;
+    let format = |text: &[u8]| kdasm::format(&Source::new("fuzz.s", text), &rename);
+    let Ok(once) = format(text) else { return };
+    // Zero bytes in a comment can make the start of the result look like UTF-16.
+    let Ok(twice) = format(&once) else { return assert!(text.contains(&0)) };
+    assert_eq!(BStr::new(&once), BStr::new(&twice));
+    if let Some(assembly) = assembly {
+        let again =
+            assemble(&once, options).unwrap_or_else(|errors| panic!("{errors}\n{}", BStr::new(&once)));
+        assert!(again.to_elf() == assembly.to_elf(), "the object changed:\n{}", BStr::new(&once));
+    }
+}
