@@ -19,6 +19,7 @@ pub(super) fn header() -> impl Iterator<Item = Entry> {
             other_names,
             summary: field.doc.into(),
             facts,
+            ..Entry::default()
         }
     })
 }
@@ -39,6 +40,7 @@ pub(super) fn descriptor() -> impl Iterator<Item = Entry> {
             other_names: vec![other_name],
             summary: field.doc.into(),
             facts,
+            ..Entry::default()
         }
     })
 }

@@ -14,6 +14,7 @@ use crate::text::{closest, shown};
 const LINE_WIDTH: usize = 100;
 
 /// All that is known about one thing. Its texts mark code with backquotes.
+#[derive(Default)]
 struct Entry {
     title: String,
     /// Such as `header field`.
@@ -23,6 +24,8 @@ struct Entry {
     summary: String,
     /// Entries of one kind have the same labels. A fact that does not apply is empty.
     facts: Vec<(&'static str, String)>,
+    /// Source text, each piece under its heading.
+    examples: Vec<(&'static str, &'static str)>,
 }
 
 impl Entry {
@@ -31,7 +34,8 @@ impl Entry {
     }
 }
 
-/// Describes a field, directive, metadata key, processor, diagnostic code or rule of `check`.
+/// Describes a field, directive, predefined symbol, metadata key, processor, diagnostic code or rule
+/// of `check`, or the `limits`.
 ///
 /// A name that several things share describes them all. An unknown one is an error that suggests
 /// the nearest.
@@ -45,9 +49,12 @@ impl Entry {
 pub fn explain(topic: &str) -> Result<String, Error> {
     let entries: Vec<Entry> = (fields::header().chain(fields::descriptor()))
         .chain(topics::directives())
+        .chain(topics::symbols())
         .chain(topics::keys())
         .chain(topics::processors())
         .chain(topics::diagnostics())
+        .chain(topics::rules())
+        .chain([topics::limits()])
         .collect();
     let describe = |is_named: &dyn Fn(&str) -> bool| {
         let found = entries.iter().filter(|entry| entry.names().any(is_named));
@@ -74,11 +81,16 @@ impl fmt::Display for Entry {
         writeln!(f, "{} ({})\n", self.title, self.kind)?;
         write_wrapped(f, "  ", &self.summary)?;
         let facts: Vec<_> = self.facts.iter().filter(|(_, fact)| !fact.is_empty()).collect();
-        let Some(width) = facts.iter().map(|(label, _)| label.len()).max() else { return Ok(()) };
+        let width = facts.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
         writeln!(f)?;
-        (facts.iter()).try_for_each(|(label, fact)| {
-            write_wrapped(f, &format!("  {label:width$}  "), &fact.replace('`', ""))
-        })
+        for (label, fact) in facts {
+            write_wrapped(f, &format!("  {label:width$}  "), &fact.replace('`', ""))?;
+        }
+        for (heading, source) in &self.examples {
+            writeln!(f, "\n  {heading}:\n")?;
+            source.lines().try_for_each(|line| writeln!(f, "    {line}"))?;
+        }
+        Ok(())
     }
 }
 

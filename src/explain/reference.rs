@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Entry, code_list, fields, topics};
-use crate::limits;
 use crate::spec::{BEHAVIOURS, Field, Kind, PROCESSORS, Release, VERSIONS, descriptor, header};
 
 fn table<Row: AsRef<[String]>>(headings: &[&str], rows: impl IntoIterator<Item = Row>) -> String {
@@ -113,14 +112,40 @@ fn releases_page() -> String {
     )
 }
 
+fn rules_page() -> String {
+    let index = topics::rules().map(|rule| [format!("[`{0}`](#{0})", rule.title), rule.summary]);
+    let mut page = format!(
+        "What `kdasm check` looks for. An error means that the kernel can misbehave or fail to load.\n\n{}",
+        table(&["Rule", "Finds"], index)
+    );
+    for rule in topics::rules() {
+        page += &format!("\n## {}\n\n{}\n\n", rule.title, rule.summary);
+        page.extend(rule.facts.iter().map(|(label, fact)| format!("- {label}: {fact}\n")));
+        page.extend(
+            rule.examples
+                .iter()
+                .map(|(heading, source)| format!("\n{heading}:\n\n```asm\n{}\n```\n", source.trim_end())),
+        );
+    }
+    page
+}
+
 fn limits_page() -> String {
-    let rows = limits::ALL.iter().map(|limit| [limit.most.to_string(), limit.counts.to_owned()]);
-    format!("Each limit is far above what real kernels need.\n\n{}", table(&["At most", "What"], rows))
+    let Entry { summary, facts, .. } = topics::limits();
+    format!("{summary}\n\n{}", table(&["At most"], facts.into_iter().map(|(_, limit)| [limit])))
+}
+
+fn directives_page() -> String {
+    format!(
+        "The `.amdhsa_` lines of a kernel block are [descriptor fields](descriptor.md).\n\n{}\n\
+         ## Predefined symbols\n\n{}",
+        catalogue(topics::directives()),
+        catalogue(topics::symbols()),
+    )
 }
 
 fn pages() -> Vec<(&'static str, &'static str, String)> {
     let page = |introduction: &str, body: String| format!("{introduction}\n\n{body}");
-    let directives = "The `.amdhsa_` lines of a kernel block are [descriptor fields](descriptor.md).";
     let keys = "The keys of `.amdgpu_metadata`, with their names in `.amd_amdgpu_hsa_metadata` (v2),\n\
                 `.amdgpu_code_object_metadata` (2017, where they differ from v2) and `.amdgpu_runtime_metadata` (2016).";
     let codes = "Each message carries one of these codes, or the name of a [rule](rules.md).";
@@ -128,11 +153,12 @@ fn pages() -> Vec<(&'static str, &'static str, String)> {
         ("header", "Header fields", header_page()),
         ("descriptor", "Descriptor fields", descriptor_page()),
         ("field-mapping", "From header to descriptor", field_mapping_page()),
-        ("directives", "Directives", page(directives, catalogue(topics::directives()))),
+        ("directives", "Directives", directives_page()),
         ("metadata", "Metadata keys", page(keys, catalogue(topics::keys()))),
         ("processors", "Processors", processors_page()),
         ("releases", "LLVM releases", releases_page()),
         ("diagnostics", "Diagnostics", page(codes, catalogue(topics::diagnostics()))),
+        ("rules", "Rules", rules_page()),
         ("limits", "Limits", limits_page()),
     ]
 }

@@ -1,8 +1,12 @@
-//! Describes directives, metadata keys, processors, diagnostics and rules.
+//! Describes directives, symbols, metadata keys, processors, diagnostics, rules and limits.
 
 use super::{Entry, clauses, code_list};
 use crate::diagnostic::codes;
-use crate::spec::{Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PROCESSORS, Release, V2Support};
+use crate::limits;
+use crate::lint::RULES;
+use crate::spec::{
+    Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PREDEFINED, PROCESSORS, Release, V2Support,
+};
 use crate::text::listed;
 
 fn owned(names: impl IntoIterator<Item = &'static str>) -> Vec<String> {
@@ -32,7 +36,23 @@ pub(super) fn directives() -> impl Iterator<Item = Entry> {
                 ("Only for", targets),
                 ("Releases", row.releases.to_string()),
             ],
+            ..Entry::default()
         }
+    })
+}
+
+pub(super) fn symbols() -> impl Iterator<Item = Entry> {
+    PREDEFINED.iter().map(|row| Entry {
+        title: row.modern.or(row.legacy).unwrap_or_default().into(),
+        kind: "predefined symbol",
+        other_names: owned(row.legacy),
+        summary: row.doc.into(),
+        facts: vec![
+            ("In v2", code_list(row.legacy)),
+            ("From v3 on", code_list(row.modern)),
+            ("Releases", row.releases.to_string()),
+        ],
+        ..Entry::default()
     })
 }
 
@@ -64,6 +84,7 @@ pub(super) fn keys() -> impl Iterator<Item = Entry> {
                 ("2016 form", code_list(key.runtime)),
                 ("Notes", notes),
             ],
+            ..Entry::default()
         }
     })
 }
@@ -134,6 +155,7 @@ pub(super) fn processors() -> impl Iterator<Item = Entry> {
                 ("Runs on", code_list(row.members)),
                 ("Releases", row.releases.to_string()),
             ],
+            ..Entry::default()
         }
     })
 }
@@ -142,8 +164,32 @@ pub(super) fn diagnostics() -> impl Iterator<Item = Entry> {
     codes::ALL.iter().map(|code| Entry {
         title: code.name.into(),
         kind: "diagnostic",
-        other_names: Vec::new(),
         summary: code.summary.into(),
         facts: vec![("Usual severity", code.severity.to_string())],
+        ..Entry::default()
     })
+}
+
+pub(super) fn rules() -> impl Iterator<Item = Entry> {
+    RULES.iter().map(|rule| Entry {
+        title: rule.code.name.into(),
+        kind: "rule of check",
+        summary: rule.code.summary.into(),
+        facts: vec![("Highest severity", rule.code.severity.to_string()), ("Reason", rule.reason.into())],
+        examples: vec![("Reported", rule.bad), ("Mended", rule.good)],
+        ..Entry::default()
+    })
+}
+
+pub(super) fn limits() -> Entry {
+    Entry {
+        title: "limits".into(),
+        kind: "sizes of input",
+        summary: "Each limit is far above what real kernels need.".into(),
+        facts: limits::ALL
+            .iter()
+            .map(|limit| ("At most", format!("{} {}", limit.most, limit.counts)))
+            .collect(),
+        ..Entry::default()
+    }
 }

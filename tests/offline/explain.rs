@@ -16,6 +16,7 @@ fn each_kind_of_topic() {
         ".value_kind",
         "gfx90a",
         "undefined-symbol",
+        "user-sgpr-count",
     ];
     snapshot(
         "explain-topics",
@@ -34,6 +35,7 @@ fn any_name_finds_a_topic() {
         (".cfi_startproc", ".loc"),
         ("NumVGPRs", ".vgpr_count"),
         ("vgpr_count", ".vgpr_count"),
+        (".kernel.vgpr_count", ".amdgcn.next_free_vgpr"),
         ("Fiji", "gfx803"),
         ("gfx90a:xnack+", "gfx90a"),
     ] {
