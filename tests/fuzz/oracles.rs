@@ -27,6 +27,7 @@ pub fn show(diagnostics: &Diagnostics) {
 
 /// Reads all that a report of the object would.
 pub fn inspect(object: &CodeObject<'_>) {
+    show(&kdasm::check_object(object, &Default::default()));
     let metadata = object.metadata();
     for kernel in object.kernels() {
         let described = metadata.kernel(kernel);
@@ -35,16 +36,27 @@ pub fn inspect(object: &CodeObject<'_>) {
     }
 }
 
-/// The printed object assembles, with no option, to the same headers, descriptors and notes.
+/// The printed object assembles, with the options that its first line gives, to the same headers, descriptors and notes.
 pub fn printing_keeps_the_bytes(object: &CodeObject<'_>) {
     for compact in [false, true] {
         let mut print = PrintOptions::default();
         print.compact = compact;
         let text = object.to_asm(&print);
-        let again =
-            assemble(text.as_bytes(), &options(None)).unwrap_or_else(|errors| panic!("{errors}\n{text}"));
+        let again = assemble(text.as_bytes(), &stated_options(&text))
+            .unwrap_or_else(|errors| panic!("{errors}\n{text}"));
         assert_eq!(parts(object), parts(again.object()), "\n{text}");
     }
+}
+
+fn stated_options(printed: &str) -> Options {
+    let words = || printed.lines().take(1).flat_map(str::split_whitespace);
+    let value = |name| words().find_map(|word| word.strip_prefix(name));
+    let mut options = options(value("-mcpu="));
+    options.triple = value("-triple=").map(str::to_owned);
+    options.mattr.extend(value("-mattr=").map(str::to_owned));
+    options.code_object_version =
+        value("--amdhsa-code-object-version=").map(|number| number.parse().unwrap());
+    options
 }
 
 fn parts<'a>(object: &'a CodeObject<'_>) -> Vec<(&'a BStr, u32, &'a BStr)> {

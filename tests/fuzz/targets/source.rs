@@ -1,7 +1,8 @@
 //! Assembly source, through every command that reads it.
 #![no_main]
 
-use kdasm_fuzz::{assemble, formatting_keeps_the_object, inspect, options, printing_keeps_the_bytes};
+use kdasm::{NoIncludes, Source};
+use kdasm_fuzz::{assemble, formatting_keeps_the_object, inspect, options, printing_keeps_the_bytes, show};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let names_target = bstr::ByteSlice::contains_str(text, "gfx");
@@ -11,5 +12,9 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     if let Some(assembly) = assembly {
         inspect(assembly.object());
         printing_keeps_the_bytes(assembly.object());
+        let source = Source::new("fuzz.s", text);
+        show(&kdasm::fix(&source, &options, &NoIncludes, &Default::default()).diagnostics);
+        let migration = kdasm::migrate(&source, &options, &NoIncludes, 4);
+        show(&migration.map_or_else(|diagnostics| diagnostics, |migration| migration.diagnostics));
     }
 });
