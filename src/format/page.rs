@@ -88,6 +88,11 @@ impl<'a> Page<'a> {
     }
 
     pub fn add_statement(&mut self, line: &Line, level: usize, spaced: Spaced<'_>) {
+        let group = (level, spaced.name_end.is_some());
+        // Nothing above can change any more, so it need not wait.
+        if self.rows.last().is_some_and(|last| last.kind == Kind::Statement && last.group != group) {
+            self.end_paragraph();
+        }
         let text = self.source.text();
         let comment = comment(text, line);
         let spans_lines =
@@ -102,7 +107,7 @@ impl<'a> Page<'a> {
         self.code.extend(spaced.code);
         let head = Extent::new(start, start + spaced.name_end.unwrap_or(spaced.code.len()));
         let (rest, line_break) = (Extent::new(head.end(), self.code.len()), Extent::new(line.end, line.next));
-        self.rows.push(Row { kind, level, group: (level, !rest.is_empty()), head, rest, tail, line_break });
+        self.rows.push(Row { kind, level, group, head, rest, tail, line_break });
     }
 
     fn end_paragraph(&mut self) {
@@ -180,6 +185,9 @@ fn pad(out: &mut Vec<u8>, spaces: usize) {
 
 /// The column after `text`, which starts at `column`.
 fn advance(column: usize, text: &[u8]) -> usize {
+    if text.iter().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(byte)) {
+        return column + text.len();
+    }
     text.iter().fold(column, |column, byte| match byte {
         b'\t' => (column + 1).next_multiple_of(TAB_STOP),
         0x80..=0xbf => column,

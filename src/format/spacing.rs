@@ -104,7 +104,9 @@ impl<'a> Spacer<'a> {
         self.code.extend(self.field_name(name));
         let name_end = self.code.len();
         self.code.extend(if value.is_empty() { &b" ="[..] } else { b" = " });
-        if self.parses(place, Shape::HeaderEntries, place.code) {
+        if self.parses(place, Shape::Expression, value)
+            || self.parses(place, Shape::HeaderEntries, place.code)
+        {
             self.tokens(Shape::HeaderEntries, value);
         } else {
             self.copy_entries(value);
@@ -156,7 +158,8 @@ impl<'a> Spacer<'a> {
             _ => false,
         };
         let has_parameter = place.is_in_body && code.contains(&b'\\');
-        let is_plain = !has_parameter && !code.windows(2).any(hides_something);
+        let is_plain = !has_parameter
+            && (memchr::memchr2(b'/', b'&', code).is_none() || !code.windows(2).any(hides_something));
         is_plain && (shape == Shape::Text || self.operands.parse(shape, self.text, operands).is_ok())
     }
 
