@@ -12,7 +12,7 @@ use crate::model::Launch;
 use crate::source::Extent;
 use crate::spec::{self, Action, Behaviour, Directive, Field};
 use crate::syntax::line::{Line, lines};
-use crate::syntax::statement::{Statement, name_length};
+use crate::syntax::statement::{Statement, leading_name, name_length};
 use crate::text::shown;
 
 pub(super) struct Block {
@@ -69,6 +69,7 @@ impl Evaluator<'_> {
     }
 
     /// Evaluates operand `index` as the value of `field`, and adds the entry.
+    #[inline(always)]
     pub(super) fn add_entry(
         &mut self,
         text: &[u8],
@@ -124,7 +125,7 @@ impl Evaluator<'_> {
         known: impl Iterator<Item = &'n str>,
         prefix: &str,
     ) -> Fault {
-        let name = Extent::new(code.start(), code.start() + name_length(&call.text[code]));
+        let name = leading_name(call.text, code);
         let spelling = &call.text[name];
         let is_statement = Directive::find(spelling).is_some()
             || self.macros.contains_key(spelling)

@@ -12,7 +12,7 @@ use crate::model::{DESCRIPTOR_SUFFIX, Launch};
 use crate::source::{Extent, Span};
 use crate::spec::{Binding, Field, Shape, descriptor as rows};
 use crate::syntax::line::skip_blanks;
-use crate::syntax::statement::{Statement, name_length};
+use crate::syntax::statement::{Statement, leading_name};
 
 /// What has been read of one block.
 struct Reading {
@@ -67,7 +67,7 @@ impl Evaluator<'_> {
 
     fn descriptor_line(&mut self, call: Call<'_>, code: Extent, reading: &mut Reading) -> Result<(), Fault> {
         let text = call.text;
-        let name = Extent::new(code.start(), code.start() + name_length(&text[code]));
+        let name = leading_name(text, code);
         let field = self.descriptor_field(call, code, name, reading)?;
         if self
             .operands

@@ -42,11 +42,16 @@ impl Evaluator<'_> {
         is_given.then(|| self.number(text, index)).transpose()
     }
 
+    #[inline(always)]
     pub(super) fn eventually(&mut self, text: &[u8], index: usize) -> Result<Eventually, Fault> {
-        let (terms, takes_predefined) = (self.operands.terms(self.operands.list[index]), !self.is_tracing());
-        if let [Term::Number(number)] = terms {
-            return Ok(Eventually::Now(*number));
+        match self.operands.terms(self.operands.list[index]) {
+            [Term::Number(number)] => Ok(Eventually::Now(*number)),
+            _ => self.compute(text, index),
         }
+    }
+
+    fn compute(&mut self, text: &[u8], index: usize) -> Result<Eventually, Fault> {
+        let (terms, takes_predefined) = (self.operands.terms(self.operands.list[index]), !self.is_tracing());
         if let Some(number) = expression::fold(terms, &mut self.stack, |name| {
             self.symbols.constant(&text[name], takes_predefined)
         }) {

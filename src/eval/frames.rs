@@ -60,6 +60,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn require_within_limits(&self, at: Extent) -> Result<(), Fault> {
         match () {
             () if self.usage.steps + self.symbols.steps() > limits::STEPS.most => {
@@ -84,8 +85,14 @@ impl Evaluator<'_> {
         &self.frames[self.frames.len() - 1].origin
     }
 
+    #[inline]
     pub(super) fn span(&mut self, extent: Extent) -> Span {
-        self.span_in(self.frames.len() - 1, extent)
+        match self.frames.last() {
+            Some(&Frame { origin: Origin::File(start), trail: Some(trail), .. }) => {
+                Span { written: extent.shifted(start), trail }
+            }
+            _ => self.span_in(self.frames.len() - 1, extent),
+        }
     }
 
     fn span_in(&mut self, frame: usize, extent: Extent) -> Span {

@@ -8,7 +8,7 @@ use crate::diagnostic::{Fault, Finding, Severity, codes};
 use crate::model::Launch;
 use crate::source::Extent;
 use crate::spec::{Behaviour, Field, Kind, Release, Releases, Shape, header};
-use crate::syntax::statement::{Statement, name_length};
+use crate::syntax::statement::{Statement, leading_name};
 
 type Waiting = Vec<(usize, Formula)>;
 
@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         let statement = Statement::read(text, code);
         let name = match statement {
             Statement::Assignment { name, .. } => name,
-            _ => Extent::new(code.start(), code.start() + name_length(&text[code])),
+            _ => leading_name(text, code),
         };
         // As in llvm-mc, the rest of an ignored field's line is not even read.
         let Some(field) = self.header_field(call, name.through(code), name)? else { return Ok(()) };
@@ -47,6 +47,7 @@ impl Evaluator<'_> {
     }
 
     /// `None` for a field that this release accepts and ignores.
+    #[inline(always)]
     fn header_field(
         &mut self,
         call: Call<'_>,

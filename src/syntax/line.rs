@@ -1,5 +1,6 @@
 //! Cuts text into lines and finds their comments. The lines cover the text with no gap.
 
+use super::scan::length_before;
 use crate::source::Extent;
 
 /// One line, or several that a block comment joins.
@@ -36,7 +37,21 @@ pub(crate) fn lines(text: &[u8], start: usize) -> impl Iterator<Item = Line> {
 }
 
 impl Line {
+    /// Most lines are only code, and those are dealt with here.
+    #[inline]
     pub fn at(text: &[u8], start: usize) -> Self {
+        let first = skip_blanks(text, start);
+        let end = next_special(text, first);
+        match (text.get(end), &text[first..end]) {
+            (Some(b'\n'), code) if !matches!(code, [b'#', ..] | [.., b' ' | b'\t']) => {
+                let code = Extent::new(first, end);
+                Self { start, code, comment: end, end, next: end + 1, is_unterminated: false }
+            }
+            _ => Self::of_any_kind(text, start),
+        }
+    }
+
+    fn of_any_kind(text: &[u8], start: usize) -> Self {
         let mut at = skip_blanks(text, start);
         let mut code = Extent::new(at, at);
         let mut is_unterminated = false;
@@ -101,12 +116,10 @@ fn end_of_code(text: &[u8], mut at: usize) -> usize {
 }
 
 /// The next byte that can end the code or open a quote.
+#[inline]
 fn next_special(text: &[u8], from: usize) -> usize {
-    static IS_SPECIAL: [bool; 256] = byte_set(b"\n\r;/\"'");
-    text[from..]
-        .iter()
-        .position(|&byte| IS_SPECIAL[usize::from(byte)])
-        .map_or(text.len(), |length| from + length)
+    let is_special = |b| (b == b'\n') | (b == b'\r') | (b == b';') | (b == b'/') | (b == b'"') | (b == b'\'');
+    from + length_before(&text[from..], is_special)
 }
 
 /// A string that is never closed ends with its line.

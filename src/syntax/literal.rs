@@ -17,7 +17,19 @@ pub(crate) fn number(spelling: &[u8]) -> Result<i64, Invalid> {
     }
 }
 
+#[inline]
 pub(crate) fn integer(spelling: &[u8]) -> Result<i64, Invalid> {
+    // Most are decimal, and too short to overflow.
+    if matches!(spelling, [b'0'] | [b'1'..=b'9', ..])
+        && spelling.len() <= 18
+        && spelling.iter().all(u8::is_ascii_digit)
+    {
+        return Ok(spelling.iter().fold(0, |value, digit| 10 * value + i64::from(digit - b'0')));
+    }
+    integer_in_any_radix(spelling)
+}
+
+fn integer_in_any_radix(spelling: &[u8]) -> Result<i64, Invalid> {
     let suffix =
         spelling.iter().rev().take(3).take_while(|byte| matches!(byte, b'u' | b'U' | b'l' | b'L')).count();
     let (digits, radix, invalid) = match &spelling[..spelling.len() - suffix] {

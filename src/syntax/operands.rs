@@ -39,6 +39,7 @@ pub(crate) enum Form {
 }
 
 impl Operands {
+    #[inline]
     pub fn parse(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
         self.list.clear();
         self.terms.clear();
@@ -49,6 +50,7 @@ impl Operands {
     }
 
     /// Most values are one number or one symbol, which is too little work for a parser.
+    #[inline]
     fn take_lone_term(&mut self, text: &[u8], within: Extent) -> bool {
         let term = match &text[within] {
             digits @ [b'0'..=b'9', ..] => match literal::integer(digits) {
@@ -65,6 +67,7 @@ impl Operands {
         true
     }
 
+    #[inline(never)]
     fn parse_with_grammar(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
         if within.end() - within.start() > limits::STATEMENT_BYTES.most {
             return Err(limits::STATEMENT_BYTES.exceeded_at(Extent::new(within.start(), within.start())));
@@ -84,6 +87,7 @@ impl Operands {
         &self.terms[operand.terms.0 as usize..operand.terms.1 as usize]
     }
 
+    #[inline]
     pub(super) fn push(&mut self, form: Form, start: usize, end: usize) {
         let first_term = self.list.last().map_or(0, |previous| previous.terms.1);
         self.list.push(Operand {

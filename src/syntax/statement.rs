@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::line::{byte_set, skip_blanks};
+use super::line::skip_blanks;
 use super::literal;
+use super::scan::length_before;
 use crate::source::Extent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,14 +29,21 @@ pub(crate) enum Statement {
     Unreadable,
 }
 
-pub(crate) fn is_name_byte(byte: u8) -> bool {
-    static IS_NAME: [bool; 256] =
-        byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$?@");
-    IS_NAME[usize::from(byte)]
+#[inline(always)]
+pub(crate) fn is_name_byte(b: u8) -> bool {
+    let is_alphanumeric = ((b | 0x20).wrapping_sub(b'a') < 26) | (b.wrapping_sub(b'0') < 10);
+    is_alphanumeric | (b == b'_') | (b == b'.') | (b == b'$') | (b == b'?') | (b == b'@')
 }
 
 pub(crate) fn name_length(text: &[u8]) -> usize {
-    text.iter().position(|&byte| !is_name_byte(byte)).unwrap_or(text.len())
+    length_before(text, |byte| !is_name_byte(byte))
+}
+
+/// The name that `code` starts with, which may be empty.
+#[inline]
+pub(crate) fn leading_name(text: &[u8], code: Extent) -> Extent {
+    // Whole chunks are faster, so the search may run past the code.
+    Extent::new(code.start(), code.end().min(code.start() + name_length(&text[code.start()..])))
 }
 
 /// The name that a bare or quoted spelling stands for.
@@ -49,8 +57,9 @@ pub(crate) fn symbol_name(spelling: &[u8]) -> Cow<'_, [u8]> {
 
 impl Statement {
     /// Reads text that is ready to assemble.
+    #[inline]
     pub fn read(text: &[u8], code: Extent) -> Self {
-        Self::after_name(text, code, name_length(&text[code]))
+        Self::after_name(text, code, leading_name(text, code).end() - code.start())
     }
 
     /// Reads text as written, where a name may still hold `\parameter` and `\()`.
@@ -67,6 +76,7 @@ impl Statement {
         }
     }
 
+    #[inline(always)]
     fn after_name(text: &[u8], code: Extent, mut length: usize) -> Self {
         let text = &text[..code.end()];
         if length == 0 {
@@ -100,6 +110,7 @@ impl Statement {
 }
 
 /// Skips blanks and block comments.
+#[inline]
 fn skip_trivia(text: &[u8], mut at: usize) -> usize {
     loop {
         at = skip_blanks(text, at);
