@@ -39,7 +39,7 @@ pub(crate) enum Form {
 }
 
 impl Operands {
-    #[inline]
+    #[inline(always)]
     pub fn parse(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
         self.list.clear();
         self.terms.clear();
@@ -50,7 +50,7 @@ impl Operands {
     }
 
     /// Most values are one number or one symbol, which is too little work for a parser.
-    #[inline]
+    #[inline(always)]
     fn take_lone_term(&mut self, text: &[u8], within: Extent) -> bool {
         let term = match &text[within] {
             digits @ [b'0'..=b'9', ..] => match literal::integer(digits) {

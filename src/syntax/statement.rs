@@ -57,7 +57,7 @@ pub(crate) fn symbol_name(spelling: &[u8]) -> Cow<'_, [u8]> {
 
 impl Statement {
     /// Reads text that is ready to assemble.
-    #[inline]
+    #[inline(always)]
     pub fn read(text: &[u8], code: Extent) -> Self {
         Self::after_name(text, code, leading_name(text, code).end() - code.start())
     }
