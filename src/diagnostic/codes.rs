@@ -39,7 +39,7 @@ codes! {
     UNKNOWN_RULE Warning "unknown-rule" "`--allow` or a `kdasm-allow:` comment names no rule."
     CANNOT_MIGRATE Error "cannot-migrate" "Porting would change what the kernel does, so nothing is written."
     NO_COUNTERPART Warning "no-counterpart" "A field or metadata key has no place in the new format."
-    VALUE_CHANGED Warning "value-changed" "The port has to raise, cut or fix a value."
+    VALUE_CHANGED Warning "value-changed" "The port has to raise, cut or fix a value, or to rename a macro's parameter."
     METADATA_DISAGREES Warning "metadata-disagrees" "A header and its metadata give different values."
     METADATA_GENERATED Warning "metadata-generated" "The port has to make up metadata that the kernel lacks."
     NOT_COMPARED Warning "not-compared" "A block is not assembled under the given options, so its port is not verified."

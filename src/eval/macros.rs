@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::dispatch::Call;
-use super::{Evaluator, Stop};
+use super::{Evaluator, Purpose, Stop};
 use crate::diagnostic::{Fault, Severity, codes};
 use crate::expand::{Arguments, Evaluate, Origin, Signature, Substitution, Template};
 use crate::limits;
@@ -104,6 +104,9 @@ impl Evaluator<'_> {
             repeats,
         };
         self.macro_calls += 1;
+        if self.is_alternate && self.purpose == Purpose::Migrate {
+            self.trace.alternate_macros.insert(definition.name.written.start());
+        }
         self.expand(Via::Macro, word, &definition.template, &with)?;
         self.stop.take_if(|stop| *stop == Stop::ExitBody);
         Ok(())

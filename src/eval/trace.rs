@@ -1,6 +1,6 @@
 //! Where in the source each value of an assembly came from, for `check` and `migrate`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sections::Location;
 use super::symbols::SymbolId;
@@ -21,6 +21,8 @@ pub(crate) struct Trace {
     pub end: Option<Span>,
     /// Whether `.altmacro` was on at the end.
     pub ends_alternate: bool,
+    /// For `migrate`: where each macro that was called under `.altmacro` has its name.
+    pub alternate_macros: FxHashSet<usize>,
     /// For `migrate`: the step at which each symbol got its last value.
     pub last_assigned: FxHashMap<Box<[u8]>, usize>,
     /// For `migrate`: a hash of each instruction and each line of data among them, and its place.

@@ -8,4 +8,4 @@ mod template;
 pub(crate) use arguments::{Arguments, Evaluate, Signature};
 pub(crate) use body::Body;
 pub(crate) use conditions::Conditions;
-pub(crate) use template::{Origin, Substitution, Template};
+pub(crate) use template::{Origin, Substitution, Template, is_parameter_byte};

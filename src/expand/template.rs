@@ -97,7 +97,7 @@ impl Expansion {
     }
 }
 
-fn is_parameter_byte(byte: u8) -> bool {
+pub(crate) fn is_parameter_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
 }
 

@@ -14,6 +14,7 @@ mod metadata_text;
 mod modern;
 mod naming;
 mod outline;
+mod parameters;
 mod verify;
 
 use rustc_hash::FxHashMap;
@@ -24,7 +25,7 @@ use crate::eval::trace::{KernelTrace, Trace};
 use crate::eval::{self, Evaluation, Product, Purpose};
 use crate::model::Kernel;
 use crate::source::{Extent, Loader, Source, SourceMap};
-use crate::spec::{Action, Os, Release, Version};
+use crate::spec::{Action, Behaviour, Os, Release, Version};
 use crate::target::{Claims, Options, Setup};
 use outline::Outline;
 
@@ -67,7 +68,8 @@ pub fn migrate(
     loader: &dyn Loader,
     to: u8,
 ) -> Result<Migration, Diagnostics> {
-    let Evaluation { map, mut findings, product } = assemble_original(source, options, loader);
+    let overlay = Overlay::new(loader);
+    let Evaluation { map, mut findings, product } = assemble_with_safe_parameters(source, options, &overlay);
     let Some(original) = product else { return Err(findings.resolve(&map)) };
     if to < OLDEST_TARGET || Version::find(to).is_none() {
         findings.push(codes::BAD_OPTION.about(format!("kdasm cannot port to code object v{to}")));
@@ -95,7 +97,6 @@ pub fn migrate(
         return Err(findings.resolve(&map));
     }
 
-    let overlay = Overlay::new(loader);
     overlay.add(edit::apply(&map, edits));
     let ported =
         eval::evaluate_claiming(&overlay.current(source), options, &overlay, Purpose::Verify, claims);
@@ -107,6 +108,31 @@ pub fn migrate(
     }
     summarize(&rewrites, source, &new, &mut findings);
     Ok(Migration { rewrites, diagnostics: findings.resolve(&map) })
+}
+
+/// Renames parameters first, in `files`, so that the rest of the port works on the new names.
+fn assemble_with_safe_parameters(source: &Source, options: &Options, files: &Overlay<'_>) -> Evaluation {
+    let written = assemble_original(source, options, files);
+    let is_old = |product: &&Product| !product.object.setup.release.has(Behaviour::ExtendedMacros);
+    let Some(before) =
+        written.product.as_ref().filter(is_old).filter(|product| !product.trace.alternate_macros.is_empty())
+    else {
+        return written;
+    };
+    let (edits, warnings) = parameters::rename_exposed(&Outline::of(&written.map), &before.trace);
+    if edits.is_empty() {
+        return written;
+    }
+    let trial = Overlay::new(files);
+    trial.add(edit::apply(&written.map, edits));
+    let mut renamed = assemble_original(&trial.current(source), options, &trial);
+    // A name that a caller builds cannot be followed. The comparison of the port then says where.
+    if !renamed.product.as_ref().is_some_and(|after| verify::is_same_assembly(before, after)) {
+        return written;
+    }
+    files.add(trial.into_rewrites());
+    warnings.into_iter().for_each(|warning| renamed.findings.push(warning));
+    renamed
 }
 
 /// `--llvm` describes the original, so it does not apply to a file that has been ported since.

@@ -72,6 +72,15 @@ pub(super) fn compare(original: &Product, ported: &Evaluation, findings: &mut Fi
     compare_code(original, port, findings);
 }
 
+/// Whether two sources came to the same code, kernels and notes.
+pub(super) fn is_same_assembly(a: &Product, b: &Product) -> bool {
+    let same_kernel = |(a, b): (&Kernel, &Kernel)| a.name == b.name && a.launch.encode() == b.launch.encode();
+    a.trace.code.iter().map(|(hash, _)| hash).eq(b.trace.code.iter().map(|(hash, _)| hash))
+        && a.object.notes == b.object.notes
+        && a.object.kernels.len() == b.object.kernels.len()
+        && a.object.kernels.iter().zip(&b.object.kernels).all(same_kernel)
+}
+
 /// Macros and conditionals can expand differently under a newer release.
 fn compare_code(original: &Product, port: &Product, findings: &mut Findings) {
     let (old, new) = (&original.trace.code, &port.trace.code);

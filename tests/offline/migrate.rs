@@ -143,8 +143,7 @@ fn line_endings_a_bom_and_latin_1_comments_are_kept() {
 
 #[test]
 fn what_would_change_the_kernel_is_refused() {
-    let renamed_by_altmacro =
-        ".altmacro\n.macro load offset\nflat_load_dword v0, v[0:1] offset:\\offset\n.endm\nload 4";
+    let renamed_by_altmacro = ".altmacro\n.irp offset, 4\nflat_load_dword v0, v[0:1] offset:\\offset\n.endr";
     let refusals = [
         port(&kernel("enable_sgpr_grid_workgroup_count_x = 1\nuser_sgpr_count = 1", ""), 4),
         port(&kernel("kernel_code_entry_byte_offset = 512", ""), 4),
