@@ -85,23 +85,21 @@ impl Evaluator<'_> {
         &self.frames[self.frames.len() - 1].origin
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn span(&mut self, extent: Extent) -> Span {
-        match self.frames.last() {
-            Some(&Frame { origin: Origin::File(start), trail: Some(trail), .. }) => {
-                Span { written: extent.shifted(start), trail }
-            }
-            _ => self.span_in(self.frames.len() - 1, extent),
-        }
+        self.span_in(self.frames.len() - 1, extent)
     }
 
+    #[inline(always)]
     fn span_in(&mut self, frame: usize, extent: Extent) -> Span {
-        if let Frame { trail: None, entry: Some((via, site)), .. } = self.frames[frame] {
-            let site = self.span_in(frame - 1, site);
-            self.frames[frame].trail = Some(self.map.extend_trail(via, site));
-        }
-        let Frame { origin, trail, .. } = &self.frames[frame];
-        Span { written: origin.locate(extent), trail: trail.unwrap_or_default() }
+        let trail = self.frames[frame].trail.unwrap_or_else(|| self.make_trail(frame));
+        Span { written: self.frames[frame].origin.locate(extent), trail }
+    }
+
+    fn make_trail(&mut self, frame: usize) -> Trail {
+        let Some((via, site)) = self.frames[frame].entry else { return Trail::default() };
+        let site = self.span_in(frame - 1, site);
+        *self.frames[frame].trail.insert(self.map.extend_trail(via, site))
     }
 
     pub(super) fn locate(&mut self, fault: Fault) -> Box<Finding> {

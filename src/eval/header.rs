@@ -54,7 +54,9 @@ impl Evaluator<'_> {
         code: Extent,
         name: Extent,
     ) -> Result<Option<&'static Field>, Fault> {
-        let Some(field) = header::find(&call.text[name]).filter(|field| field.is_settable()) else {
+        let named =
+            self.expected_field(&header::FIELDS, &call.text[name]).or_else(|| header::find(&call.text[name]));
+        let Some(field) = named.filter(|field| field.is_settable()) else {
             let known =
                 header::FIELDS.iter().filter(|field| field.kind == Kind::Directive).flat_map(Field::names);
             return Err(self.unknown_field(call, code, known, ""));

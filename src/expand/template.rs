@@ -57,6 +57,7 @@ pub(crate) struct Substitution<'a> {
 
 impl Origin {
     /// The text as written that `extent` came from. Substituted text leads to the parameter.
+    #[inline]
     pub fn locate(&self, mut extent: Extent) -> Extent {
         let mut origin = self;
         loop {

@@ -38,7 +38,7 @@ pub(crate) fn lines(text: &[u8], start: usize) -> impl Iterator<Item = Line> {
 
 impl Line {
     /// Most lines are only code, and those are dealt with here.
-    #[inline]
+    #[inline(always)]
     pub fn at(text: &[u8], start: usize) -> Self {
         let first = skip_blanks(text, start);
         let end = next_special(text, first);
@@ -51,6 +51,7 @@ impl Line {
         }
     }
 
+    #[inline(never)]
     fn of_any_kind(text: &[u8], start: usize) -> Self {
         let mut at = skip_blanks(text, start);
         let mut code = Extent::new(at, at);
