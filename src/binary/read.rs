@@ -106,6 +106,11 @@ impl<'a> CodeObject<'a> {
                 });
             }
             let (name, size) = match name.strip_suffix(DESCRIPTOR_SUFFIX) {
+                _ if is_header && self.target().dialect() == Dialect::Modern => {
+                    let (name, version) = (shown(name), self.target().version);
+                    let message = format!("`{name}` is a v2 kernel, but the code object is v{version}");
+                    return Err(Error::at(table_offset as usize, message));
+                }
                 _ if is_header => (name, header::SIZE),
                 Some(kernel) if self.target().dialect() == Dialect::Modern => (kernel, descriptor::SIZE),
                 _ => continue,

@@ -10,7 +10,7 @@ use super::{Evaluator, Purpose};
 use crate::binary::elf;
 use crate::diagnostic::{Fault, codes};
 use crate::source::Extent;
-use crate::spec::{Action, Alignment, Behaviour, Binding, Feature, Shape};
+use crate::spec::{Action, Alignment, Behaviour, Binding, Shape};
 use crate::syntax::literal;
 use crate::syntax::operands::Form;
 use crate::text::shown;
@@ -194,11 +194,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn lds(&mut self, call: Call<'_>) -> Result<(), Fault> {
-        let target = self.setup.target;
-        let is_wgp = target.processor.is_rdna() && !target.cu_mode && !target.processor.has(Feature::CuOnly);
-        let most = u64::from(target.processor.lds_bytes)
-            << u32::from(is_wgp && self.setup.allows(Behaviour::WgpDoublesLds));
-        let (id, size) = self.allocation(call, most)?;
+        let (id, size) = self.allocation(call, self.setup.most_lds_bytes())?;
         let alignment = self.alignment(call.text, 2, Alignment::Bytes)?.unwrap_or(4);
         self.declare_common(id, size, elf::SHN_AMDGPU_LDS, alignment);
         Ok(())

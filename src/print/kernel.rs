@@ -10,8 +10,13 @@ use crate::syntax::literal;
 
 impl Printer {
     pub(super) fn kernel(&mut self, kernel: &Kernel) -> fmt::Result {
-        let name = literal::symbol(&kernel.name);
         self.out.push_str("\n\t.text\n");
+        let claimed = match kernel.launch.is_header() {
+            true if kernel.name.is_empty() && !kernel.has_symbol => Vec::new(),
+            true => self.claim_name(&kernel.name, &[b""]),
+            false => self.claim_name(&kernel.name, &[b"", DESCRIPTOR_SUFFIX]),
+        };
+        let name = literal::symbol(&claimed);
         if kernel.is_global {
             writeln!(self.out, "\t.globl\t{name}")?;
         }
@@ -20,14 +25,14 @@ impl Printer {
             if kernel.has_symbol {
                 writeln!(self.out, "\t.amdgpu_hsa_kernel {name}")?;
             }
-            if !kernel.name.is_empty() {
+            if !claimed.is_empty() {
                 writeln!(self.out, "{name}:")?;
             }
             return self.header(&kernel.launch);
         }
         writeln!(self.out, "\t.type\t{name},@function\n{name}:\n\t.rodata\n\t.p2align\t6")?;
         let Some(settings) = self.settings(&kernel.launch) else {
-            let symbol = literal::symbol(&[&kernel.name, DESCRIPTOR_SUFFIX].concat());
+            let symbol = literal::symbol(&[&claimed, DESCRIPTOR_SUFFIX].concat());
             if kernel.is_global {
                 writeln!(self.out, "\t.protected\t{name}\n\t.globl\t{symbol}")?;
             }

@@ -4,12 +4,15 @@
 //! printed as data instead.
 
 mod kernel;
+mod names;
 mod note;
 mod raw;
 
 use std::fmt::{self, Write};
 
-use crate::model::{CodeObject, note::ISA, note::VERSION};
+use rustc_hash::FxHashSet;
+
+use crate::model::{CodeObject, LdsVariable, note::ISA, note::VERSION};
 use crate::spec::{Action, Dialect, Directive, Os, Release};
 use crate::syntax::literal;
 use crate::target::Setup;
@@ -28,6 +31,9 @@ struct Printer {
     out: String,
     setup: Setup,
     is_compact: bool,
+    /// The symbols that are defined so far.
+    names: FxHashSet<Vec<u8>>,
+    renames: usize,
 }
 
 impl CodeObject<'_> {
@@ -37,7 +43,13 @@ impl CodeObject<'_> {
         if let Some(release) = options.llvm {
             (setup.release, setup.is_strict) = (release, true);
         }
-        let mut printer = Printer { out: String::new(), setup, is_compact: options.compact };
+        let mut printer = Printer {
+            out: String::new(),
+            setup,
+            is_compact: options.compact,
+            names: FxHashSet::default(),
+            renames: 0,
+        };
         // Writing to a string cannot fail.
         let _ = printer.object(self);
         printer.out
@@ -54,20 +66,20 @@ impl Printer {
         for kernel in &object.kernels {
             self.kernel(kernel)?;
         }
-        for variable in &object.lds_variables {
-            writeln!(
-                self.out,
-                "\t.amdgpu_lds {}, {}, {}",
-                literal::symbol(&variable.name),
-                variable.size,
-                variable.alignment
-            )?;
-        }
+        object.lds_variables.iter().try_for_each(|variable| self.lds_variable(variable))?;
         for (index, note) in object.notes.iter().enumerate().skip(leading) {
             self.out.push('\n');
             self.note(note, index + 1 == object.notes.len())?;
         }
         Ok(())
+    }
+
+    /// One that llvm-mc would refuse becomes a comment.
+    fn lds_variable(&mut self, &LdsVariable { ref name, size, alignment }: &LdsVariable) -> fmt::Result {
+        let is_sound =
+            size <= self.setup.most_lds_bytes() && alignment.is_power_of_two() && alignment < 1 << 31;
+        let name = literal::symbol(&self.claim_name(name, &[b""]));
+        writeln!(self.out, "\t{}.amdgpu_lds {name}, {size}, {alignment}", if is_sound { "" } else { "; " })
     }
 
     fn preamble(&mut self, object: &CodeObject<'_>) -> fmt::Result {

@@ -13,8 +13,10 @@ pub(crate) use directive::{
 pub(crate) use field::{Field, Kind, Port, Preset};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};
 pub(crate) use processor::{Feature, PROCESSORS, Processor, V2Support};
+#[cfg(test)]
+pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
-pub(crate) use release::{BEHAVIOURS, Behaviour, Releases, VERSIONS, Version};
+pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 
 /// `amd_kernel_code_t`.
 pub(crate) mod header {

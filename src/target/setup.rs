@@ -48,6 +48,13 @@ impl Setup {
         format!("-triple={} {}{version}", self.triple, self.target.llvm_options())
     }
 
+    /// The largest variable that `.amdgpu_lds` takes.
+    pub fn most_lds_bytes(&self) -> u64 {
+        let Target { processor, cu_mode, .. } = self.target;
+        let is_wgp = processor.is_rdna() && !cu_mode && !processor.has(Feature::CuOnly);
+        u64::from(processor.lds_bytes) << u32::from(is_wgp && self.allows(Behaviour::WgpDoublesLds))
+    }
+
     /// The operand of `.amdgcn_target`, if the version has a name for the target.
     pub fn target_string(&self) -> Option<String> {
         self.target.spelling(self.release).map(|processor| self.triple.join(&processor))

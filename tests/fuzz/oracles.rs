@@ -1,7 +1,11 @@
 //! What must hold for any input, beyond not panicking.
 
-use bstr::BStr;
-use kdasm::{Assembly, CodeObject, Diagnostics, FormatOptions, NoIncludes, Options, PrintOptions, Source};
+use bstr::{BStr, BString};
+use kdasm::{
+    Assembly, CodeObject, Diagnostics, FormatOptions, Kernel, NoIncludes, Options, PrintOptions, Source,
+};
+
+const ENTRY_OFFSET: std::ops::Range<usize> = 16..24;
 
 pub fn options(mcpu: Option<&str>) -> Options {
     let mut options = Options::default();
@@ -59,11 +63,21 @@ fn stated_options(printed: &str) -> Options {
     options
 }
 
-fn parts<'a>(object: &'a CodeObject<'_>) -> Vec<(&'a BStr, u32, &'a BStr)> {
-    let kernels =
-        object.kernels().iter().map(|kernel| (kernel.name().into(), 0, kernel.launch().encode().into()));
-    let notes = object.notes().iter().map(|note| (note.owner().into(), note.kind(), note.payload().into()));
-    kernels.chain(notes).collect()
+/// Not the kernels' names or order, which source cannot always give, nor what the linker fills in.
+fn parts(object: &CodeObject<'_>) -> Vec<BString> {
+    let block = |kernel: &Kernel| {
+        let mut bytes = BString::from(kernel.launch().encode());
+        if !kernel.launch().is_header() {
+            bytes[ENTRY_OFFSET].fill(0);
+        }
+        bytes
+    };
+    let mut parts: Vec<BString> = object.kernels().iter().map(block).collect();
+    parts.sort();
+    let notes = object.notes().iter();
+    parts
+        .extend(notes.map(|note| [note.owner(), &note.kind().to_le_bytes(), note.payload()].concat().into()));
+    parts
 }
 
 /// Formatting is stable, and gives a source with the same object.

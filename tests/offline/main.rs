@@ -9,6 +9,7 @@ mod command;
 mod dump;
 mod explain;
 mod format;
+mod fuzzed;
 mod layers;
 mod limits;
 mod migrate;
