@@ -162,7 +162,21 @@ impl Evaluator<'_> {
         let fault = if is_v3_spelling && version > 3 && id.processor == self.setup.target.processor {
             let fault = codes::TARGET_MISMATCH
                 .at(at, format!("`{written}` is the spelling of code object v3, but this is v{version}"));
-            fault.help(format!("from v4 on, write \"{expected_string}\"; `kdasm migrate` does that"))
+            let is_on = |setting: Option<bool>, is_possible: bool| setting.or(is_possible.then_some(true));
+            let target = self.setup.target;
+            let pinned = TargetId {
+                xnack: is_on(target.xnack, target.may_xnack()),
+                sramecc: is_on(target.sramecc, target.may_sramecc()),
+                ..id
+            };
+            let alternative = if pinned == target.id() {
+                String::new()
+            } else {
+                format!(". That leaves a feature open; `{pinned}` requires it")
+            };
+            fault.help(format!(
+                "from v4 on, write \"{expected_string}\", as `kdasm migrate` does{alternative}"
+            ))
         } else {
             let fault = codes::TARGET_MISMATCH
                 .at(at, format!("the file is for `{written}`, but the target is `{expected_string}`"));

@@ -107,7 +107,7 @@ impl<'a> Port<'a> {
             let directives = if is_last { self.directives_for(header, entry.field) } else { Vec::new() };
             let is_lost = is_last && directives.is_empty() && self.report_loss(header, entry, &mut unneeded);
             // Two counts become one directive, which takes the comment of either.
-            let twin = header.fields.twin_of(entry.field);
+            let twin = is_last.then(|| header.fields.twin_of(entry.field)).flatten();
             let gives_comment = directives.is_empty() && twin.is_some_and(|twin| twin.comment.is_empty());
             if directives.is_empty() && (is_lost || !(row.comment.is_empty() || gives_comment)) {
                 let remains = [b"// ", self.outline.bytes(entry.at), b" ", &row.comment].concat();
@@ -184,18 +184,15 @@ impl<'a> Port<'a> {
     fn user_sgpr_count(&mut self, header: &Header<'a>) -> Option<String> {
         let fields = &header.fields;
         let entry = fields.entry(header::USER_SGPR_COUNT);
-        let weights = header::FIELDS.iter().filter(|field| field.user_sgprs > 0);
-        let enabled = |run: usize| {
-            weights
-                .clone()
-                .map(|field| field.user_sgprs * fields.values(field).get(run).unwrap_or(&0))
-                .sum::<u64>()
-        };
-        let counts = fields
-            .values(header::USER_SGPR_COUNT)
-            .into_iter()
-            .enumerate()
-            .map(|(run, count)| (count, enabled(run)));
+        let declared = fields.values(header::USER_SGPR_COUNT);
+        let mut enabled = vec![0; declared.len()];
+        for field in header::FIELDS.iter().filter(|field| field.user_sgprs > 0) {
+            enabled
+                .iter_mut()
+                .zip(fields.values(field))
+                .for_each(|(sum, bit)| *sum += field.user_sgprs * bit);
+        }
+        let counts = declared.into_iter().zip(enabled);
         let Some((count, enabled)) = counts.clone().find(|(count, enabled)| count < enabled) else {
             let is_needed = entry.is_some() || counts.into_iter().any(|(count, enabled)| count != enabled);
             return is_needed

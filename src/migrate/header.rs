@@ -27,6 +27,8 @@ pub(super) struct Fields<'a> {
     pub rows: Vec<Row>,
     /// Empty if the block was not assembled.
     pub runs: Vec<Run<'a>>,
+    /// By row of the spec: whether a value was ever too wide for it.
+    was_cut: [bool; header::COUNT],
     old: &'a Setup,
 }
 
@@ -65,9 +67,8 @@ impl Fields<'_> {
     /// The field's expression, cut to its width wherever the header would have cut it.
     pub fn amount(&self, field: &'static Field) -> Amount {
         let Some(Entry { value, .. }) = self.entry(field) else { return self.unwritten(field).into() };
-        let evaluated =
-            self.runs.iter().filter_map(|run| Some(run.trace.entry(field)?.value)).chain(value.literal);
-        let is_cut = evaluated.into_iter().any(|number| number as u64 > field.mask());
+        let is_cut =
+            self.was_cut[field.index] || value.literal.is_some_and(|number| number as u64 > field.mask());
         if is_cut || (value.literal.is_none() && value.compares() && field.width < 32) {
             value.with("&", field.mask())
         } else {
@@ -101,7 +102,16 @@ impl<'a> Port<'a> {
 
     fn read_header(&mut self, index: usize, item: &'a Item) -> Option<Header<'a>> {
         let (text, contents) = (&self.outline.text[..], item.contents());
-        let mut fields = Fields { rows: Vec::new(), runs: self.runs_at(item.word()), old: self.old() };
+        let (runs, mut was_cut) = (self.runs_at(item.word()), [false; header::COUNT]);
+        for run in &runs {
+            let mut is_cut = [false; header::COUNT];
+            run.trace
+                .entries
+                .iter()
+                .for_each(|entry| is_cut[entry.field.index] = entry.value as u64 > entry.field.mask());
+            was_cut = std::array::from_fn(|index| was_cut[index] || is_cut[index]);
+        }
+        let mut fields = Fields { rows: Vec::new(), runs, was_cut, old: self.old() };
         for line in lines(&text[..contents.end()], contents.start()) {
             let Some(entries) = read_entries(text, line) else {
                 let finding = codes::CANNOT_MIGRATE

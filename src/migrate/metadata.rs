@@ -1,6 +1,7 @@
 //! Ports v2 metadata in any of its forms.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::amount::Amount;
 use super::completion::Subject;
@@ -17,31 +18,64 @@ use crate::source::{Extent, Span};
 use crate::spec::{Action, Content, Key, Level, Release, Schema, Version};
 use crate::text::shown;
 
+/// Finds the header that an entry of the metadata describes.
+struct Catalog<'a> {
+    /// Each kernel that was assembled, with the index of its header.
+    kernels: IndexMap<&'a [u8], (usize, Run<'a>), FxBuildHasher>,
+    /// For a block that was not assembled, only the names as written are known.
+    by_spelling: FxHashMap<Vec<u8>, usize>,
+}
+
+impl<'a> Catalog<'a> {
+    /// The kernels that entry `index` of a block described, each time that the block was assembled.
+    fn subjects(
+        &self,
+        expansions: &[&'a MetadataTrace],
+        index: usize,
+        written: &Node<'_>,
+    ) -> Vec<Subject<'a>> {
+        if expansions.is_empty() {
+            let named = written.get(".name").and_then(|name| self.by_spelling.get(name.as_text()?));
+            let header = named.or(self.by_spelling.values().next().filter(|_| self.by_spelling.len() == 1));
+            return header
+                .map(|&header| Subject { header, run: None, said: None, step: usize::MAX })
+                .into_iter()
+                .collect();
+        }
+        let subject = |block: &&'a MetadataTrace| {
+            let said = kernels_in(&block.tree).get(index)?;
+            let (header, run) = *self.kernels.get(said.get(".name")?.as_text()?)?;
+            Some(Subject { header, run: Some(run), said: Some((block, said)), step: block.step })
+        };
+        expansions.iter().filter_map(subject).collect()
+    }
+}
+
 impl<'a> Port<'a> {
+    fn catalog(&self, headers: &[Header<'a>]) -> Catalog<'a> {
+        let mut catalog = Catalog { kernels: IndexMap::default(), by_spelling: FxHashMap::default() };
+        for (index, header) in headers.iter().enumerate() {
+            catalog.kernels.extend(header.fields.runs.iter().map(|run| (run.kernel.name(), (index, *run))));
+            catalog.by_spelling.entry(self.spelling_of(&header.name).into_bytes()).or_insert(index);
+        }
+        catalog
+    }
+
     pub(super) fn port_metadata(&mut self, headers: &mut [Header<'a>]) {
-        let outline = self.outline;
-        let runs = headers
-            .iter()
-            .enumerate()
-            .flat_map(|(index, header)| header.fields.runs.iter().map(move |run| (index, *run)));
-        let kernels: Vec<(usize, Run<'a>)> = runs.collect();
-        let by_name: FxHashMap<&[u8], (usize, Run<'a>)> =
-            kernels.iter().map(|(index, run)| (run.kernel.name(), (*index, *run))).collect();
+        let (outline, catalog) = (self.outline, self.catalog(headers));
         let mut expansions: FxHashMap<usize, Vec<&'a MetadataTrace>> = FxHashMap::default();
-        self.trace()
-            .metadata
-            .iter()
-            .for_each(|block| expansions.entry(block.opening.written.start()).or_default().push(block));
+        for block in &self.trace().metadata {
+            expansions.entry(block.opening.written.start()).or_default().push(block);
+        }
 
         let is_legacy =
             |action| matches!(action, Action::Metadata(Schema::Runtime | Schema::CodeObject | Schema::V2));
         let mut blocks = Vec::new();
         for (_, item) in outline.with_action(is_legacy).filter(|(_, item)| item.body.is_some()) {
             let expansions = expansions.remove(&item.word().start()).unwrap_or_default();
-            blocks.extend(
-                self.read_block(item, &expansions, headers, &by_name)
-                    .map(|document| (item, expansions, document)),
-            );
+            if let Some(document) = self.port_block(item, &expansions, headers, &catalog) {
+                blocks.push((item, expansions, document));
+            }
         }
 
         let entries = self.trace().metadata.iter().flat_map(|block| kernels_in(&block.tree));
@@ -52,12 +86,11 @@ impl<'a> Port<'a> {
             .rfind(|(_, expansions, document)| expansions.len() == 1 && !document.kernels.is_empty());
         let (document, step) = host
             .map_or((&mut generated, usize::MAX), |(_, expansions, document)| (document, expansions[0].step));
-        for &(header, run) in kernels.iter().filter(|(_, run)| !described.contains(run.kernel.name())) {
-            document.kernels.push(self.generate(
-                Subject { header, run: Some(run), said: None, step },
-                run,
-                headers,
-            ));
+        for &(header, run) in
+            catalog.kernels.values().filter(|(_, run)| !described.contains(run.kernel.name()))
+        {
+            let subject = Subject { header, run: Some(run), said: None, step };
+            document.kernels.push(self.generate(subject, run, headers));
         }
 
         for (item, expansions, document) in blocks {
@@ -99,31 +132,32 @@ impl<'a> Port<'a> {
         }
     }
 
-    fn read_block(
+    /// The block's YAML with its macro parameters still in it.
+    fn read_block(&mut self, contents: Extent, is_assembled: bool) -> Option<Node<'static>> {
+        let yaml = metadata::without_comments(self.outline.bytes(contents));
+        let fault = match metadata::read_yaml(&yaml, Release::LATEST) {
+            Ok(written) => return Some(written.into_owned(&mut |at| at.shifted(contents.start()))),
+            Err(fault) => fault,
+        };
+        let code = if is_assembled { codes::CANNOT_MIGRATE } else { codes::NOT_COMPARED };
+        let place = fault.labels.first().map(|(at, _)| Span::from(at.shifted(contents.start())));
+        let message =
+            format!("this metadata cannot be read as it is written, so it is not ported: {}", fault.message);
+        self.findings.push(code.about(message).also(place, ""));
+        None
+    }
+
+    fn port_block(
         &mut self,
         item: &Item,
         expansions: &[&'a MetadataTrace],
         headers: &mut [Header<'a>],
-        by_name: &FxHashMap<&[u8], (usize, Run<'a>)>,
+        catalog: &Catalog<'a>,
     ) -> Option<Document> {
         let (Some(Action::Metadata(schema)), contents) = (item.action(), item.contents()) else {
             return None;
         };
-        let yaml = metadata::without_comments(self.outline.bytes(contents));
-        let written = match metadata::read_yaml(&yaml, Release::LATEST) {
-            Ok(written) => written.into_owned(&mut |at| at.shifted(contents.start())),
-            Err(fault) => {
-                let mut finding = fault.relocate(|at| Span::from(at.shifted(contents.start())));
-                let code = if expansions.is_empty() { codes::NOT_COMPARED } else { codes::CANNOT_MIGRATE };
-                finding.message = format!(
-                    "this metadata cannot be read as it is written, so it is not ported: {}",
-                    finding.message
-                );
-                (finding.code, finding.severity) = (code.name, code.severity);
-                self.findings.push(finding);
-                return None;
-            }
-        };
+        let written = self.read_block(contents, !expansions.is_empty())?;
         let (tree, homeless) = metadata::modernize(&written, schema);
         for key in homeless {
             let message = format!(
@@ -138,29 +172,10 @@ impl<'a> Port<'a> {
         let written_kernels =
             child(&written, Level::Top, schema, "amdhsa.kernels").map_or(&[][..], Node::items);
         for (index, (entry, written)) in kernels_in(&tree).iter().zip(written_kernels).enumerate() {
-            let expanded =
-                expansions.iter().filter_map(|block| Some((*block, kernels_in(&block.tree).get(index)?)));
-            let subjects = expanded.filter_map(|(block, said)| {
-                let (header, run) = *by_name.get(said.get(".name")?.as_text()?)?;
-                Some(Subject { header, run: Some(run), said: Some((block, said)), step: block.step })
-            });
-            let mut subjects: Vec<Subject<'a>> = subjects.collect();
-            if expansions.is_empty() {
-                let is_named = |header: &Header<'_>| {
-                    entry.get(".name").is_some_and(|name| name.is(&self.spelling_of(&header.name)))
-                };
-                let header = headers.iter().position(is_named).or((headers.len() == 1).then_some(0));
-                subjects.extend(header.map(|header| Subject {
-                    header,
-                    run: None,
-                    said: None,
-                    step: usize::MAX,
-                }));
-            }
             let mut kernel = Mapping::default();
             kernel.extend(&self.outline.text, entry, |_| true);
             self.place_arguments(&mut kernel, child(written, Level::Kernel, schema, ".args"), schema);
-            self.complete(&mut kernel, entry.at, &subjects, headers);
+            self.complete(&mut kernel, entry.at, &catalog.subjects(expansions, index, entry), headers);
             document.kernels.push(kernel);
         }
         if expansions.is_empty() && !document.kernels.is_empty() {
