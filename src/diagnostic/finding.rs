@@ -107,6 +107,7 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
+    #[expect(clippy::boxed_local, reason = "findings travel boxed, to keep results small")]
     pub fn push(&mut self, finding: Box<Finding>) {
         self.offered += 1;
         let place = finding.labels.first().map(|(span, _)| span.written.start());

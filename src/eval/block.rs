@@ -41,6 +41,8 @@ impl Evaluator<'_> {
         loop {
             self.usage.steps += 1;
             if text[code].starts_with(closer) && name_length(&text[code]) == closer.len() {
+                // What follows on the line is scanned again.
+                self.usage.steps += text[code].len() / 8;
                 *next = after_closer(text, code, *next);
                 return is_sound;
             }

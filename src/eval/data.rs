@@ -54,6 +54,7 @@ impl Evaluator<'_> {
             self.fingerprint(text, call.extent());
         }
         let mut operands = 0..self.operands.list.len();
+        self.usage.steps += operands.len();
         match data {
             Data::Integers(size) => operands.try_for_each(|index| self.integer(text, index, size)),
             Data::Floats(size) => operands.try_for_each(|index| self.float(text, index, size)),

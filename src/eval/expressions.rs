@@ -9,7 +9,7 @@ use crate::diagnostic::{Fault, Finding, codes};
 use crate::limits;
 use crate::source::Extent;
 use crate::spec::{Behaviour, Dialect, Predefined, Shape};
-use crate::syntax::expression::{self, Term};
+use crate::syntax::expression::{self, Term, Unary};
 use crate::syntax::literal;
 use crate::syntax::operands::Form;
 use crate::syntax::statement::symbol_name;
@@ -52,9 +52,10 @@ impl Evaluator<'_> {
 
     fn compute(&mut self, text: &[u8], index: usize) -> Result<Eventually, Fault> {
         let (terms, takes_predefined) = (self.operands.terms(self.operands.list[index]), !self.is_tracing());
-        if let Some(number) = expression::fold(terms, &mut self.stack, |name| {
-            self.symbols.constant(&text[name], takes_predefined)
-        }) {
+        let value_of = |name| self.symbols.constant(&text[name], takes_predefined);
+        if !self.setup.release.has(Behaviour::TrueIsOne)
+            && let Some(number) = expression::fold(terms, &mut self.stack, value_of)
+        {
             return Ok(Eventually::Now(number));
         }
         let formula = self.formula(text, index)?;
@@ -70,7 +71,15 @@ impl Evaluator<'_> {
 
     /// A constant is taken as it is now; any other symbol is looked at again later.
     fn formula(&mut self, text: &[u8], index: usize) -> Result<Formula, Fault> {
-        let terms = self.operands.terms(self.operands.list[index]).to_vec();
+        let mut terms = Vec::new();
+        for &term in self.operands.terms(self.operands.list[index]) {
+            let is_comparison = matches!(term, Term::Binary(operator) if operator.is_comparison());
+            terms.push(term);
+            terms.extend(
+                (is_comparison && self.setup.release.has(Behaviour::TrueIsOne))
+                    .then_some(Term::Unary(Unary::Negate)),
+            );
+        }
         let resolved = terms.into_iter().map(|term| {
             Ok(match term {
                 Term::Number(number) => Term::Number(number),

@@ -45,7 +45,7 @@ impl Evaluator<'_> {
         if self.claims.processor.is_none() && self.stop != Some(Stop::Abort) {
             self.findings = self.without_processor();
         } else {
-            self.target_findings().into_iter().for_each(|finding| self.findings.push(finding));
+            self.check_target();
         }
         let product = (!self.findings.has_errors()).then(|| {
             let object = self.code_object();
@@ -64,8 +64,13 @@ impl Evaluator<'_> {
     fn without_processor(&mut self) -> Findings {
         let mut findings = std::mem::take(&mut self.findings);
         findings.retain(|finding| {
-            [codes::UNREADABLE_FILE.name, codes::TARGET_MISMATCH.name, codes::ENCODING.name]
-                .contains(&finding.code)
+            [
+                codes::UNREADABLE_FILE.name,
+                codes::TARGET_MISMATCH.name,
+                codes::ENCODING.name,
+                codes::NO_PROCESSOR.name,
+            ]
+            .contains(&finding.code)
         });
         if !findings.has_errors() {
             let finding =
@@ -288,7 +293,8 @@ impl Evaluator<'_> {
                 }
                 _ if is_header => (id, header::SIZE),
                 (None, Some(kernel)) if self.setup.target.dialect() == Dialect::Modern => {
-                    (self.symbols.intern(&kernel.to_vec()), descriptor::SIZE)
+                    let kernel = kernel.to_vec();
+                    (self.symbols.intern(&kernel), descriptor::SIZE)
                 }
                 _ => continue,
             };

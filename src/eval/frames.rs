@@ -102,12 +102,9 @@ impl Evaluator<'_> {
         *self.frames[frame].trail.insert(self.map.extend_trail(via, site))
     }
 
-    pub(super) fn locate(&mut self, fault: Fault) -> Box<Finding> {
-        fault.relocate(|extent| self.span(extent))
-    }
-
+    #[expect(clippy::boxed_local, reason = "faults travel boxed, to keep results small")]
     pub(super) fn report(&mut self, fault: Fault) {
-        let finding = self.locate(fault);
+        let finding = fault.relocate(|extent| self.span(extent));
         self.record(finding);
     }
 

@@ -75,7 +75,7 @@ impl Evaluator<'_> {
         if !self.scans_registers {
             return Ok(());
         }
-        self.usage.steps += text[operands].len() / 16;
+        self.usage.steps += 1 + text[operands].len() / 8;
         self.fingerprint(text, Extent::new(word.start(), operands.end()));
         let mut tokens = tokens(text, operands).peekable();
         let mut follows_operand = false;

@@ -29,6 +29,13 @@ pub(super) struct Macro {
     expansions: Cell<usize>,
 }
 
+impl Macro {
+    /// About as many symbols would take the same memory.
+    fn records(&self) -> usize {
+        8 + self.signature.parameter_count() + self.template.piece_count() / 4
+    }
+}
+
 impl Evaluator<'_> {
     pub(super) fn define_macro(&mut self, call: Call<'_>, next: &mut usize) -> Result<(), Fault> {
         let body = call.body(next);
@@ -36,7 +43,7 @@ impl Evaluator<'_> {
             Signature::of_macro(call.text, call.operands).inspect_err(|_| self.has_missing_text = true)?;
         let template = self.template(call, body?, &signature)?;
         let definition = Macro { signature, template, name: self.span(name), expansions: Cell::new(0) };
-        self.usage.records += 1 + definition.template.piece_count() / 4;
+        self.usage.records += definition.records();
         if let Some(first) = self.macros.get(&call.text[name]) {
             let message = format!("the macro `{}` is defined twice", shown(&call.text[name]));
             let finding =
@@ -74,7 +81,7 @@ impl Evaluator<'_> {
         let purged = self.macros.remove(name).ok_or_else(|| {
             codes::UNKNOWN_STATEMENT.at(call.operands, format!("no macro is called `{}`", shown(name)))
         })?;
-        self.usage.records -= 1 + purged.template.piece_count() / 4;
+        self.usage.records -= purged.records();
         Ok(())
     }
 

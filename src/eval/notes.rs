@@ -14,6 +14,9 @@ use crate::spec::{Behaviour, Os, Release, Schema, VERSIONS};
 use crate::syntax::literal;
 use crate::target::{Claims, TargetId};
 
+/// Even the smallest block takes about as long as this many statements.
+const STEPS_PER_METADATA_BLOCK: usize = 100;
+
 /// The PAL directives all feed one note, which comes last.
 pub(super) enum Pal {
     Registers(BTreeMap<u32, u32>),
@@ -48,7 +51,14 @@ impl Evaluator<'_> {
             (isa.vendor, isa.architecture) =
                 (literal::contents(&call.text[vendor.at]), literal::contents(&call.text[architecture.at]));
             // With `--mcpu`, llvm-mc writes these numbers whatever they are, so they select nothing.
-            if let Some(id) = TargetId::from_v2_isa(isa.version).filter(|_| self.claims.processor.is_none()) {
+            if self.claims.processor.is_none() {
+                let id = TargetId::from_v2_isa(isa.version).ok_or_else(|| {
+                    let [major, minor, stepping] = isa.version;
+                    let message = format!("no processor of today has ISA version {major},{minor},{stepping}");
+                    codes::NO_PROCESSOR
+                        .at(call.operands, message)
+                        .help("name one with `--mcpu`; the note keeps these numbers")
+                })?;
                 self.name_target(call.operands, id.into());
             }
         }
@@ -65,7 +75,7 @@ impl Evaluator<'_> {
         let body = call.body(next)?;
         // The YAML may start on the directive's own line.
         let body = if call.operands.is_empty() { body } else { call.operands.through(body) };
-        self.usage.steps += call.text[body].len() / 8;
+        self.usage.steps += STEPS_PER_METADATA_BLOCK + call.text[body].len() / 8;
         let yaml = metadata::without_comments(&call.text[body]);
         let mut release = self.setup.release;
         if schema == Schema::Modern
@@ -103,7 +113,6 @@ impl Evaluator<'_> {
             self.usage.records += yaml.len() / 32;
             let opening = self.span(call.word);
             self.trace.metadata.push(MetadataTrace {
-                schema,
                 opening,
                 tree,
                 is_alternate: self.is_alternate,
@@ -135,9 +144,11 @@ impl Evaluator<'_> {
             }
             None => BTreeMap::new(),
         };
+        let known = registers.len();
         for &[key, value] in words.as_chunks().0 {
             *registers.entry(key).or_default() |= value;
         }
+        self.usage.records += registers.len() - known;
         self.pal = Some(Pal::Registers(registers));
         Ok(())
     }

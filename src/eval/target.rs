@@ -2,7 +2,7 @@
 
 use super::dispatch::Call;
 use super::{Evaluator, Purpose, Stop};
-use crate::diagnostic::{Error, Fault, Finding, Severity, codes};
+use crate::diagnostic::{Error, Fault, Severity, codes};
 use crate::edit::Edit;
 use crate::source::Extent;
 use crate::spec::{Action, Dialect, Os, Releases, Version};
@@ -215,10 +215,10 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// What is wrong with the target as a whole, once the file has had its say.
-    pub(super) fn target_findings(&self) -> Vec<Box<Finding>> {
+    /// Reports what is wrong with the target as a whole, once the file has had its say.
+    pub(super) fn check_target(&mut self) {
         let Setup { target, release, .. } = self.setup;
-        let mut findings = Vec::new();
+        let findings = &mut self.findings;
         if !writes_version(&self.setup) && self.claims.release.is_some() && self.purpose != Purpose::Migrate {
             let finding = codes::UNAVAILABLE
                 .about(format!("LLVM {release} does not write code object v{}", target.version));
@@ -241,10 +241,9 @@ impl Evaluator<'_> {
                     .also(self.first_target_use, ""),
             );
         }
-        let idle = self.options.idle_features();
-        findings.extend(idle.map(|setting| {
-            codes::IGNORED.about(format!("`-mattr={}` has no bearing on any header or note", shown(setting)))
-        }));
-        findings
+        for setting in self.options.idle_features() {
+            let message = format!("`-mattr={}` has no bearing on any header or note", shown(setting));
+            findings.push(codes::IGNORED.about(message));
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::sections::Location;
 use super::symbols::SymbolId;
 use crate::metadata::Node;
 use crate::source::{Extent, Span};
-use crate::spec::{Directive, Field, Schema};
+use crate::spec::{Directive, Field};
 
 #[derive(Default)]
 pub(crate) struct Trace {
@@ -59,7 +59,6 @@ pub(crate) struct Entry {
 }
 
 pub(crate) struct MetadataTrace {
-    pub schema: Schema,
     pub opening: Span,
     /// With the key names of v3. Its extents are in the source map, on the trail of `opening`.
     pub tree: Node<'static>,

@@ -40,6 +40,8 @@ struct Cursor<'a> {
     text: &'a [u8],
     /// What follows the operands.
     beyond: &'a [u8],
+    /// False once a `<` has found no `>`, so that the line is searched only once.
+    may_have_brackets: bool,
     /// The end of what has been read.
     read: usize,
     next: Option<(Token, Extent)>,
@@ -48,7 +50,7 @@ struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     fn new(text: &'a [u8], within: Extent) -> Self {
         let (text, beyond) = text.split_at(within.end());
-        let mut cursor = Self { text, beyond, read: 0, next: None };
+        let mut cursor = Self { text, beyond, may_have_brackets: true, read: 0, next: None };
         cursor.jump_to(within.start());
         cursor
     }
@@ -62,8 +64,14 @@ impl<'a> Cursor<'a> {
         self.next.map_or(Extent::new(self.read, self.read), |(_, at)| at)
     }
 
-    fn comment(&self) -> &[u8] {
-        self.beyond.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default()
+    /// llvm-mc reads `<text>` on into what would be a comment.
+    fn require_no_hidden_bracket(&self, opening: Extent) -> Result<(), Fault> {
+        match self.beyond.iter().find(|byte| b">\r\n".contains(byte)) {
+            Some(b'>') => Err(codes::MACRO_ARGUMENTS
+                .at(opening, "the `>` that would end this argument is in a comment")
+                .help("put the argument in quotes")),
+            _ => Ok(()),
+        }
     }
 
     fn take(&mut self, wanted: Token) -> Option<Extent> {
@@ -163,11 +171,12 @@ impl<'a> Cursor<'a> {
                 self.jump_to(at.end());
                 let _ = write!(out, "{}", evaluate(self.expression())?);
             }
-            (Some((Token::Less, _)), Some(_)) if self.bracketed(out) => {}
-            (Some((Token::Less, at)), Some(_)) if self.comment().contains(&b'>') => {
-                return Err(codes::MACRO_ARGUMENTS
-                    .at(at, "the `>` that would end this argument is in a comment")
-                    .help("put the argument in quotes"));
+            (Some((Token::Less, at)), Some(_)) if self.may_have_brackets => {
+                self.may_have_brackets = self.bracketed(out);
+                if !self.may_have_brackets {
+                    self.require_no_hidden_bracket(at)?;
+                    self.plain_argument(out)?;
+                }
             }
             _ => self.plain_argument(out)?,
         }

@@ -56,6 +56,11 @@ impl Unary {
 }
 
 impl Binary {
+    pub fn is_comparison(self) -> bool {
+        use Binary::*;
+        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+    }
+
     /// `None` on division by zero. A comparison that holds is -1, and `>>` shifts in zeros.
     pub fn apply(self, left: i64, right: i64) -> Option<i64> {
         let all_ones_if = |holds: bool| -i64::from(holds);

@@ -123,13 +123,13 @@ impl Claims {
             version: self.code_object_version(triple.os, processor),
         };
         let release = self.release.unwrap_or_else(|| target.usual_release());
-        let setting = |feature: Feature, claimed: Option<bool>, once_on: bool| {
-            let default = (!release.has(Behaviour::FeaturesCanBeAny)).then_some(once_on);
+        let setting = |feature: Feature, claimed: Option<bool>, mark: Feature| {
+            let starts_on = processor.has(mark) && release.has(Behaviour::FeaturesStartOn);
+            let default = (!release.has(Behaviour::FeaturesCanBeAny)).then_some(starts_on);
             claimed.or(default).filter(|_| processor.has(feature))
         };
-        let starts_with_xnack = processor.has(Feature::Apu) && release.has(Behaviour::ApusHaveXnack);
-        target.xnack = setting(Feature::Xnack, self.xnack, starts_with_xnack);
-        target.sramecc = setting(Feature::Sramecc, self.sramecc, processor.has(Feature::EccByDefault));
+        target.xnack = setting(Feature::Xnack, self.xnack, Feature::Apu);
+        target.sramecc = setting(Feature::Sramecc, self.sramecc, Feature::EccByDefault);
         if processor.is_rdna() {
             target.wave64 = self.wave64.unwrap_or(self.wave32 == Some(false));
             target.wave32 =

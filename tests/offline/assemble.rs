@@ -98,12 +98,23 @@ fn early_releases_have_their_own_headers() {
     }
 }
 
+#[test]
+fn a_comparison_that_holds_was_one_up_to_llvm_6() {
+    for (release, bytes) in [("6", "01 00 02"), ("7", "ff 00 fe")] {
+        let assembly = assemble_as(release, "fiji", ".byte 1 < 2, 1 == 2, (1 != 2) * 2");
+        assert!(listing(&assembly.to_elf()).contains(bytes), "LLVM {release}");
+    }
+}
+
 /// The flags are those of llvm-mc 11 and 12.
 #[test]
 fn features_were_on_or_off_before_they_could_be_any() {
-    for (release, processor, flags) in
-        [("11", "gfx801", "0x128"), ("12", "gfx801", "0x28"), ("11", "gfx908", "0x230")]
-    {
+    for (release, processor, flags) in [
+        ("11", "gfx801", "0x128"),
+        ("12", "gfx801", "0x28"),
+        ("11", "gfx908", "0x230"),
+        ("12", "gfx908", "0x30"),
+    ] {
         let identity = listing(&assemble_as(release, processor, "").to_elf());
         assert_eq!(identity, format!("OS ABI 64, ABI version 1, flags {flags}\n"));
     }

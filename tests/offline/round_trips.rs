@@ -89,7 +89,7 @@ proptest! {
         for (name, value) in entries {
             let (name, before) = (name.get(&names), block.encode().to_vec());
             match block.set(name, value) {
-                Ok(()) if value >= 0 && value < 128 => prop_assert_eq!(block.get(name), Some(value.into())),
+                Ok(()) if (0..128).contains(&value) => prop_assert_eq!(block.get(name), Some(value.into())),
                 Ok(()) => {}
                 Err(_) => prop_assert_eq!(block.encode(), before),
             }
