@@ -29,6 +29,8 @@ pub(super) struct Fields<'a> {
     pub runs: Vec<Run<'a>>,
     /// By row of the spec: whether a value was ever too wide for it.
     was_cut: [bool; header::COUNT],
+    /// By row of the spec: the last of `rows` that sets it.
+    deciding: [Option<usize>; header::COUNT],
     old: &'a Setup,
 }
 
@@ -47,7 +49,7 @@ pub(super) struct Entry {
 impl Fields<'_> {
     /// The entry that decides a field's value.
     pub fn entry(&self, field: &Field) -> Option<&Entry> {
-        self.rows.iter().filter_map(|row| row.entry.as_ref()).rfind(|entry| entry.field == field)
+        self.rows[self.deciding[field.index]?].entry.as_ref()
     }
 
     /// The line of the other field that has this one's counterpart, if each is given just once.
@@ -111,7 +113,8 @@ impl<'a> Port<'a> {
                 .for_each(|entry| is_cut[entry.field.index] = entry.value as u64 > entry.field.mask());
             was_cut = std::array::from_fn(|index| was_cut[index] || is_cut[index]);
         }
-        let mut fields = Fields { rows: Vec::new(), runs, was_cut, old: self.old() };
+        let mut fields =
+            Fields { rows: Vec::new(), runs, was_cut, deciding: [None; header::COUNT], old: self.old() };
         for line in lines(&text[..contents.end()], contents.start()) {
             let Some(entries) = read_entries(text, line) else {
                 let finding = codes::CANNOT_MIGRATE
@@ -129,6 +132,11 @@ impl<'a> Port<'a> {
                     .into_iter()
                     .map(|entry| Row { entry: Some(entry), comment: std::mem::take(&mut comment) }),
             );
+        }
+        for (index, row) in fields.rows.iter().enumerate() {
+            if let Some(entry) = &row.entry {
+                fields.deciding[entry.field.index] = Some(index);
+            }
         }
         let name = self.name_of(index, &fields.runs);
         if fields.runs.is_empty() {
