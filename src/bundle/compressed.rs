@@ -100,10 +100,12 @@ pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
     });
     let contents = match expanded {
         Ok(expanded) => {
-            let rows = match () {
-                () if expanded.starts_with(plain::MAGIC) => plain::read(&expanded).0,
-                () if text::is_bundle(&expanded) => text::read(&expanded),
-                () => vec![Err(Error::at(0, "there is no bundle"))],
+            let rows = if expanded.starts_with(plain::MAGIC) {
+                plain::read(&expanded).0
+            } else if text::is_bundle(&expanded) {
+                text::read(&expanded)
+            } else {
+                vec![Err(Error::at(0, "there is no bundle"))]
             };
             Contents { expanded: Some(expanded), rows }
         }

@@ -27,14 +27,20 @@ pub(super) enum Kind {
 impl Kind {
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let starts = |magic: &[u8]| bytes.starts_with(magic);
-        Some(match () {
-            () if starts(&object::archive::MAGIC) || starts(&object::archive::THIN_MAGIC) => Self::Archive,
-            () if entry::is_code_object(bytes) => Self::CodeObject,
-            () if starts(&object::elf::ELFMAG) => Self::Host,
-            () if starts(plain::MAGIC) || starts(compressed::MAGIC) => Self::Sequence,
-            () if starts(offloading::MAGIC) => Self::Offloading,
-            () if text::is_bundle(bytes) => Self::Text,
-            () => return None,
+        Some(if starts(&object::archive::MAGIC) || starts(&object::archive::THIN_MAGIC) {
+            Self::Archive
+        } else if entry::is_code_object(bytes) {
+            Self::CodeObject
+        } else if starts(&object::elf::ELFMAG) {
+            Self::Host
+        } else if starts(plain::MAGIC) || starts(compressed::MAGIC) {
+            Self::Sequence
+        } else if starts(offloading::MAGIC) {
+            Self::Offloading
+        } else if text::is_bundle(bytes) {
+            Self::Text
+        } else {
+            return None;
         })
     }
 }

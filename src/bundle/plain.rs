@@ -58,10 +58,12 @@ fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
     let next_starts = filled.iter().skip(1).map(|(start, _)| *start).chain([usize::MAX]);
     for (&(start, index), next_start) in filled.iter().zip(next_starts) {
         let Ok(row) = &rows[index] else { continue };
-        let other = match () {
-            () if start < table_end => "the table",
-            () if row.payload.end > next_start => "the next entry",
-            () => continue,
+        let other = if start < table_end {
+            "the table"
+        } else if row.payload.end > next_start {
+            "the next entry"
+        } else {
+            continue;
         };
         rows[index] = Err(in_entry(Error::at(start, format!("it overlaps {other}")), &row.id));
     }

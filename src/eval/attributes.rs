@@ -2,7 +2,7 @@
 
 use super::dispatch::Call;
 use super::expressions::Eventually;
-use super::finish::Use;
+use super::pending::Use;
 use super::symbols::{Definition, Symbol, SymbolId, Waiting};
 use super::trace::{Region, Usage};
 use super::value::Unresolved;

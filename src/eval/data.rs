@@ -3,7 +3,7 @@
 use super::Evaluator;
 use super::dispatch::Call;
 use super::expressions::Eventually;
-use super::finish::Use;
+use super::pending::Use;
 use super::symbols::Definition;
 use super::value::Unresolved;
 use crate::diagnostic::{Fault, Finding, codes};

@@ -10,7 +10,7 @@ use crate::diagnostic::{Fault, codes};
 use crate::model::descriptor::{Settings, bits_of, range};
 use crate::model::{DESCRIPTOR_SUFFIX, Launch};
 use crate::source::{Extent, Span};
-use crate::spec::{Binding, Field, Shape, descriptor as rows};
+use crate::spec::{Action, Binding, Directive, Field, Shape, descriptor as rows};
 use crate::syntax::line::skip_blanks;
 use crate::syntax::statement::{Statement, leading_name};
 
@@ -106,6 +106,12 @@ impl Evaluator<'_> {
             .and_then(rows::find)
             .filter(|field| field.is_settable());
         let Some(named) = named else {
+            // The branches of a misplaced `.if` may well give the same directives.
+            if Directive::find(&call.text[name])
+                .is_some_and(|row| matches!(row.action, Action::Else | Action::ElseIf))
+            {
+                reading.is_given.fill(false);
+            }
             let known = rows::FIELDS.iter().filter(|field| field.is_settable()).map(|field| field.name);
             return Err(self.unknown_field(call, code, known, rows::PREFIX));
         };

@@ -62,14 +62,12 @@ impl Evaluator<'_> {
 
     #[inline]
     pub(super) fn require_within_limits(&self, at: Extent) -> Result<(), Fault> {
-        match () {
-            () if self.usage.steps + self.symbols.steps() > limits::STEPS.most => {
-                Err(limits::STEPS.exceeded_at(at))
-            }
-            () if self.usage.records + self.symbols.len() > limits::RECORDS.most => {
-                Err(limits::RECORDS.exceeded_at(at))
-            }
-            () => Ok(()),
+        if self.usage.steps + self.symbols.steps() > limits::STEPS.most {
+            Err(limits::STEPS.exceeded_at(at))
+        } else if self.usage.records + self.symbols.len() > limits::RECORDS.most {
+            Err(limits::RECORDS.exceeded_at(at))
+        } else {
+            Ok(())
         }
     }
 

@@ -17,6 +17,8 @@ mod image;
 mod instruction;
 mod macros;
 mod notes;
+mod object;
+mod pending;
 mod section_directives;
 mod sections;
 mod symbols;
@@ -184,7 +186,7 @@ struct Evaluator<'a> {
     blocks: Vec<block::Block>,
     default_header: Option<crate::model::Launch>,
     entries: Vec<trace::Entry>,
-    pending: Vec<finish::Pending>,
+    pending: Vec<pending::Pending>,
     pal: Option<notes::Pal>,
     has_instructions: bool,
 

@@ -117,17 +117,16 @@ impl Evaluator<'_> {
         let (triple, spelling) = Triple::split(&written).map_err(mismatch)?;
         let is_v3_spelling = spelling.contains('+') && !spelling.contains(':');
         let is_v2 = matches!(call.directive.action, Action::IsaNameNote) || self.setup.target.version == 2;
-        let id = match () {
-            () if triple.os != Os::Amdhsa => TargetId::parse(spelling),
-            () if is_v3_spelling
-                || self.setup.target.version == 3
-                    && !spelling.contains(':')
-                    && self.claims.version.is_some() =>
-            {
-                TargetId::parse_v3(spelling)
-            }
-            () if is_v2 => TargetId::parse_v2(spelling),
-            () => TargetId::parse(spelling).or_else(|error| TargetId::parse_v2(spelling).map_err(|_| error)),
+        let id = if triple.os != Os::Amdhsa {
+            TargetId::parse(spelling)
+        } else if is_v3_spelling
+            || self.setup.target.version == 3 && !spelling.contains(':') && self.claims.version.is_some()
+        {
+            TargetId::parse_v3(spelling)
+        } else if is_v2 {
+            TargetId::parse_v2(spelling)
+        } else {
+            TargetId::parse(spelling).or_else(|error| TargetId::parse_v2(spelling).map_err(|_| error))
         };
         let id = id.map_err(mismatch).inspect_err(|_| self.has_missing_text = true)?;
         let needs_v4 = spelling.contains(':')

@@ -131,7 +131,7 @@ fn assemble_with_safe_parameters(source: &Source, options: &Options, files: &Ove
         return written;
     }
     files.add(trial.into_rewrites());
-    warnings.into_iter().for_each(|warning| renamed.findings.push(warning));
+    warnings.into_iter().for_each(|warning| renamed.findings.push(Box::new(warning)));
     renamed
 }
 

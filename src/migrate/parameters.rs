@@ -20,7 +20,7 @@ use crate::text::shown;
 type Renames<'a> = FxHashMap<&'a [u8], Vec<u8>>;
 
 /// The edits, and a warning for each new name. The warnings have no place, as the text changes.
-pub(super) fn rename_exposed(outline: &Outline<'_>, trace: &Trace) -> (Vec<Edit>, Vec<Box<Finding>>) {
+pub(super) fn rename_exposed(outline: &Outline<'_>, trace: &Trace) -> (Vec<Edit>, Vec<Finding>) {
     let text = &outline.text[..];
     let (mut edits, mut warnings) = (Vec::new(), Vec::new());
     let mut by_macro: FxHashMap<&[u8], Renames<'_>> = FxHashMap::default();
@@ -36,7 +36,7 @@ pub(super) fn rename_exposed(outline: &Outline<'_>, trace: &Trace) -> (Vec<Edit>
                 while all.contains(&new[..]) || signature.position(&new).is_some() {
                     new.push(b'_');
                 }
-                warnings.push(warning(&text[name], &text[word], &new));
+                warnings.push(*warning(&text[name], &text[word], &new));
                 new
             });
         }

@@ -149,12 +149,12 @@ impl Settings {
 
     fn shared_vgpr_conflict(&self, vgpr_granules: u64) -> Option<Conflict> {
         let shared = self.get(rows::SHARED_VGPR_COUNT).filter(|shared| *shared > 0)?;
-        let message = match () {
-            () if self.get(rows::WAVEFRONT_SIZE32) == Some(1) => "only waves of 64 lanes can share VGPRs",
-            () if 2 * shared + vgpr_granules > rows::GRANULATED_WORKITEM_VGPR_COUNT.mask() => {
-                "shared and private VGPRs together are more than 256"
-            }
-            () => return None,
+        let message = if self.get(rows::WAVEFRONT_SIZE32) == Some(1) {
+            "only waves of 64 lanes can share VGPRs"
+        } else if 2 * shared + vgpr_granules > rows::GRANULATED_WORKITEM_VGPR_COUNT.mask() {
+            "shared and private VGPRs together are more than 256"
+        } else {
+            return None;
         };
         Some(conflict(rows::SHARED_VGPR_COUNT, message.to_owned()))
     }
@@ -179,17 +179,17 @@ fn too_many(field: &'static Field, count: u64, most: u64, target: &Target) -> Op
 }
 
 fn user_sgpr_conflict(field: &'static Field, count: u64, enabled: u64) -> Option<Conflict> {
-    match () {
-        () if count < enabled => Some(Conflict {
+    if count < enabled {
+        Some(Conflict {
             help: Some("remove the directive, and the count follows from what is enabled".to_owned()),
             ..conflict(
                 field,
                 format!("`.amdhsa_user_sgpr_count` is {count}, but {enabled} user SGPRs are enabled"),
             )
-        }),
-        () if count > field.mask() => {
-            Some(conflict(field, format!("{count} user SGPRs are enabled, but at most {} fit", field.mask())))
-        }
-        () => None,
+        })
+    } else if count > field.mask() {
+        Some(conflict(field, format!("{count} user SGPRs are enabled, but at most {} fit", field.mask())))
+    } else {
+        None
     }
 }

@@ -53,10 +53,12 @@ impl Registers {
     pub fn most_sgprs(&self, target: &Target) -> u64 {
         let processor = target.processor;
         let counts_extras = processor.generation() < 8 || processor.has(Feature::SgprInitBug);
-        match () {
-            () if processor.is_rdna() => rows::NEXT_FREE_SGPR.mask(),
-            () if counts_extras => u64::from(processor.sgprs) - self.extra_sgprs(target),
-            () => processor.sgprs.into(),
+        if processor.is_rdna() {
+            rows::NEXT_FREE_SGPR.mask()
+        } else if counts_extras {
+            u64::from(processor.sgprs) - self.extra_sgprs(target)
+        } else {
+            processor.sgprs.into()
         }
     }
 

@@ -1,6 +1,6 @@
 //! What `kdasm asm` says about faulty source.
 //!
-//! `tests/mistakes/KIND.s` holds the sources for one kind of diagnostic. Each follows a comment
+//! `tests/inputs/mistakes/KIND.s` holds the sources for one kind of diagnostic. Each follows a comment
 //! with its command, which finds it in `k.s`.
 
 use std::fs;
@@ -10,7 +10,7 @@ use kdasm::{NoIncludes, Options, Severity, Source};
 use crate::command::{Folder, MODERN, code_object};
 use crate::support::snapshot;
 
-const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
+const INPUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs");
 const OUTER: &str = ".include \"inner.inc\"\n.macro require_fit size\n  at_most \\size, 1024\n.endm\n";
 const INNER: &str = ".warning \"old header\"
 .macro at_most value, most
@@ -45,7 +45,7 @@ fn every_kind_has_a_snapshot() {
     assert!(kinds().len() > 20);
     // The command refuses bad options as wrong usage, so only the library gives that kind.
     for kind in kinds().into_iter().filter(|kind| *kind != "bad-option") {
-        let sources = fs::read_to_string(format!("{TESTS}/mistakes/{kind}.s")).expect(kind);
+        let sources = fs::read_to_string(format!("{INPUTS}/mistakes/{kind}.s")).expect(kind);
         let runs = sources.split("; kdasm ").skip(1).map(|part| {
             let (line, text) = part.split_once('\n').unwrap();
             fs::write(folder.path("k.s"), text).unwrap();
@@ -112,7 +112,7 @@ fn reported_problems() {
         ("metadata-missing-key", &["-mcpu=gfx900"]),
     ] {
         let file = format!("{name}.s");
-        let folder = Folder::with(&[(&file, &fs::read(format!("{TESTS}/reported/{file}")).unwrap())]);
+        let folder = Folder::with(&[(&file, &fs::read(format!("{INPUTS}/reported/{file}")).unwrap())]);
         let runs = lines.iter().map(|options| {
             let line = format!("asm {file} {options}");
             transcript(&folder, line.trim_end()) + &String::from_utf8(folder.run(&line).stdout).unwrap()
@@ -123,7 +123,7 @@ fn reported_problems() {
 
 #[test]
 fn a_dumped_descriptor_assembles_with_no_options() {
-    let folder = Folder::with(&[("k.s", include_bytes!("../reported/roundtrip-xnack.s"))]);
+    let folder = Folder::with(&[("k.s", include_bytes!("../inputs/reported/roundtrip-xnack.s"))]);
     folder.run("asm k.s -mcpu=gfx906 --amdhsa-code-object-version=4 --no-code -o k.o").exits(0);
     let printed = folder.run("dump k.o --emit asm").exits(0);
     snapshot("reported-roundtrip-xnack", &printed);

@@ -12,3 +12,12 @@
   .amdhsa_next_free_vgprs 4
   .amdhsa_next_free_sgpr 4
 .end_amdhsa_kernel
+; kdasm asm k.s -mcpu=gfx900
+.amdhsa_kernel k
+  .if 1
+    .amdhsa_next_free_vgpr 4
+  .else
+    .amdhsa_next_free_vgpr 8
+  .endif
+  .amdhsa_next_free_sgpr 4
+.end_amdhsa_kernel
