@@ -58,6 +58,9 @@ impl Evaluator<'_> {
                 is_sound = false;
                 self.report(fault);
             }
+            if matches!(call.directive.action, Action::Header) {
+                self.printed_entries(text, next);
+            }
             if *next >= text.len() || self.stop.is_some() {
                 break;
             }
@@ -68,13 +71,6 @@ impl Evaluator<'_> {
             self.report(call.never_closed());
         }
         false
-    }
-
-    /// Compilers print a block in the order of its `rows`, and a right guess is faster than a search.
-    #[inline(always)]
-    pub(super) fn expected_field(&self, rows: &'static [Field], name: &[u8]) -> Option<&'static Field> {
-        let later = &rows[self.entries.last().map_or(0, |entry| entry.field.index + 1)..];
-        later.iter().find(|field| field.is_settable()).filter(|field| field.name.as_bytes() == name)
     }
 
     /// Evaluates operand `index` as the value of `field`, and adds the entry.

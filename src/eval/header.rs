@@ -8,6 +8,7 @@ use crate::diagnostic::{Fault, Finding, Severity, codes};
 use crate::model::Launch;
 use crate::source::Extent;
 use crate::spec::{Behaviour, Field, Kind, Release, Releases, Shape, header};
+use crate::syntax::printed::PrintedEntry;
 use crate::syntax::statement::{Statement, leading_name};
 
 type Waiting = Vec<(usize, Formula)>;
@@ -20,6 +21,21 @@ impl Evaluator<'_> {
         let launch = self.encode_header(if waiting.is_empty() { &entries } else { &[] });
         self.entries = entries;
         self.add_block(call, launch, None, waiting)
+    }
+
+    /// Takes lines for as long as they are what the release itself would print next.
+    pub(super) fn printed_entries(&mut self, text: &[u8], next: &mut usize) {
+        let release = self.setup.release;
+        let later = &header::FIELDS[self.entries.last().map_or(0, |entry| entry.field.index + 1)..];
+        for field in
+            later.iter().filter(|field| field.kind == Kind::Directive && field.releases.contains(release))
+        {
+            let Some(line) = PrintedEntry::at(text, *next, field.name_in(release)) else { break };
+            let (name, expression) = (self.span(line.name), self.span(line.expression));
+            self.entries.push(Entry { field, name, expression, value: line.value });
+            self.usage.steps += 1;
+            *next = line.next;
+        }
     }
 
     fn header_line(&mut self, call: Call<'_>, code: Extent, waiting: &mut Waiting) -> Result<(), Fault> {
@@ -47,16 +63,13 @@ impl Evaluator<'_> {
     }
 
     /// `None` for a field that this release accepts and ignores.
-    #[inline(always)]
     fn header_field(
         &mut self,
         call: Call<'_>,
         code: Extent,
         name: Extent,
     ) -> Result<Option<&'static Field>, Fault> {
-        let named =
-            self.expected_field(&header::FIELDS, &call.text[name]).or_else(|| header::find(&call.text[name]));
-        let Some(field) = named.filter(|field| field.is_settable()) else {
+        let Some(field) = header::find(&call.text[name]).filter(|field| field.is_settable()) else {
             let known =
                 header::FIELDS.iter().filter(|field| field.kind == Kind::Directive).flat_map(Field::names);
             return Err(self.unknown_field(call, code, known, ""));
