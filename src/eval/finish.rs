@@ -5,7 +5,7 @@ use crate::diagnostic::{Findings, codes};
 
 impl Evaluator<'_> {
     pub(super) fn finish(mut self) -> Evaluation {
-        let references = if self.stop == Some(Stop::Abort) { Vec::new() } else { self.settle() };
+        let mut references = if self.stop == Some(Stop::Abort) { Vec::new() } else { self.settle() };
         if let Some(findings) = self.findings_at_end.take().filter(|_| self.stop != Some(Stop::Abort)) {
             self.findings = findings;
         }
@@ -15,6 +15,7 @@ impl Evaluator<'_> {
             self.check_target();
         }
         let product = (!self.findings.has_errors()).then(|| {
+            references.extend(self.entry_references());
             let object = self.code_object();
             self.trace.ends_alternate = self.is_alternate;
             Product {

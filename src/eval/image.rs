@@ -20,7 +20,6 @@ pub(super) struct Reference {
 
 impl Evaluator<'_> {
     pub(super) fn image(&mut self, mut references: Vec<Reference>) -> Image {
-        references.extend(self.entry_references());
         references.sort_by_key(|reference| (reference.at.section, reference.at.offset));
         let referenced: FxHashSet<SymbolId> = references.iter().map(|reference| reference.symbol).collect();
         let (mut symbols, mut numbers) = (Vec::new(), FxHashMap::default());
@@ -60,7 +59,7 @@ impl Evaluator<'_> {
     }
 
     /// Each descriptor holds the distance from its own start to its kernel.
-    fn entry_references(&self) -> impl Iterator<Item = Reference> {
+    pub(super) fn entry_references(&self) -> impl Iterator<Item = Reference> {
         let field = descriptor::KERNEL_CODE_ENTRY_BYTE_OFFSET.bytes().start;
         let written = self.blocks.iter().filter(|block| block.launch.declared_registers().is_some());
         written.filter_map(move |block| {

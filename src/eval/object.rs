@@ -33,7 +33,7 @@ impl Evaluator<'_> {
         self.name_blocks(&mut blocks);
         let usages = if self.is_tracing() { self.usage_by_label(&blocks) } else { FxHashMap::default() };
         let mut kernels = Vec::with_capacity(blocks.len());
-        for block in &mut blocks {
+        for mut block in blocks {
             let symbol = block.symbol.map(|id| &self.symbols[id]);
             let is_global =
                 symbol.is_some_and(|symbol| matches!(symbol.binding, Some(Binding::Global | Binding::Weak)));
@@ -55,15 +55,14 @@ impl Evaluator<'_> {
             }
             kernels.push(Kernel {
                 name: block.symbol.map(|id| self.symbols.name(id).to_vec()).unwrap_or_default(),
-                launch: block.launch.clone(),
                 is_global,
                 has_symbol: !block.launch.is_header()
                     || symbol.is_some_and(|symbol| symbol.kind == elf::STT_AMDGPU_HSA_KERNEL),
+                launch: block.launch,
                 file_offset: None,
                 address: None,
             });
         }
-        self.blocks = blocks;
         kernels
     }
 
