@@ -19,7 +19,8 @@ impl PrintedEntry {
     #[inline(always)]
     pub fn at(text: &[u8], start: usize, name: &str) -> Option<Self> {
         let first = skip_blanks(text, start);
-        let rest = text[first..].strip_prefix(name.as_bytes())?.strip_prefix(b" = ")?;
+        let rest = text[first..].strip_prefix(name.as_bytes())?;
+        let rest = rest[skip_blanks(rest, 0)..].strip_prefix(b"= ")?;
         let sign = usize::from(rest.first() == Some(&b'-'));
         let length = sign + rest[sign..].iter().position(|byte| !byte.is_ascii_digit())?;
         if rest[length] != b'\n' {
@@ -50,7 +51,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
 
         #[test]
-        fn the_shortcut_agrees_with_the_grammar(text in "[ \t]{0,2}priv(ate)? = -{0,2}[0-9]{0,21}(b|;| [+] 1)?\n") {
+        fn the_shortcut_agrees_with_the_grammar(text in "[ \t]{0,2}priv(ate)? {0,3}= -{0,2}[0-9]{0,21}(b|;| [+] 1)?\n") {
             let (text, mut operands) = (text.as_bytes(), Operands::default());
             if let Some(quick) = PrintedEntry::at(text, 0, "priv") {
                 let line = Line::at(text, 0);
