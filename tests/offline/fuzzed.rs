@@ -1,4 +1,4 @@
-//! One test for each kind of failure that the targets in `tests/fuzz` have found.
+//! One test for each kind of failure that the targets in `.ci/fuzz` have found.
 
 use bstr::ByteSlice;
 use kdasm::CodeObject;
