@@ -13,8 +13,7 @@ use crate::text::shown;
 const MIGRATE_ADVICE: &str = "`kdasm migrate` ports the file to a current version";
 
 pub(super) fn writes_version(setup: &Setup) -> bool {
-    setup.target.os != Os::Amdhsa
-        || Version::find(setup.target.version).is_some_and(|version| version.releases.contains(setup.release))
+    setup.target.os != Os::Amdhsa || setup.release.writes(setup.target.version)
 }
 
 impl Evaluator<'_> {
@@ -131,11 +130,7 @@ impl Evaluator<'_> {
         let id = id.map_err(mismatch).inspect_err(|_| self.has_missing_text = true)?;
         let needs_v4 = spelling.contains(':')
             || (!is_v3_spelling && TargetId::parse_v3(spelling).is_ok_and(|v3| v3 != id));
-        let implies_v3 = is_v3_spelling
-            && self
-                .claims
-                .release
-                .is_none_or(|release| Version::find(3).is_some_and(|v3| v3.releases.contains(release)));
+        let implies_v3 = is_v3_spelling && self.claims.release.is_none_or(|release| release.writes(3));
         self.name_target(
             at,
             Claims {

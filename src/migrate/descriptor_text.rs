@@ -6,7 +6,7 @@ use super::header::{Entry, Header};
 use super::naming::{CARRIER_MACRO, DESCRIPTOR_MACRO, NAME_PARAMETER, Name};
 use super::outline::Item;
 use crate::diagnostic::codes;
-use crate::spec::{self, Action, Field, Kind, PREDEFINED, Release, Version, descriptor, header};
+use crate::spec::{self, Action, Field, Kind, PREDEFINED, Release, descriptor, header};
 use crate::text::listed;
 
 const ALIGN_CODE: &str = ".p2align 8";
@@ -173,9 +173,7 @@ impl<'a> Port<'a> {
 
     /// Whether every release that writes the new version gives a descriptor this value unasked.
     fn is_every_default(&self, field: &Field, value: &Amount) -> bool {
-        let releases = Release::all().filter(|release| {
-            Version::find(self.new.target.version).is_some_and(|version| version.releases.contains(*release))
-        });
+        let releases = Release::all().filter(|release| release.writes(self.new.target.version));
         releases
             .into_iter()
             .all(|release| value.literal == Some(self.new.target.default_of(field, release) as i64))

@@ -102,8 +102,7 @@ impl<'a> Port<'a> {
     }
 
     fn new_document(&self) -> Document {
-        let minor =
-            Version::find(self.new.target.version).and_then(|version| version.metadata_minor).unwrap_or(0);
+        let minor = Version::metadata_minor_of(self.new.target.version).unwrap_or(0);
         let mut document = Document::default();
         document.top.set("amdhsa.version", Scalar::Text(format!("[ 1, {minor} ]")));
         if let Some(target) = self.new.target_string().filter(|_| self.states_target) {

@@ -140,11 +140,9 @@ fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) ->
     let usual = eval::evaluate(source, &Options { llvm: None, ..options.clone() }, loader, Purpose::Migrate);
     let is_settled = |product: &Product| {
         let Setup { release, target, .. } = product.object.setup;
-        let writes =
-            |chosen| Version::find(target.version).is_some_and(|version| version.releases.contains(chosen));
         let is_ported =
             product.trace.directives.iter().any(|(row, _)| matches!(row.action, Action::CodeObjectVersion));
-        is_ported || options.llvm.is_none_or(|chosen| chosen == release || !writes(chosen))
+        is_ported || options.llvm.is_none_or(|chosen| chosen == release || !chosen.writes(target.version))
     };
     if options.llvm.is_none() || usual.product.as_ref().is_some_and(is_settled) {
         return usual;

@@ -63,8 +63,7 @@ impl Port<'_> {
         let mut edits = Vec::new();
         spell_out_booleans(&tree, &yaml, &mut edits);
         let minor = tree.get("amdhsa.version").and_then(|version| version.items().get(1));
-        let wanted =
-            Version::find(self.new.target.version).and_then(|version| version.metadata_minor).map(u64::from);
+        let wanted = Version::metadata_minor_of(self.new.target.version).map(u64::from);
         let is_reached =
             self.trace().metadata.iter().any(|block| block.opening.written.start() == item.word().start());
         if let (Some(minor), Some(wanted), true) =

@@ -29,6 +29,11 @@ impl Release {
         behaviour.releases().contains(self)
     }
 
+    /// Whether this release's llvm-mc can write that code object version.
+    pub(crate) fn writes(self, version: u8) -> bool {
+        Version::find(version).is_some_and(|version| version.releases.contains(self))
+    }
+
     /// The code object version that this release's llvm-mc writes by default.
     pub(crate) fn default_version(self) -> u8 {
         VERSIONS.iter().rfind(|version| version.default_since <= self).map_or(2, |version| version.number)
@@ -106,6 +111,10 @@ pub(crate) struct Version {
 impl Version {
     pub fn find(number: u8) -> Option<&'static Self> {
         VERSIONS.iter().find(|version| version.number == number)
+    }
+
+    pub fn metadata_minor_of(number: u8) -> Option<u8> {
+        Self::find(number)?.metadata_minor
     }
 
     pub fn usual_release(number: u8) -> Release {

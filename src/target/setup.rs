@@ -148,12 +148,11 @@ impl Claims {
         let least = self.least_version.unwrap_or(if self.dialect.is_some() { 3 } else { 2 });
         let is_possible = |number: &u8| {
             let release = self.release.unwrap_or_else(|| Version::usual_release(*number));
-            let is_written = Version::find(*number).is_some_and(|version| version.releases.contains(release));
-            *number >= least && is_written && processor.releases.first <= release
+            *number >= least && release.writes(*number) && processor.releases.first <= release
         };
         let default = self.release.unwrap_or(Release::LATEST).default_version().max(least);
-        let metadata_minor = |number: u8| Version::find(number).and_then(|version| version.metadata_minor);
-        let differs = |number: &u8| metadata_minor(*number) != metadata_minor(default);
+        let differs =
+            |number: &u8| Version::metadata_minor_of(*number) != Version::metadata_minor_of(default);
         self.likely_version.filter(is_possible).filter(differs).unwrap_or(default)
     }
 }
