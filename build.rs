@@ -13,5 +13,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for table in compiler::compile(&read)? {
         std::fs::write(out.join(table.file_name), table.rust)?;
     }
-    lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(out).process()
+    lalrpop::Configuration::new()
+        .set_in_dir("grammar")
+        .set_out_dir(out)
+        .process()
 }

@@ -17,7 +17,10 @@ pub(crate) struct Edit {
 
 impl Edit {
     pub fn replace(written: Extent, replacement: impl Into<Vec<u8>>) -> Self {
-        Self { written, replacement: replacement.into() }
+        Self {
+            written,
+            replacement: replacement.into(),
+        }
     }
 
     pub fn insert(at: usize, text: impl Into<Vec<u8>>) -> Self {
@@ -39,7 +42,8 @@ pub struct Rewrite {
 pub(crate) fn apply(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<Rewrite> {
     edits.sort_by_key(|edit| (edit.written.start(), edit.written.end()));
     edits.dedup();
-    let same_file = |a: &Edit, b: &Edit| std::ptr::eq(map.resolve(a.written).0, map.resolve(b.written).0);
+    let same_file =
+        |a: &Edit, b: &Edit| std::ptr::eq(map.resolve(a.written).0, map.resolve(b.written).0);
     let rewrite = |edits: &[Edit]| {
         let source = map.resolve(edits[0].written).0;
         let line_break = source.line_break();
@@ -48,13 +52,19 @@ pub(crate) fn apply(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<Rewrite> {
             let range = map.resolve(edit.written).1;
             if range.start() >= copied {
                 text.extend(&source.text()[copied..range.start()]);
-                text.extend(edit.replacement.replace("\r\n", "\n").replace("\n", line_break));
+                text.extend(
+                    edit.replacement
+                        .replace("\r\n", "\n")
+                        .replace("\n", line_break),
+                );
                 copied = range.end();
             }
         }
         text.extend(&source.text()[copied..]);
-        (text != source.text())
-            .then(|| Rewrite { before: source.clone(), after: Source::new(source.path(), text) })
+        (text != source.text()).then(|| Rewrite {
+            before: source.clone(),
+            after: Source::new(source.path(), text),
+        })
     };
     edits.chunk_by(same_file).filter_map(rewrite).collect()
 }
@@ -67,13 +77,19 @@ pub(crate) struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn new(saved: &'a dyn Loader) -> Self {
-        Self { saved, rewrites: RefCell::default() }
+        Self {
+            saved,
+            rewrites: RefCell::default(),
+        }
     }
 
     pub fn add(&self, new: Vec<Rewrite>) {
         let mut rewrites = self.rewrites.borrow_mut();
         for rewrite in new {
-            match rewrites.iter_mut().find(|known| known.before.path() == rewrite.before.path()) {
+            match rewrites
+                .iter_mut()
+                .find(|known| known.before.path() == rewrite.before.path())
+            {
                 Some(known) => known.after = rewrite.after,
                 None => rewrites.push(rewrite),
             }
@@ -82,7 +98,9 @@ impl<'a> Overlay<'a> {
 
     pub fn current(&self, source: &Source) -> Source {
         let rewrites = self.rewrites.borrow();
-        let rewrite = rewrites.iter().find(|rewrite| rewrite.before.path() == source.path());
+        let rewrite = rewrites
+            .iter()
+            .find(|rewrite| rewrite.before.path() == source.path());
         rewrite.map_or(source, |rewrite| &rewrite.after).clone()
     }
 

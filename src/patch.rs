@@ -46,19 +46,34 @@ impl FromStr for Assignment {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let (field, expression) =
-            text.split_once('=').ok_or_else(|| Error::new("expected NAME=EXPRESSION"))?;
+        let (field, expression) = text
+            .split_once('=')
+            .ok_or_else(|| Error::new("expected NAME=EXPRESSION"))?;
         let (field, expression) = (field.trim().to_owned(), expression.trim().to_owned());
         let mut operands = Operands::default();
         operands
-            .parse(Shape::Expression, expression.as_bytes(), Extent::new(0, expression.len()))
+            .parse(
+                Shape::Expression,
+                expression.as_bytes(),
+                Extent::new(0, expression.len()),
+            )
             .map_err(|fault| Error::new(fault.message))?;
-        let terms: Vec<Term> =
-            operands.list.iter().flat_map(|operand| operands.terms(*operand)).copied().collect();
+        let terms: Vec<Term> = operands
+            .list
+            .iter()
+            .flat_map(|operand| operands.terms(*operand))
+            .copied()
+            .collect();
         if terms.iter().any(|term| matches!(term, Term::Call(..))) {
-            return Err(Error::new("only numbers, fields and operators can be used here, not functions"));
+            return Err(Error::new(
+                "only numbers, fields and operators can be used here, not functions",
+            ));
         }
-        Ok(Self { field, expression, terms })
+        Ok(Self {
+            field,
+            expression,
+            terms,
+        })
     }
 }
 
@@ -70,9 +85,11 @@ impl Assignment {
                 launch.find(&name(*at))?;
             }
         }
-        let value = expression::fold(&self.terms, &mut Vec::new(), |at| Some(launch.get(&name(at))? as i64));
-        let value =
-            value.ok_or_else(|| Error::new(format!("`{}` divides by zero", shown(&self.expression))))?;
+        let value = expression::fold(&self.terms, &mut Vec::new(), |at| {
+            Some(launch.get(&name(at))? as i64)
+        });
+        let value = value
+            .ok_or_else(|| Error::new(format!("`{}` divides by zero", shown(&self.expression))))?;
         launch.set(&self.field, value)
     }
 }
@@ -108,7 +125,9 @@ pub fn plan(object: &CodeObject, assignments: &[Assignment]) -> Result<Plan, Err
         let unparsed = || Error::new("only a code object that was parsed can be patched");
         let offset = kernel.file_offset().ok_or_else(unparsed)?;
         let mut launch = kernel.launch().clone();
-        let applied = assignments.iter().try_for_each(|assignment| assignment.apply(&mut launch));
+        let applied = assignments
+            .iter()
+            .try_for_each(|assignment| assignment.apply(&mut launch));
         applied.map_err(|error| error.within(format_args!("kernel `{}`", shown(kernel.name()))))?;
         if launch.encode() != kernel.launch().encode() {
             // Only the bytes are kept, so what is reported is read back from them.
@@ -118,7 +137,11 @@ pub fn plan(object: &CodeObject, assignments: &[Assignment]) -> Result<Plan, Err
             kernel.launch = launch;
         }
     }
-    Ok(Plan { changes, blocks, diagnostics: warnings(object, &patched) })
+    Ok(Plan {
+        changes,
+        blocks,
+        diagnostics: warnings(object, &patched),
+    })
 }
 
 impl Plan {
@@ -134,27 +157,42 @@ impl Plan {
 
     /// Each header or descriptor that changes, with its offset in the code object, in ascending order.
     pub fn writes(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        self.blocks.iter().map(|(offset, launch)| (*offset, launch.encode()))
+        self.blocks
+            .iter()
+            .map(|(offset, launch)| (*offset, launch.encode()))
     }
 
     /// Writes the changes into the bytes that the code object was parsed from.
     pub fn apply(&self, code_object: &mut [u8]) -> Result<(), Error> {
-        if self.writes().any(|(offset, block)| offset + block.len() > code_object.len()) {
+        if self
+            .writes()
+            .any(|(offset, block)| offset + block.len() > code_object.len())
+        {
             return Err(Error::at(
                 code_object.len(),
                 "these are not the bytes that the patch was planned for",
             ));
         }
-        self.writes().for_each(|(offset, block)| code_object[offset..][..block.len()].copy_from_slice(block));
+        self.writes().for_each(|(offset, block)| {
+            code_object[offset..][..block.len()].copy_from_slice(block)
+        });
         Ok(())
     }
 }
 
 fn differences(kernel: &Kernel, patched: &Launch) -> impl Iterator<Item = Change> {
-    let fields = patched.rows().iter().filter(|field| patched.has(field) && field.kind != Kind::Overlay);
+    let fields = patched
+        .rows()
+        .iter()
+        .filter(|field| patched.has(field) && field.kind != Kind::Overlay);
     fields.filter_map(|field| {
         let [old, new] = [kernel.launch(), patched].map(|launch| field.number(launch.value(field)));
-        (old != new).then(|| Change { kernel: kernel.name().to_vec(), field: field.name, old, new })
+        (old != new).then(|| Change {
+            kernel: kernel.name().to_vec(),
+            field: field.name,
+            old,
+            new,
+        })
     })
 }
 
@@ -171,17 +209,25 @@ fn warnings(original: &CodeObject, patched: &CodeObject) -> Diagnostics {
     // `check` takes spare registers for a compiler's choice, so it does not report them.
     let metadata = patched.metadata();
     for (before, after) in original.kernels().iter().zip(patched.kernels()) {
-        let allocations = |launch: &Launch| [Some(launch.allocated_vgprs()), launch.allocated_sgprs()];
-        let counts = allocations(before.launch()).into_iter().zip(allocations(after.launch()));
-        for ((old, new), (file, key)) in counts.zip([("VGPRs", ".vgpr_count"), ("SGPRs", ".sgpr_count")]) {
-            let said = metadata.kernel(after).and_then(|metadata| metadata.number(key));
+        let allocations =
+            |launch: &Launch| [Some(launch.allocated_vgprs()), launch.allocated_sgprs()];
+        let counts = allocations(before.launch())
+            .into_iter()
+            .zip(allocations(after.launch()));
+        for ((old, new), (file, key)) in
+            counts.zip([("VGPRs", ".vgpr_count"), ("SGPRs", ".sgpr_count")])
+        {
+            let said = metadata
+                .kernel(after)
+                .and_then(|metadata| metadata.number(key));
             if let (Some(old), Some(new), Some(said)) = (old, new, said)
                 && said <= old
                 && old < new
             {
                 let name = shown(after.name());
-                let message =
-                    format!("kernel `{name}` now allocates {new} {file}, but its metadata still says {said}");
+                let message = format!(
+                    "kernel `{name}` now allocates {new} {file}, but its metadata still says {said}"
+                );
                 findings.push(codes::METADATA_DISAGREES.about(message));
             }
         }

@@ -20,7 +20,11 @@ struct SourceData {
 impl Source {
     /// Wraps text in any encoding that agrees with ASCII. The path is never opened.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> Self {
-        Self(Arc::new(SourceData { path: path.into(), text: text.into(), line_starts: OnceLock::new() }))
+        Self(Arc::new(SourceData {
+            path: path.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        }))
     }
 
     /// The path that the source was given.
@@ -37,9 +41,11 @@ impl Source {
     pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
         let text = self.text();
         let starts = self.0.line_starts.get_or_init(|| {
-            let breaks =
-                memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"));
-            std::iter::once(self.text_start()).chain(breaks.map(|at| at + 1)).collect()
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', text)
+                .filter(|&at| !text[at..].starts_with(b"\r\n"));
+            std::iter::once(self.text_start())
+                .chain(breaks.map(|at| at + 1))
+                .collect()
         });
         let number = starts.partition_point(|&start| start <= offset).max(1);
         let start = starts[number - 1];
@@ -49,7 +55,11 @@ impl Source {
 
     /// Where the text starts, after any byte order mark.
     pub(crate) fn text_start(&self) -> usize {
-        if self.text().starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
+        if self.text().starts_with(BYTE_ORDER_MARK) {
+            BYTE_ORDER_MARK.len()
+        } else {
+            0
+        }
     }
 
     /// The line break that the file uses.
@@ -103,7 +113,10 @@ pub(crate) struct Extent {
 impl Extent {
     /// The limits on source and expansion keep every offset within 32 bits.
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end.max(start) as u32 }
+        Self {
+            start: start as u32,
+            end: end.max(start) as u32,
+        }
     }
 
     pub fn start(self) -> usize {
@@ -149,7 +162,10 @@ pub(crate) struct Span {
 
 impl From<Extent> for Span {
     fn from(written: Extent) -> Self {
-        Self { written, trail: Trail::default() }
+        Self {
+            written,
+            trail: Trail::default(),
+        }
     }
 }
 
@@ -173,12 +189,19 @@ pub(crate) struct SourceMap {
 
 impl SourceMap {
     pub fn of(source: &Source) -> Self {
-        Self { files: vec![(0, source.clone())], steps: Vec::new() }
+        Self {
+            files: vec![(0, source.clone())],
+            steps: Vec::new(),
+        }
     }
 
     /// Where the file starts in the map. A file that is there already keeps its place.
     pub fn add(&mut self, source: &Source) -> usize {
-        if let Some((start, _)) = self.files.iter().find(|(_, known)| known.path() == source.path()) {
+        if let Some((start, _)) = self
+            .files
+            .iter()
+            .find(|(_, known)| known.path() == source.path())
+        {
             return *start;
         }
         let start = self.size();
@@ -188,7 +211,9 @@ impl SourceMap {
 
     /// One more than the bytes of each file, so that the end of a file is a place in it.
     pub fn size(&self) -> usize {
-        self.files.last().map_or(0, |(start, source)| start + source.text().len() + 1)
+        self.files
+            .last()
+            .map_or(0, |(start, source)| start + source.text().len() + 1)
     }
 
     pub fn files(&self) -> &[(usize, Source)] {
@@ -197,10 +222,15 @@ impl SourceMap {
 
     /// The file that holds `written`, and the range within that file.
     pub fn resolve(&self, written: Extent) -> (&Source, Extent) {
-        let index = self.files.partition_point(|(start, _)| *start <= written.start());
+        let index = self
+            .files
+            .partition_point(|(start, _)| *start <= written.start());
         let (start, source) = &self.files[index.saturating_sub(1)];
         let within = |offset: usize| (offset - start).min(source.text().len());
-        (source, Extent::new(within(written.start()), within(written.end())))
+        (
+            source,
+            Extent::new(within(written.start()), within(written.end())),
+        )
     }
 
     pub fn text(&self, written: Extent) -> &[u8] {
@@ -215,7 +245,11 @@ impl SourceMap {
 
     /// The calls and includes around a span, innermost first.
     pub fn trail(&self, span: Span) -> impl Iterator<Item = (Via, Span)> {
-        let step = |span: Span| self.steps.get((span.trail.0 as usize).checked_sub(1)?).copied();
+        let step = |span: Span| {
+            self.steps
+                .get((span.trail.0 as usize).checked_sub(1)?)
+                .copied()
+        };
         std::iter::successors(step(span), move |(_, site)| step(*site))
     }
 }

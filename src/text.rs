@@ -38,14 +38,19 @@ pub(crate) fn shown(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// The candidate that `typed` is most likely a slip for.
-pub(crate) fn closest<'a>(typed: &[u8], candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    typed: &[u8],
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     if typed.len() > QUOTED_CHARACTERS {
         return None;
     }
     let typed = typed.to_str_lossy().to_lowercase();
     let likeness =
         |candidate: &str| strsim::normalized_damerau_levenshtein(&typed, &candidate.to_lowercase());
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (likeness(candidate), candidate));
     scored
         .filter(|(score, _)| *score >= 0.6)
         .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -54,7 +59,10 @@ pub(crate) fn closest<'a>(typed: &[u8], candidates: impl IntoIterator<Item = &'a
 
 /// `a, b and c`.
 pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    let items: Vec<String> = items
+        .into_iter()
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),

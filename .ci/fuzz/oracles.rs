@@ -2,7 +2,8 @@
 
 use bstr::{BStr, BString};
 use kdasm::{
-    Assembly, CodeObject, Diagnostics, FormatOptions, Kernel, NoIncludes, Options, PrintOptions, Source,
+    Assembly, CodeObject, Diagnostics, FormatOptions, Kernel, NoIncludes, Options, PrintOptions,
+    Source,
 };
 
 const ENTRY_OFFSET: std::ops::Range<usize> = 16..24;
@@ -15,16 +16,26 @@ pub fn options(mcpu: Option<&str>) -> Options {
 
 pub fn assemble(text: &[u8], options: &Options) -> Result<Assembly, Diagnostics> {
     let result = kdasm::assemble(&Source::new("fuzz.s", text), options, &NoIncludes);
-    show(result.as_ref().map_or_else(|diagnostics| diagnostics, Assembly::diagnostics));
+    show(
+        result
+            .as_ref()
+            .map_or_else(|diagnostics| diagnostics, Assembly::diagnostics),
+    );
     result
 }
 
 /// Every label lies in its file, and no message can command a terminal.
 pub fn show(diagnostics: &Diagnostics) {
     for diagnostic in diagnostics.iter() {
-        assert!(!diagnostic.to_string().contains(char::is_control), "{diagnostic:?}");
+        assert!(
+            !diagnostic.to_string().contains(char::is_control),
+            "{diagnostic:?}"
+        );
         for label in diagnostic.labels.iter().chain(&diagnostic.trail) {
-            assert!(label.source.text().get(label.range.clone()).is_some(), "{diagnostic:?}");
+            assert!(
+                label.source.text().get(label.range.clone()).is_some(),
+                "{diagnostic:?}"
+            );
         }
     }
 }
@@ -75,8 +86,11 @@ fn parts(object: &CodeObject<'_>) -> Vec<BString> {
     let mut parts: Vec<BString> = object.kernels().iter().map(block).collect();
     parts.sort();
     let notes = object.notes().iter();
-    parts
-        .extend(notes.map(|note| [note.owner(), &note.kind().to_le_bytes(), note.payload()].concat().into()));
+    parts.extend(notes.map(|note| {
+        [note.owner(), &note.kind().to_le_bytes(), note.payload()]
+            .concat()
+            .into()
+    }));
     parts
 }
 
@@ -87,11 +101,17 @@ pub fn formatting_keeps_the_object(text: &[u8], options: &Options, assembly: Opt
     let format = |text: &[u8]| kdasm::format(&Source::new("fuzz.s", text), &rename);
     let Ok(once) = format(text) else { return };
     // Zero bytes in a comment can make the start of the result look like UTF-16.
-    let Ok(twice) = format(&once) else { return assert!(text.contains(&0)) };
+    let Ok(twice) = format(&once) else {
+        return assert!(text.contains(&0));
+    };
     assert_eq!(BStr::new(&once), BStr::new(&twice));
     if let Some(assembly) = assembly {
-        let again =
-            assemble(&once, options).unwrap_or_else(|errors| panic!("{errors}\n{}", BStr::new(&once)));
-        assert!(again.to_elf() == assembly.to_elf(), "the object changed:\n{}", BStr::new(&once));
+        let again = assemble(&once, options)
+            .unwrap_or_else(|errors| panic!("{errors}\n{}", BStr::new(&once)));
+        assert!(
+            again.to_elf() == assembly.to_elf(),
+            "the object changed:\n{}",
+            BStr::new(&once)
+        );
     }
 }

@@ -16,28 +16,46 @@ const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
 fn require_equal<T: PartialEq>(what: &str, theirs: &[T], ours: &[T]) -> Result<()> {
     if theirs.is_empty() || theirs != ours {
-        return Err(
-            format!("the {what} differ: {} from LLVM, {} from kdasm", theirs.len(), ours.len()).into()
-        );
+        return Err(format!(
+            "the {what} differ: {} from LLVM, {} from kdasm",
+            theirs.len(),
+            ours.len()
+        )
+        .into());
     }
     Ok(())
 }
 
 pub fn same_objects(theirs: &[u8], ours: &[u8]) -> Result<()> {
-    require_equal("headers, notes and data", &object_parts(theirs)?, &object_parts(ours)?)
+    require_equal(
+        "headers, notes and data",
+        &object_parts(theirs)?,
+        &object_parts(ours)?,
+    )
 }
 
 /// The headers, and the sections that hold notes, descriptors and data.
 fn object_parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>> {
     let file = ElfFile64::<Endianness>::parse(bytes)?;
     let mut parts = BTreeMap::new();
-    for section in [".note", ".rodata", ".data"].into_iter().filter_map(|name| file.section_by_name(name)) {
+    for section in [".note", ".rodata", ".data"]
+        .into_iter()
+        .filter_map(|name| file.section_by_name(name))
+    {
         parts.insert(section.name()?, section.data()?);
     }
-    for symbol in file.symbols().filter(|symbol| symbol.elf_symbol().st_info.0 & 15 == STT_AMDGPU_HSA_KERNEL)
+    for symbol in file
+        .symbols()
+        .filter(|symbol| symbol.elf_symbol().st_info.0 & 15 == STT_AMDGPU_HSA_KERNEL)
     {
-        let section = file.section_by_index(symbol.section_index().ok_or("a kernel is undefined")?)?;
-        parts.insert(symbol.name()?, section.data_range(symbol.address(), 256)?.ok_or("a header is cut")?);
+        let section =
+            file.section_by_index(symbol.section_index().ok_or("a kernel is undefined")?)?;
+        parts.insert(
+            symbol.name()?,
+            section
+                .data_range(symbol.address(), 256)?
+                .ok_or("a header is cut")?,
+        );
     }
     Ok(parts.into_iter().collect())
 }
@@ -48,8 +66,12 @@ pub fn same_entries(theirs: &[u8], ours: &[u8]) -> Result<()> {
 
 /// The `offset=N&size=M` of each URI, apart from the host's empty entries.
 fn entry_ranges(listing: &[u8]) -> Vec<&[u8]> {
-    let ranges = listing.split(u8::is_ascii_whitespace).filter_map(|word| Some(word.rsplit_once_str("#")?.1));
-    ranges.filter(|range| range.starts_with(b"offset=") && !range.ends_with(b"&size=0")).collect()
+    let ranges = listing
+        .split(u8::is_ascii_whitespace)
+        .filter_map(|word| Some(word.rsplit_once_str("#")?.1));
+    ranges
+        .filter(|range| range.starts_with(b"offset=") && !range.ends_with(b"&size=0"))
+        .collect()
 }
 
 #[derive(Deserialize)]
@@ -76,15 +98,23 @@ struct DumpedFields {
 /// Compares the name and LDS size of each kernel in llvm-readelf's notes and in kdasm's JSON.
 pub fn same_kernels(notes: &[u8], json: &[u8]) -> Result<()> {
     let notes = std::str::from_utf8(notes)?;
-    let values = |key| notes.lines().filter_map(move |line| Some(line.split_once(key)?.1.trim()));
+    let values = |key| {
+        notes
+            .lines()
+            .filter_map(move |line| Some(line.split_once(key)?.1.trim()))
+    };
     let mut theirs = Vec::new();
     for (symbol, lds) in values(".symbol:").zip(values(".group_segment_fixed_size:")) {
-        theirs.push((symbol.trim_matches('\'').trim_end_matches(".kd"), lds.parse()?));
+        theirs.push((
+            symbol.trim_matches('\'').trim_end_matches(".kd"),
+            lds.parse()?,
+        ));
     }
     let dump: Dump = serde_json::from_slice(json)?;
     let kernels = dump.objects.iter().flat_map(|object| &object.kernels);
-    let mut ours: Vec<_> =
-        kernels.map(|kernel| (&*kernel.name, kernel.fields.group_segment_fixed_size)).collect();
+    let mut ours: Vec<_> = kernels
+        .map(|kernel| (&*kernel.name, kernel.fields.group_segment_fixed_size))
+        .collect();
     theirs.sort_unstable();
     ours.sort_unstable();
     require_equal("kernels", &theirs, &ours)

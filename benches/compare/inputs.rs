@@ -31,7 +31,11 @@ pub fn instructions(count: usize) -> String {
             _ => "    s_waitcnt vmcnt(0) lgkmcnt(0)\n".to_owned(),
         }
     };
-    format!("{}{}    s_endpgm\n", headers(1), repeated(count, instruction))
+    format!(
+        "{}{}    s_endpgm\n",
+        headers(1),
+        repeated(count, instruction)
+    )
 }
 
 pub fn macro_calls(count: usize) -> String {
@@ -45,7 +49,9 @@ total = 0
     .endif
 .endm
 ";
-    let calls = repeated(count, |number| format!("    step {number}, {}\n", number % 7 + 1));
+    let calls = repeated(count, |number| {
+        format!("    step {number}, {}\n", number % 7 + 1)
+    });
     format!("{V2_START}{definition}{calls}.data\n.quad total\n")
 }
 
@@ -74,5 +80,8 @@ pub fn truncated_values(count: usize) -> String {
 }
 
 fn header_with(entries: &str) -> String {
-    headers(1).replace(".end_amd_kernel_code_t", &format!("{entries}.end_amd_kernel_code_t"))
+    headers(1).replace(
+        ".end_amd_kernel_code_t",
+        &format!("{entries}.end_amd_kernel_code_t"),
+    )
 }

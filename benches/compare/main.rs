@@ -36,7 +36,11 @@ impl Bench {
     }
 
     fn kdasm(&self, arguments: &str) -> Job {
-        Job::new(&self.folder, env!("CARGO_BIN_EXE_kdasm"), arguments.split_whitespace())
+        Job::new(
+            &self.folder,
+            env!("CARGO_BIN_EXE_kdasm"),
+            arguments.split_whitespace(),
+        )
     }
 }
 
@@ -44,7 +48,10 @@ fn run() -> Result<()> {
     // The inputs stay there, for a profiler to use.
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compare");
     std::fs::create_dir_all(&folder)?;
-    let filters = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let filters = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let bench = Bench { folder, filters };
     versus::run(&bench)?;
     scaling::run(&bench)

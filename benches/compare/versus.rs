@@ -19,13 +19,46 @@ enum Goal {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    println!("{:<18}{:>19}  {:>19}  {:>7} {:>7}  goal", "", "LLVM", "kdasm", "speed", "memory");
+    println!(
+        "{:<18}{:>19}  {:>19}  {:>7} {:>7}  goal",
+        "", "LLVM", "kdasm", "speed", "memory"
+    );
     let sources = [
-        ("one-kernel", V2, inputs::instructions as fn(_) -> _, 20, Goal::Faster(10.0)),
-        ("headers", V2, inputs::headers, 10_000, Goal::FasterInHalfTheMemory(5.0)),
-        ("macro-calls", V2, inputs::macro_calls, 200_000, Goal::FasterInHalfTheMemory(3.0)),
-        ("descriptors", V5, inputs::descriptors, 10_000, Goal::FasterInHalfTheMemory(3.0)),
-        ("instructions", V2, inputs::instructions, 200_000, Goal::None),
+        (
+            "one-kernel",
+            V2,
+            inputs::instructions as fn(_) -> _,
+            20,
+            Goal::Faster(10.0),
+        ),
+        (
+            "headers",
+            V2,
+            inputs::headers,
+            10_000,
+            Goal::FasterInHalfTheMemory(5.0),
+        ),
+        (
+            "macro-calls",
+            V2,
+            inputs::macro_calls,
+            200_000,
+            Goal::FasterInHalfTheMemory(3.0),
+        ),
+        (
+            "descriptors",
+            V5,
+            inputs::descriptors,
+            10_000,
+            Goal::FasterInHalfTheMemory(3.0),
+        ),
+        (
+            "instructions",
+            V2,
+            inputs::instructions,
+            200_000,
+            Goal::None,
+        ),
     ];
     for (name, (program, target), generate, count, goal) in sources {
         if bench.wants(name) {
@@ -33,7 +66,10 @@ pub fn run(bench: &Bench) -> Result<()> {
             let arguments = format!("{name}.s --triple=amdgcn-amd-amdhsa {target}");
             let theirs = format!("{arguments} --filetype=obj -o llvm.o");
             let llvm = Job::new(&bench.folder, program, theirs.split(' '));
-            let costs = side_by_side(&llvm, &bench.kdasm(&format!("asm {arguments} --no-code -o kdasm.o")))?;
+            let costs = side_by_side(
+                &llvm,
+                &bench.kdasm(&format!("asm {arguments} --no-code -o kdasm.o")),
+            )?;
             agreement::same_objects(&bench.read("llvm.o")?, &bench.read("kdasm.o")?)?;
             report(name, &costs, goal);
         }
@@ -44,8 +80,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 
 fn library_rows(bench: &Bench) -> Result<()> {
     let list = ["llvm-readelf-22", "--offloading", "library.so"];
-    let notes =
-        "llvm-objdump-22 --offloading library.so > /dev/null && llvm-readelf-22 --notes library.so.*gfx*";
+    let notes = "llvm-objdump-22 --offloading library.so > /dev/null && llvm-readelf-22 --notes library.so.*gfx*";
     let rows = [
         (
             "rocsparse-list",
@@ -67,13 +102,21 @@ fn library_rows(bench: &Bench) -> Result<()> {
             continue;
         }
         let Some(library) = std::env::var_os(LIBRARY_VARIABLE) else {
-            println!("{name:<18}NOT RUN: set {LIBRARY_VARIABLE} to the path of librocsparse.so.0.1");
+            println!(
+                "{name:<18}NOT RUN: set {LIBRARY_VARIABLE} to the path of librocsparse.so.0.1"
+            );
             continue;
         };
         // llvm-objdump extracts beside its input, so the input is a link in a folder of its own.
         let folder = tempfile::tempdir_in(&bench.folder)?;
-        let bench = Bench { folder: folder.path().to_owned(), filters: Vec::new() };
-        std::os::unix::fs::symlink(std::fs::canonicalize(library)?, bench.folder.join("library.so"))?;
+        let bench = Bench {
+            folder: folder.path().to_owned(),
+            filters: Vec::new(),
+        };
+        std::os::unix::fs::symlink(
+            std::fs::canonicalize(library)?,
+            bench.folder.join("library.so"),
+        )?;
         let llvm = Job::new(&bench.folder, program, arguments);
         let costs = side_by_side(&llvm, &bench.kdasm(&format!("{command} library.so")))?;
         check(&bench.read("first.out")?, &bench.read("second.out")?)?;
@@ -86,31 +129,53 @@ fn formatter(bench: &Bench) -> Result<()> {
     if !bench.wants("fmt-speed") {
         return Ok(());
     }
-    let sources = [("headers", inputs::headers(10_000)), ("instructions", inputs::instructions(600_000))];
+    let sources = [
+        ("headers", inputs::headers(10_000)),
+        ("instructions", inputs::instructions(600_000)),
+    ];
     for (name, text) in &sources {
         bench.write(&format!("untidy-{name}.s"), &text.replace("    ", "\t"))?;
     }
-    let [first, second] = [0, 1]
-        .map(|index| bench.kdasm(&format!("fmt --check untidy-{}.s", sources[index].0)).exiting_with(1));
+    let [first, second] = [0, 1].map(|index| {
+        bench
+            .kdasm(&format!("fmt --check untidy-{}.s", sources[index].0))
+            .exiting_with(1)
+    });
     for ((name, _), cost) in sources.iter().zip(side_by_side(&first, &second)?) {
         let megabytes = bench.read(&format!("untidy-{name}.s"))?.len() as f64 / 1e6;
-        println!("{:<39}{cost}  {:.0} MB/s on {name}", "fmt-speed", megabytes / cost.seconds);
+        println!(
+            "{:<39}{cost}  {:.0} MB/s on {name}",
+            "fmt-speed",
+            megabytes / cost.seconds
+        );
     }
     Ok(())
 }
 
 fn report(name: &str, [llvm, kdasm]: &[Cost; 2], goal: Goal) {
-    let (speed, memory) = (llvm.seconds / kdasm.seconds, kdasm.megabytes / llvm.megabytes);
+    let (speed, memory) = (
+        llvm.seconds / kdasm.seconds,
+        kdasm.megabytes / llvm.megabytes,
+    );
     let verdict = |is_met: bool| if is_met { "met" } else { "MISSED" };
     let goal = match goal {
         Goal::None => "none: llvm-mc encodes the instructions, and kdasm does not".to_owned(),
         Goal::Faster(times) => format!("{times}x: {}", verdict(speed >= times)),
         Goal::FasterInHalfTheMemory(times) => {
-            format!("{times}x, 50%: {}", verdict(speed >= times && memory <= 0.5))
+            format!(
+                "{times}x, 50%: {}",
+                verdict(speed >= times && memory <= 0.5)
+            )
         }
         Goal::FasterWithin(times, megabytes) => {
-            format!("{times}x, {megabytes} MB: {}", verdict(speed >= times && kdasm.megabytes < megabytes))
+            format!(
+                "{times}x, {megabytes} MB: {}",
+                verdict(speed >= times && kdasm.megabytes < megabytes)
+            )
         }
     };
-    println!("{name:<18}{llvm}  {kdasm}  {speed:>6.1}x {:>6.0}%  {goal}", 100.0 * memory);
+    println!(
+        "{name:<18}{llvm}  {kdasm}  {speed:>6.1}x {:>6.0}%  {goal}",
+        100.0 * memory
+    );
 }

@@ -48,7 +48,15 @@ impl Spec {
             &self.directives,
             |row| row.names.join(" "),
             |_, row| {
-                let Row { names, action, usage, exact_case, closer, doc, .. } = row;
+                let Row {
+                    names,
+                    action,
+                    usage,
+                    exact_case,
+                    closer,
+                    doc,
+                    ..
+                } = row;
                 let (name, aliases) = names.split_first().ok_or("has no name")?;
                 Ok(format!(
                     "Directive {{ name: {name:?}, aliases: &{aliases:?}, action: Action::{action}, shape: Shape::{}, \
@@ -64,7 +72,14 @@ impl Spec {
         let symbols = emit_rows(
             &self.symbols,
             |row| row.meaning.clone(),
-            |_, Symbol { legacy, modern, meaning, since, doc }| {
+            |_,
+             Symbol {
+                 legacy,
+                 modern,
+                 meaning,
+                 since,
+                 doc,
+             }| {
                 let releases = releases.range(since.as_deref(), None)?;
                 Ok(format!(
                     "Predefined {{ legacy: {legacy:?}, modern: {modern:?}, meaning: Meaning::{meaning}, \

@@ -77,7 +77,9 @@ struct Placed<'a> {
 
 impl Row {
     fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| format!("reserved at {}", self.at))
+        self.name
+            .clone()
+            .unwrap_or_else(|| format!("reserved at {}", self.at))
     }
 
     fn names(&self) -> impl Iterator<Item = &String> {
@@ -89,11 +91,16 @@ impl Row {
     }
 
     fn is_signed(&self) -> bool {
-        self.r#type.as_deref().is_some_and(|name| name.starts_with('i'))
+        self.r#type
+            .as_deref()
+            .is_some_and(|name| name.starts_with('i'))
     }
 
     fn bit_range(&self) -> Result<Range<u32>, Refusal> {
-        let number = |text: &str| text.parse::<u32>().map_err(|_| format!("`{text}` is no number of bits"));
+        let number = |text: &str| {
+            text.parse::<u32>()
+                .map_err(|_| format!("`{text}` is no number of bits"))
+        };
         let (low, width) = match (self.r#type.as_deref(), self.bits.as_deref()) {
             (None, None) if self.kind == Kind::Input => (0, self.width),
             (Some(name), None) => match name.strip_suffix(" bytes") {
@@ -117,7 +124,11 @@ impl Row {
         match preset {
             Preset::FromTarget(name) => Ok(format!("Preset::{}", variant(name))),
             Preset::Number(number) => {
-                let lowest: i128 = if self.is_signed() { -(1 << (width - 1)) } else { 0 };
+                let lowest: i128 = if self.is_signed() {
+                    -(1 << (width - 1))
+                } else {
+                    0
+                };
                 if !(lowest..lowest + (1 << width.min(64))).contains(&i128::from(*number)) {
                     return Err(format!("the default {number} does not fit in {width} bits"));
                 }
@@ -130,7 +141,11 @@ impl Row {
 impl Spec {
     pub fn emit(&self, context: &Context<'_>) -> Result<String, Refusal> {
         let place = |row| -> Result<Placed<'_>, Refusal> {
-            Ok(Placed { row, bits: Row::bit_range(row)?, processors: context.processors.matching(&row.on)? })
+            Ok(Placed {
+                row,
+                bits: Row::bit_range(row)?,
+                processors: context.processors.matching(&row.on)?,
+            })
         };
         let placed: Vec<Placed<'_>> = (self.fields.iter())
             .map(|row| place(row).map_err(|reason| format!("`{}`: {reason}", row.label())))
@@ -138,8 +153,11 @@ impl Spec {
         require_no_clashes(&placed)?;
         require_full_cover(&placed, self.size)?;
 
-        let rows =
-            emit_rows(&placed, |field| field.row.label(), |index, field| emit_row(index, field, context))?;
+        let rows = emit_rows(
+            &placed,
+            |field| field.row.label(),
+            |index, field| emit_row(index, field, context),
+        )?;
         let mut constants: BTreeMap<String, usize> = BTreeMap::new();
         for (index, row) in self.fields.iter().enumerate() {
             if let Some(name) = &row.name {
@@ -148,7 +166,9 @@ impl Spec {
         }
         let constants: Vec<String> = (constants.iter())
             .map(|(name, index)| {
-                format!("#[allow(dead_code)]\npub(crate) const {name}: &Field = &FIELDS[{index}];\n")
+                format!(
+                    "#[allow(dead_code)]\npub(crate) const {name}: &Field = &FIELDS[{index}];\n"
+                )
             })
             .collect();
         Ok(format!(
@@ -163,13 +183,22 @@ impl Spec {
 
 fn require_no_clashes(placed: &[Placed<'_>]) -> Result<(), Refusal> {
     for (index, later) in placed.iter().enumerate() {
-        for earlier in placed[..index].iter().filter(|earlier| earlier.processors & later.processors != 0) {
+        for earlier in placed[..index]
+            .iter()
+            .filter(|earlier| earlier.processors & later.processors != 0)
+        {
             let (first, second) = (earlier.row.label(), later.row.label());
-            if let Some(name) = later.row.names().find(|name| earlier.row.names().any(|other| other == *name))
+            if let Some(name) = later
+                .row
+                .names()
+                .find(|name| earlier.row.names().any(|other| other == *name))
             {
-                return Err(format!("`{second}`: the name `{name}` already belongs to `{first}`"));
+                return Err(format!(
+                    "`{second}`: the name `{name}` already belongs to `{first}`"
+                ));
             }
-            let overlaps = earlier.bits.start < later.bits.end && later.bits.start < earlier.bits.end;
+            let overlaps =
+                earlier.bits.start < later.bits.end && later.bits.start < earlier.bits.end;
             if overlaps && earlier.row.owns_bits() && later.row.owns_bits() {
                 return Err(format!("`{second}`: overlaps `{first}`"));
             }
@@ -179,13 +208,19 @@ fn require_no_clashes(placed: &[Placed<'_>]) -> Result<(), Refusal> {
 }
 
 fn require_full_cover(placed: &[Placed<'_>], size: u32) -> Result<(), Refusal> {
-    let mut owners: Vec<&Placed<'_>> = placed.iter().filter(|field| field.row.owns_bits()).collect();
+    let mut owners: Vec<&Placed<'_>> = placed
+        .iter()
+        .filter(|field| field.row.owns_bits())
+        .collect();
     owners.sort_by_key(|field| field.bits.start);
     let (mut covered, mut last) = (0, String::new());
     for field in owners {
         last = field.row.label();
         if field.bits.start > covered {
-            return Err(format!("`{last}`: no row owns the {} bits before it", field.bits.start - covered));
+            return Err(format!(
+                "`{last}`: no row owns the {} bits before it",
+                field.bits.start - covered
+            ));
         }
         covered = covered.max(field.bits.end);
     }
@@ -199,24 +234,42 @@ fn require_full_cover(placed: &[Placed<'_>], size: u32) -> Result<(), Refusal> {
 }
 
 fn emit_row(index: usize, field: &Placed<'_>, context: &Context<'_>) -> Result<String, Refusal> {
-    let Placed { row, bits, processors } = field;
+    let Placed {
+        row,
+        bits,
+        processors,
+    } = field;
     let width = bits.end - bits.start;
     if row.kind != Kind::Reserved && (row.name.is_none() || row.doc.is_empty()) {
         return Err("needs a name and a doc".to_owned());
     }
-    let mut defaults = vec![(0, row.preset(row.default.as_ref().unwrap_or(&Preset::Number(0)), width)?)];
+    let mut defaults = vec![(
+        0,
+        row.preset(row.default.as_ref().unwrap_or(&Preset::Number(0)), width)?,
+    )];
     for (release, preset) in &row.then {
         defaults.push((context.releases.index(release)?, row.preset(preset, width)?));
     }
     defaults.sort();
-    let defaults: Vec<String> =
-        defaults.iter().map(|(since, preset)| format!("(Release({since}), {preset})")).collect();
+    let defaults: Vec<String> = defaults
+        .iter()
+        .map(|(since, preset)| format!("(Release({since}), {preset})"))
+        .collect();
     let counterparts = row.counterpart.iter().map(|name| {
-        let index = context.descriptor.fields.iter().position(|other| other.name.as_ref() == Some(name));
-        let index = index.ok_or_else(|| format!("its counterpart `{name}` is no descriptor row"))?;
+        let index = context
+            .descriptor
+            .fields
+            .iter()
+            .position(|other| other.name.as_ref() == Some(name));
+        let index =
+            index.ok_or_else(|| format!("its counterpart `{name}` is no descriptor row"))?;
         Ok(format!("&super::descriptor::FIELDS[{index}]"))
     });
-    let usual = row.usual.as_ref().map(|preset| row.preset(preset, width)).transpose()?;
+    let usual = row
+        .usual
+        .as_ref()
+        .map(|preset| row.preset(preset, width))
+        .transpose()?;
     let Row {
         old_name,
         kind,
@@ -241,8 +294,12 @@ fn emit_row(index: usize, field: &Placed<'_>, context: &Context<'_>) -> Result<S
         bits.start,
         row.is_signed(),
         defaults.join(", "),
-        context.releases.range(row.since.as_deref(), row.until.as_deref())?,
-        counterparts.collect::<Result<Vec<String>, Refusal>>()?.join(", "),
+        context
+            .releases
+            .range(row.since.as_deref(), row.until.as_deref())?,
+        counterparts
+            .collect::<Result<Vec<String>, Refusal>>()?
+            .join(", "),
         variant(row.port.as_deref().unwrap_or("warn")),
         usual.map_or_else(|| "None".to_owned(), |preset| format!("Some({preset})")),
     ))

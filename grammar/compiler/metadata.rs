@@ -57,9 +57,23 @@ impl Spec {
         require_distinct("key", names)?;
         let rows = emit_rows(
             &self.keys,
-            |row| row.key.clone().or_else(|| row.v2.clone()).unwrap_or_default(),
+            |row| {
+                row.key
+                    .clone()
+                    .or_else(|| row.v2.clone())
+                    .unwrap_or_default()
+            },
             |_, row| {
-                let Row { key, v2, v2_2017, runtime, absent, log2_in_2017, doc, .. } = row;
+                let Row {
+                    key,
+                    v2,
+                    v2_2017,
+                    runtime,
+                    absent,
+                    log2_in_2017,
+                    doc,
+                    ..
+                } = row;
                 Ok(format!(
                     "Key {{ level: Level::{}, modern: {key:?}, v2: {v2:?}, v2_2017: {v2_2017:?}, runtime: {runtime:?}, \
                      content: Content::{}, required_in_v2: {}, required_from_v3: {}, absent: {absent}, \

@@ -30,7 +30,11 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     let header: layout::Spec = load(read, "header")?;
     let directives: directives::Spec = load(read, "directives")?;
     let metadata: metadata::Spec = load(read, "metadata")?;
-    let context = layout::Context { releases: &releases, processors: &processors, descriptor: &descriptor };
+    let context = layout::Context {
+        releases: &releases,
+        processors: &processors,
+        descriptor: &descriptor,
+    };
     [
         ("releases", releases.emit()),
         ("processors", processors.emit(&releases)),
@@ -43,7 +47,10 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     .map(|(name, rust)| {
         let rust = rust.map_err(|reason| format!("{name}.toml: {reason}"))?;
         let rust = format!("// Generated from grammar/{name}.toml.\n{rust}");
-        Ok(Table { file_name: format!("{name}.rs"), rust })
+        Ok(Table {
+            file_name: format!("{name}.rs"),
+            rust,
+        })
     })
     .collect()
 }
@@ -85,11 +92,17 @@ fn require_distinct<T: PartialEq + std::fmt::Display>(
 /// `wave_size` as `WaveSize`.
 fn variant(name: &str) -> String {
     let capitalised = |word: &str| -> String {
-        word.chars().enumerate().map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c }).collect()
+        word.chars()
+            .enumerate()
+            .map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c })
+            .collect()
     };
     name.split('_').map(capitalised).collect()
 }
 
 fn optional_variant(type_name: &str, name: Option<&str>) -> String {
-    name.map_or_else(|| "None".to_owned(), |name| format!("Some({type_name}::{})", variant(name)))
+    name.map_or_else(
+        || "None".to_owned(),
+        |name| format!("Some({type_name}::{})", variant(name)),
+    )
 }

@@ -63,8 +63,10 @@ impl Spec {
             self.feature_bit(word)?;
             return Ok(row.features.iter().any(|feature| feature == word));
         };
-        let number =
-            |text: &str| text.parse::<u32>().map_err(|_| format!("`{word}` is no range of generations"));
+        let number = |text: &str| {
+            text.parse::<u32>()
+                .map_err(|_| format!("`{word}` is no range of generations"))
+        };
         let (first, last) = match (generations.strip_suffix('+'), generations.split_once('-')) {
             (Some(first), _) => (number(first)?, u32::MAX),
             (None, Some((first, last))) => (number(first)?, number(last)?),
@@ -74,12 +76,20 @@ impl Spec {
     }
 
     fn generation(&self, row: &Row) -> u32 {
-        self.processors.first().map_or(0, |first| first.isa[0]).max(row.isa[0])
+        self.processors
+            .first()
+            .map_or(0, |first| first.isa[0])
+            .max(row.isa[0])
     }
 
     fn feature_bit(&self, name: &str) -> Result<u32, Refusal> {
-        let index = self.features.iter().position(|feature| feature.name == name);
-        index.map(|index| 1 << index).ok_or_else(|| format!("no feature is called `{name}`"))
+        let index = self
+            .features
+            .iter()
+            .position(|feature| feature.name == name);
+        index
+            .map(|index| 1 << index)
+            .ok_or_else(|| format!("no feature is called `{name}`"))
     }
 
     pub fn emit(&self, releases: &releases::Spec) -> Result<String, Refusal> {
@@ -88,16 +98,29 @@ impl Spec {
         }
         require_distinct(
             "name",
-            self.processors.iter().flat_map(|row| row.aliases.iter().chain([&row.name])),
+            self.processors
+                .iter()
+                .flat_map(|row| row.aliases.iter().chain([&row.name])),
         )?;
-        require_distinct("mach", self.processors.iter().map(|row| format!("{:#x}", row.mach)))?;
+        require_distinct(
+            "mach",
+            self.processors.iter().map(|row| format!("{:#x}", row.mach)),
+        )?;
         let rows = emit_rows(
             &self.processors,
             |row| row.name.clone(),
             |index, row| self.emit_row(index, row, releases),
         )?;
-        let variants: Vec<String> = self.features.iter().map(|feature| variant(&feature.name)).collect();
-        let docs: Vec<(&str, &str)> = self.features.iter().map(|row| (&*row.name, &*row.doc)).collect();
+        let variants: Vec<String> = self
+            .features
+            .iter()
+            .map(|feature| variant(&feature.name))
+            .collect();
+        let docs: Vec<(&str, &str)> = self
+            .features
+            .iter()
+            .map(|row| (&*row.name, &*row.doc))
+            .collect();
         Ok(format!(
             "pub(crate) static PROCESSORS: &[Processor] = &[\n{rows}];\n\
              const FEATURES: &[(&str, &str)] = &{docs:?};\n\
@@ -107,15 +130,36 @@ impl Spec {
         ))
     }
 
-    fn emit_row(&self, index: usize, row: &Row, releases: &releases::Spec) -> Result<String, Refusal> {
-        if let Some(name) =
-            row.members.iter().find(|name| self.processors.iter().all(|other| other.name != **name))
+    fn emit_row(
+        &self,
+        index: usize,
+        row: &Row,
+        releases: &releases::Spec,
+    ) -> Result<String, Refusal> {
+        if let Some(name) = row
+            .members
+            .iter()
+            .find(|name| self.processors.iter().all(|other| other.name != **name))
         {
             return Err(format!("its member `{name}` is no processor"));
         }
-        let features = row.features.iter().map(|name| self.feature_bit(name)).sum::<Result<u32, _>>()?;
+        let features = row
+            .features
+            .iter()
+            .map(|name| self.feature_bit(name))
+            .sum::<Result<u32, _>>()?;
         let Row {
-            name, aliases, isa, mach, sgprs, vgprs, vgpr_block, waves, xnack_stepping, members, ..
+            name,
+            aliases,
+            isa,
+            mach,
+            sgprs,
+            vgprs,
+            vgpr_block,
+            waves,
+            xnack_stepping,
+            members,
+            ..
         } = row;
         Ok(format!(
             "Processor {{ index: {index}, name: {name:?}, aliases: &{aliases:?}, isa: {isa:?}, mach: {mach}, \

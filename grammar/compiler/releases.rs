@@ -43,11 +43,15 @@ impl Spec {
     /// The `Releases` value for a row's `since` and `until`.
     pub fn range(&self, since: Option<&str>, until: Option<&str>) -> Result<String, Refusal> {
         let first = since.map_or(Ok(0), |name| self.index(name))?;
-        let last = until.map_or(Ok(self.releases.len().saturating_sub(1)), |name| self.index(name))?;
+        let last = until.map_or(Ok(self.releases.len().saturating_sub(1)), |name| {
+            self.index(name)
+        })?;
         if first > last {
             return Err("`since` comes after `until`".to_owned());
         }
-        Ok(format!("Releases {{ first: Release({first}), last: Release({last}) }}"))
+        Ok(format!(
+            "Releases {{ first: Release({first}), last: Release({last}) }}"
+        ))
     }
 
     pub fn emit(&self) -> Result<String, Refusal> {
@@ -71,10 +75,18 @@ impl Spec {
             &self.behaviours,
             |row| row.name.clone(),
             |_, row| {
-                Ok(format!("({}, {:?})", self.range(row.since.as_deref(), row.until.as_deref())?, row.doc))
+                Ok(format!(
+                    "({}, {:?})",
+                    self.range(row.since.as_deref(), row.until.as_deref())?,
+                    row.doc
+                ))
             },
         )?;
-        let variants: Vec<String> = self.behaviours.iter().map(|row| variant(&row.name)).collect();
+        let variants: Vec<String> = self
+            .behaviours
+            .iter()
+            .map(|row| variant(&row.name))
+            .collect();
         Ok(format!(
             "const NAMES: &[&str] = &{:?};\n\
              pub(crate) static VERSIONS: &[Version] = &[\n{versions}];\n\

@@ -17,18 +17,26 @@ type Elf = FileHeader64<Le>;
 
 /// The notes that a section holds. The first malformed one is an error, and the last item.
 pub(crate) fn notes_in(section: &[u8]) -> impl Iterator<Item = object::Result<Note<'_>>> {
-    NoteIterator::<Elf>::new(Le, 4, section).into_iter().flatten().map(|note| {
-        note.map(|note| Note {
-            owner: note.name().into(),
-            kind: note.n_type(Le).0,
-            payload: note.desc().into(),
+    NoteIterator::<Elf>::new(Le, 4, section)
+        .into_iter()
+        .flatten()
+        .map(|note| {
+            note.map(|note| Note {
+                owner: note.name().into(),
+                kind: note.n_type(Le).0,
+                payload: note.desc().into(),
+            })
         })
-    })
 }
 
 /// Names the part of the file that could not be read.
 fn corrupt(offset: u64, part: &str) -> impl Fn(object::Error) -> Error {
-    move |error| Error::at(offset as usize, format!("{part} is cut short or corrupt ({error})"))
+    move |error| {
+        Error::at(
+            offset as usize,
+            format!("{part} is cut short or corrupt ({error})"),
+        )
+    }
 }
 
 impl<'a> CodeObject<'a> {
@@ -47,28 +55,49 @@ impl<'a> CodeObject<'a> {
         if file.e_machine(Le) != names::EM_AMDGPU || !file.is_little_endian() {
             return Err(Error::new("this ELF file is not an AMDGPU code object"));
         }
-        let sections = file.sections(Le, bytes).map_err(corrupt(file.e_shoff(Le), "the section table"))?;
+        let sections = file
+            .sections(Le, bytes)
+            .map_err(corrupt(file.e_shoff(Le), "the section table"))?;
         if sections.is_empty() {
-            return Err(Error::new("the code object has no section table, so its kernels cannot be found"));
+            return Err(Error::new(
+                "the code object has no section table, so its kernels cannot be found",
+            ));
         }
         let notes = read_notes(&sections, bytes)?;
         let ident = file.e_ident();
-        let identity =
-            ElfIdentity { os_abi: ident.os_abi.0, abi_version: ident.abi_version, flags: file.e_flags(Le).0 };
-        let mut claims = identity.claims(notes.iter().find_map(Isa::decode).map(|isa| isa.version))?;
+        let identity = ElfIdentity {
+            os_abi: ident.os_abi.0,
+            abi_version: ident.abi_version,
+            flags: file.e_flags(Le).0,
+        };
+        let mut claims =
+            identity.claims(notes.iter().find_map(Isa::decode).map(|isa| isa.version))?;
         // The first releases with descriptors left the ABI version at v2's.
         if claims.version == Some(2)
-            && notes.iter().any(|note| note.schema() == Some(crate::spec::Schema::Modern))
+            && notes
+                .iter()
+                .any(|note| note.schema() == Some(crate::spec::Schema::Modern))
         {
             claims.version = Some(3);
         }
-        let mut object =
-            Self { setup: claims.setup(), kernels: Vec::new(), notes, lds_variables: Vec::new() };
+        let mut object = Self {
+            setup: claims.setup(),
+            kernels: Vec::new(),
+            notes,
+            lds_variables: Vec::new(),
+        };
 
-        let table =
-            |kind| sections.symbols(Le, bytes, kind).map_err(corrupt(file.e_shoff(Le), "the symbol table"));
+        let table = |kind| {
+            sections
+                .symbols(Le, bytes, kind)
+                .map_err(corrupt(file.e_shoff(Le), "the symbol table"))
+        };
         let symbols = table(names::SHT_SYMTAB)?;
-        let symbols = if symbols.is_empty() { table(names::SHT_DYNSYM)? } else { symbols };
+        let symbols = if symbols.is_empty() {
+            table(names::SHT_DYNSYM)?
+        } else {
+            symbols
+        };
         object.read_symbols(&symbols, &sections, bytes, file.e_type(Le) != names::ET_REL)?;
         object.kernels.sort_by_key(|kernel| kernel.file_offset);
         Ok(object)
@@ -81,14 +110,18 @@ impl<'a> CodeObject<'a> {
         bytes: &[u8],
         is_linked: bool,
     ) -> Result<(), Error> {
-        let table_offset = sections.section(symbols.section()).map_or(0, |section| section.sh_offset(Le));
+        let table_offset = sections
+            .section(symbols.section())
+            .map_or(0, |section| section.sh_offset(Le));
         let mut name_bytes = 0;
         for (index, symbol) in symbols.enumerate() {
             let is_header = symbol.st_type().0 == elf::STT_AMDGPU_HSA_KERNEL;
             if !is_header && symbol.st_type().0 > elf::STT_OBJECT {
                 continue;
             }
-            let name = symbols.symbol_name(Le, symbol).map_err(corrupt(table_offset, "a symbol's name"))?;
+            let name = symbols
+                .symbol_name(Le, symbol)
+                .map_err(corrupt(table_offset, "a symbol's name"))?;
             // Symbols can share one long name, which would make the work quadratic.
             name_bytes += name.len() + header::SIZE;
             if name_bytes > limits::SECTION_BYTES.most {
@@ -108,22 +141,30 @@ impl<'a> CodeObject<'a> {
             let (name, size) = match name.strip_suffix(DESCRIPTOR_SUFFIX) {
                 _ if is_header && self.target().dialect() == Dialect::Modern => {
                     let (name, version) = (shown(name), self.target().version);
-                    let message = format!("`{name}` is a v2 kernel, but the code object is v{version}");
+                    let message =
+                        format!("`{name}` is a v2 kernel, but the code object is v{version}");
                     return Err(Error::at(table_offset as usize, message));
                 }
                 _ if is_header => (name, header::SIZE),
-                Some(kernel) if self.target().dialect() == Dialect::Modern => (kernel, descriptor::SIZE),
+                Some(kernel) if self.target().dialect() == Dialect::Modern => {
+                    (kernel, descriptor::SIZE)
+                }
                 _ => continue,
             };
-            let Some(section) =
-                symbols.symbol_section(Le, symbol, index).map_err(corrupt(table_offset, "a symbol"))?
+            let Some(section) = symbols
+                .symbol_section(Le, symbol, index)
+                .map_err(corrupt(table_offset, "a symbol"))?
             else {
                 continue;
             };
-            let section = sections.section(section).map_err(corrupt(table_offset, "a symbol"))?;
-            let contents =
-                section.data(Le, bytes).map_err(corrupt(section.sh_offset(Le), "a kernel's section"))?;
-            let start = address.wrapping_sub(if is_linked { section.sh_addr(Le) } else { 0 }) as usize;
+            let section = sections
+                .section(section)
+                .map_err(corrupt(table_offset, "a symbol"))?;
+            let contents = section
+                .data(Le, bytes)
+                .map_err(corrupt(section.sh_offset(Le), "a kernel's section"))?;
+            let start =
+                address.wrapping_sub(if is_linked { section.sh_addr(Le) } else { 0 }) as usize;
             let file_offset = (section.sh_offset(Le) as usize).saturating_add(start);
             let block = contents.get(start..).and_then(|rest| rest.get(..size)).ok_or_else(|| {
                 Error::at(
@@ -147,14 +188,23 @@ impl<'a> CodeObject<'a> {
     }
 }
 
-fn read_notes<'a>(sections: &SectionTable<'a, Elf>, bytes: &'a [u8]) -> Result<Vec<Note<'a>>, Error> {
+fn read_notes<'a>(
+    sections: &SectionTable<'a, Elf>,
+    bytes: &'a [u8],
+) -> Result<Vec<Note<'a>>, Error> {
     let (mut notes, mut total) = (Vec::new(), 0);
-    for section in sections.iter().filter(|section| section.sh_type(Le) == names::SHT_NOTE) {
+    for section in sections
+        .iter()
+        .filter(|section| section.sh_type(Le) == names::SHT_NOTE)
+    {
         let corrupt = corrupt(section.sh_offset(Le), "a note");
         let contents = section.data(Le, bytes).map_err(&corrupt)?;
         total += contents.len();
         if total > bytes.len() {
-            return Err(Error::at(section.sh_offset(Le) as usize, "the note sections overlap"));
+            return Err(Error::at(
+                section.sh_offset(Le) as usize,
+                "the note sections overlap",
+            ));
         }
         for note in notes_in(contents) {
             notes.push(note.map_err(&corrupt)?);

@@ -56,7 +56,11 @@ pub(crate) enum Placement {
 
 impl Section {
     fn stored_bytes(&self) -> &[u8] {
-        if self.kind == elf::SHT_NOBITS { &[] } else { &self.bytes }
+        if self.kind == elf::SHT_NOBITS {
+            &[]
+        } else {
+            &self.bytes
+        }
     }
 
     /// In the file only; the address gets the whole alignment.
@@ -74,14 +78,20 @@ impl Image {
     }
 
     fn write(&self, bytes: &mut Vec<u8>) -> object::write::Result<()> {
-        let relocation_names: Vec<Vec<u8>> =
-            self.sections.iter().map(|section| [b".rela", &section.name[..]].concat()).collect();
+        let relocation_names: Vec<Vec<u8>> = self
+            .sections
+            .iter()
+            .map(|section| [b".rela", &section.name[..]].concat())
+            .collect();
         let mut writer = Writer::new(Endianness::Little, true, bytes);
         writer.reserve_file_header();
         let mut layout = Vec::new();
         for (section, relocation_name) in self.sections.iter().zip(&relocation_names) {
             let index = writer.reserve_section_index();
-            let offset = writer.reserve(section.stored_bytes().len() as u64, section.file_alignment());
+            let offset = writer.reserve(
+                section.stored_bytes().len() as u64,
+                section.file_alignment(),
+            );
             let relocations = (!section.relocations.is_empty()).then(|| {
                 writer.reserve_section_index();
                 (
@@ -89,7 +99,12 @@ impl Image {
                     writer.reserve_relocations(section.relocations.len(), true),
                 )
             });
-            layout.push((index, writer.add_section_name(&section.name), offset, relocations));
+            layout.push((
+                index,
+                writer.add_section_name(&section.name),
+                offset,
+                relocations,
+            ));
         }
         let section_of = |symbol: &Symbol| match symbol.placement {
             Placement::Section(section) => Some(layout[section].0),
@@ -97,7 +112,8 @@ impl Image {
         };
 
         let is_local = |index: &usize| self.symbols[*index].binding == Binding::Local;
-        let (mut order, others): (Vec<usize>, Vec<usize>) = (0..self.symbols.len()).partition(is_local);
+        let (mut order, others): (Vec<usize>, Vec<usize>) =
+            (0..self.symbols.len()).partition(is_local);
         let local_count = order.len() as u32 + 1;
         order.extend(others);
         writer.reserve_null_symbol_index();
@@ -130,7 +146,13 @@ impl Image {
             if !section.relocations.is_empty() {
                 writer.write_align_relocation();
             }
-            for &Relocation { offset, kind, symbol, addend } in &section.relocations {
+            for &Relocation {
+                offset,
+                kind,
+                symbol,
+                addend,
+            } in &section.relocations
+            {
                 writer.write_relocation(
                     true,
                     &Rel {
@@ -150,11 +172,13 @@ impl Image {
                 st_name: writer.string_offset(numbers[index].1),
                 st_info: names::SymbolInfo((symbol.binding as u8) << 4 | symbol.kind),
                 st_other: names::SymbolOther(symbol.visibility),
-                st_shndx: names::SymbolSection(if let Placement::Special(number) = symbol.placement {
-                    number
-                } else {
-                    0
-                }),
+                st_shndx: names::SymbolSection(
+                    if let Placement::Special(number) = symbol.placement {
+                        number
+                    } else {
+                        0
+                    },
+                ),
                 st_value: symbol.value,
                 st_size: symbol.size,
             });

@@ -42,12 +42,23 @@ impl<'a> Header<'a> {
         };
         let method = cursor.number(2, "the compression method")?;
         if ![ZLIB, ZSTD].contains(&method) {
-            return Err(Error::at(6, format!("compression method {method} is neither zlib nor zstd")));
+            return Err(Error::at(
+                6,
+                format!("compression method {method} is neither zlib nor zstd"),
+            ));
         }
-        let total_size = (version > 1).then(|| cursor.number(size_width, "the total size")).transpose()?;
+        let total_size = (version > 1)
+            .then(|| cursor.number(size_width, "the total size"))
+            .transpose()?;
         let expanded_size = cursor.limited(size_width, "the expanded size", &DECOMPRESSED_BYTES)?;
         let hash = cursor.take(HASH_BYTES, "the hash")?;
-        Ok(Self { method, total_size, expanded_size, hash, length: cursor.offset })
+        Ok(Self {
+            method,
+            total_size,
+            expanded_size,
+            hash,
+            length: cursor.offset,
+        })
     }
 
     /// Advances `stream` past what the decoder used. One byte too many is enough to show a wrong size.
@@ -58,18 +69,25 @@ impl<'a> Header<'a> {
         };
         let mut expanded = Vec::new();
         expanded.try_reserve_exact(self.expanded_size + 1)?;
-        decoder.take(self.expanded_size as u64 + 1).read_to_end(&mut expanded)?;
+        decoder
+            .take(self.expanded_size as u64 + 1)
+            .read_to_end(&mut expanded)?;
         Ok(expanded)
     }
 
     fn verify(&self, expanded: Vec<u8>) -> Result<Vec<u8>, Error> {
         if expanded.len() != self.expanded_size {
-            let message =
-                format!("it does not expand to the {} bytes that its header says", self.expanded_size);
+            let message = format!(
+                "it does not expand to the {} bytes that its header says",
+                self.expanded_size
+            );
             return Err(Error::at(0, message));
         }
         if hash(&expanded) != self.hash {
-            return Err(Error::at(self.length - HASH_BYTES, "the hash is not that of the expanded data"));
+            return Err(Error::at(
+                self.length - HASH_BYTES,
+                "the hash is not that of the expanded data",
+            ));
         }
         Ok(expanded)
     }
@@ -83,7 +101,9 @@ pub(super) fn is_plausible(bytes: &[u8]) -> bool {
 /// The length of the bundle that `bytes` starts with, if its header gives one that can be right.
 pub(super) fn stated_length(bytes: &[u8]) -> Option<usize> {
     let header = Header::parse(bytes).ok()?;
-    header.total_size.filter(|size| (header.length..=bytes.len()).contains(size))
+    header
+        .total_size
+        .filter(|size| (header.length..=bytes.len()).contains(size))
 }
 
 /// What the bundle that `bytes` starts with holds, and how many bytes it took to find out.
@@ -92,10 +112,17 @@ pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
     let expanded = Header::parse(bytes).and_then(|header| {
         stream = &bytes[header.length..];
         if let (Some(size), None) = (header.total_size, stated_length(bytes)) {
-            let message = format!("its size is given as {size}, with {} bytes left", bytes.len());
-            return Err(Error::at(0, format!("{message}; the file is cut or corrupt")));
+            let message = format!(
+                "its size is given as {size}, with {} bytes left",
+                bytes.len()
+            );
+            return Err(Error::at(
+                0,
+                format!("{message}; the file is cut or corrupt"),
+            ));
         }
-        let corrupt = |error| Error::at(header.length, format!("it cannot be decompressed: {error}"));
+        let corrupt =
+            |error| Error::at(header.length, format!("it cannot be decompressed: {error}"));
         header.verify(header.decode(&mut stream).map_err(corrupt)?)
     });
     let contents = match expanded {
@@ -107,9 +134,15 @@ pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
             } else {
                 vec![Err(Error::at(0, "there is no bundle"))]
             };
-            Contents { expanded: Some(expanded), rows }
+            Contents {
+                expanded: Some(expanded),
+                rows,
+            }
         }
-        Err(damage) => Contents { expanded: None, rows: vec![Err(damage)] },
+        Err(damage) => Contents {
+            expanded: None,
+            rows: vec![Err(damage)],
+        },
     };
     (contents, bytes.len() - stream.len())
 }

@@ -21,7 +21,10 @@ pub struct CreateOptions {
 
 impl Default for CreateOptions {
     fn default() -> Self {
-        Self { alignment: 1, compress: false }
+        Self {
+            alignment: 1,
+            compress: false,
+        }
     }
 }
 
@@ -39,9 +42,15 @@ pub fn create(
     options: &CreateOptions,
 ) -> Result<Vec<u8>, Error> {
     if !options.alignment.is_power_of_two() {
-        return Err(Error::new(format!("the alignment is {}, which is no power of two", options.alignment)));
+        return Err(Error::new(format!(
+            "the alignment is {}, which is no power of two",
+            options.alignment
+        )));
     }
-    for (count, limit) in [(options.alignment, BUNDLE_ALIGNMENT), (entries.len(), BUNDLE_ENTRIES)] {
+    for (count, limit) in [
+        (options.alignment, BUNDLE_ALIGNMENT),
+        (entries.len(), BUNDLE_ENTRIES),
+    ] {
         if count > limit.most {
             return Err(Error::new(limit.to_string()));
         }
@@ -49,14 +58,20 @@ pub fn create(
     let mut normalised = Vec::with_capacity(entries.len());
     for (id, payload) in entries {
         let id = id.as_ref();
-        normalised.push((normalise(id).map_err(|error| in_entry(error, id))?, payload.as_ref()));
+        normalised.push((
+            normalise(id).map_err(|error| in_entry(error, id))?,
+            payload.as_ref(),
+        ));
     }
     refuse_rivals(normalised.iter().map(|(id, _)| id.as_str()))?;
     let bundle = plain::write(&normalised, options.alignment);
     match options.compress {
         false => Ok(bundle),
-        true if bundle.len() > DECOMPRESSED_BYTES.most => Err(Error::new(DECOMPRESSED_BYTES.to_string())),
-        true => compressed::write(&bundle).map_err(|error| Error::new(format!("cannot compress: {error}"))),
+        true if bundle.len() > DECOMPRESSED_BYTES.most => {
+            Err(Error::new(DECOMPRESSED_BYTES.to_string()))
+        }
+        true => compressed::write(&bundle)
+            .map_err(|error| Error::new(format!("cannot compress: {error}"))),
     }
 }
 
@@ -69,13 +84,23 @@ fn normalise(text: &str) -> Result<String, Error> {
     }
     // No loader knows a processor by an alias.
     let target = match id.arch {
-        "amdgcn" if !id.target.is_empty() || id.plain_kind() == "hip" => {
-            id.target.replacen(processor_of(id.target), TargetId::parse(id.target)?.processor.name, 1)
-        }
+        "amdgcn" if !id.target.is_empty() || id.plain_kind() == "hip" => id.target.replacen(
+            processor_of(id.target),
+            TargetId::parse(id.target)?.processor.name,
+            1,
+        ),
         _ => id.target.to_owned(),
     };
-    let normal = Id { target: &target, ..id }.to_string();
-    if normal.len() > ENTRY_ID_BYTES.most { Err(Error::new(ENTRY_ID_BYTES.to_string())) } else { Ok(normal) }
+    let normal = Id {
+        target: &target,
+        ..id
+    }
+    .to_string();
+    if normal.len() > ENTRY_ID_BYTES.most {
+        Err(Error::new(ENTRY_ID_BYTES.to_string()))
+    } else {
+        Ok(normal)
+    }
 }
 
 /// The entries for one processor must all name the same features, and differ in their settings.
@@ -83,12 +108,18 @@ fn refuse_rivals<'a>(ids: impl Iterator<Item = &'a str>) -> Result<(), Error> {
     let mut families: FxHashMap<String, Vec<_>> = FxHashMap::default();
     for text in ids {
         let id = Id::parse(text);
-        let settings = TargetId::parse(id.target).map_or([None; 2], |target| [target.xnack, target.sramecc]);
+        let settings =
+            TargetId::parse(id.target).map_or([None; 2], |target| [target.xnack, target.sramecc]);
         let named = |settings: [Option<bool>; 2]| settings.map(|setting| setting.is_some());
-        let family = Id { kind: id.plain_kind(), target: processor_of(id.target), ..id };
+        let family = Id {
+            kind: id.plain_kind(),
+            target: processor_of(id.target),
+            ..id
+        };
         let family = families.entry(family.to_string()).or_default();
-        let rival =
-            family.iter().find(|(_, theirs)| *theirs == settings || named(*theirs) != named(settings));
+        let rival = family
+            .iter()
+            .find(|(_, theirs)| *theirs == settings || named(*theirs) != named(settings));
         if let Some((rival, _)) = rival {
             let (rival, text) = (shown(rival), shown(text));
             return Err(Error::new(format!(

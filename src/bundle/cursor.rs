@@ -14,8 +14,16 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn take(&mut self, length: usize, what: &str) -> Result<&'a [u8], Error> {
-        let taken = self.bytes.get(self.offset..).and_then(|rest| rest.get(..length));
-        let cut = || Error::at(self.offset.min(self.bytes.len()), format!("the data ends before {what}"));
+        let taken = self
+            .bytes
+            .get(self.offset..)
+            .and_then(|rest| rest.get(..length));
+        let cut = || {
+            Error::at(
+                self.offset.min(self.bytes.len()),
+                format!("the data ends before {what}"),
+            )
+        };
         let taken = taken.ok_or_else(cut)?;
         self.offset += length;
         Ok(taken)
@@ -31,7 +39,10 @@ impl<'a> Cursor<'a> {
     pub fn limited(&mut self, width: usize, what: &str, limit: &Limit) -> Result<usize, Error> {
         match self.number(width, what)? {
             number if number <= limit.most => Ok(number),
-            number => Err(Error::at(self.offset - width, format!("{what} is {number}, which is {limit}"))),
+            number => Err(Error::at(
+                self.offset - width,
+                format!("{what} is {number}, which is {limit}"),
+            )),
         }
     }
 }

@@ -30,7 +30,11 @@ impl<'b> Entry<'b> {
 
     /// The end of the id, such as `gfx906:xnack-`. The host's is empty.
     pub fn target(&self) -> &'b str {
-        if self.is_bare() { self.id() } else { Id::parse(self.id()).target }
+        if self.is_bare() {
+            self.id()
+        } else {
+            Id::parse(self.id()).target
+        }
     }
 
     /// Whether `request` asks for this entry: a target id, a whole entry id, or a kind such as `host`.
@@ -52,7 +56,8 @@ impl<'b> Entry<'b> {
 
     /// Where the payload is in the file, unless it is compressed.
     pub fn file_offset(&self) -> Option<usize> {
-        (self.bundle.format != Format::Compressed).then(|| self.bundle.range().start + self.row.payload.start)
+        (self.bundle.format != Format::Compressed)
+            .then(|| self.bundle.range().start + self.row.payload.start)
     }
 
     /// What the payload's first bytes say that it is.
@@ -79,8 +84,14 @@ impl<'b> Entry<'b> {
     pub fn code_object(&self) -> Result<CodeObject<'b>, Error> {
         CodeObject::parse(self.bytes).map_err(|error| {
             // A corrupt offset can point anywhere.
-            let error = error.capped(self.bytes.len()).shifted(self.row.payload.start);
-            self.bundle.locate(if self.is_bare() { error } else { in_entry(error, self.id()) })
+            let error = error
+                .capped(self.bytes.len())
+                .shifted(self.row.payload.start);
+            self.bundle.locate(if self.is_bare() {
+                error
+            } else {
+                in_entry(error, self.id())
+            })
         })
     }
 
@@ -91,7 +102,10 @@ impl<'b> Entry<'b> {
 
 impl fmt::Debug for Entry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Entry").field("id", &self.id()).field("size", &self.bytes.len()).finish()
+        f.debug_struct("Entry")
+            .field("id", &self.id())
+            .field("size", &self.bytes.len())
+            .finish()
     }
 }
 
@@ -137,5 +151,8 @@ pub(super) fn is_code_object(bytes: &[u8]) -> bool {
 
 /// Early objects name their processor only in a note, so the ELF header is not enough.
 pub(super) fn bare_row(code_object: &[u8]) -> Result<Row, Error> {
-    Ok(Row { id: CodeObject::parse(code_object)?.target().to_string(), payload: 0..code_object.len() })
+    Ok(Row {
+        id: CodeObject::parse(code_object)?.target().to_string(),
+        payload: 0..code_object.len(),
+    })
 }

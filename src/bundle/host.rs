@@ -7,7 +7,9 @@ use object::{Object, ObjectSection};
 
 use super::cursor::saturated;
 use super::sequence::Sequence;
-use super::{Bundle, Format, Region, Row, Rows, compressed, entry, in_member, offloading, plain, text};
+use super::{
+    Bundle, Format, Region, Row, Rows, compressed, entry, in_member, offloading, plain, text,
+};
 use crate::diagnostic::Error;
 use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES};
 
@@ -27,39 +29,50 @@ pub(super) enum Kind {
 impl Kind {
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let starts = |magic: &[u8]| bytes.starts_with(magic);
-        Some(if starts(&object::archive::MAGIC) || starts(&object::archive::THIN_MAGIC) {
-            Self::Archive
-        } else if entry::is_code_object(bytes) {
-            Self::CodeObject
-        } else if starts(&object::elf::ELFMAG) {
-            Self::Host
-        } else if starts(plain::MAGIC) || starts(compressed::MAGIC) {
-            Self::Sequence
-        } else if starts(offloading::MAGIC) {
-            Self::Offloading
-        } else if text::is_bundle(bytes) {
-            Self::Text
-        } else {
-            return None;
-        })
+        Some(
+            if starts(&object::archive::MAGIC) || starts(&object::archive::THIN_MAGIC) {
+                Self::Archive
+            } else if entry::is_code_object(bytes) {
+                Self::CodeObject
+            } else if starts(&object::elf::ELFMAG) {
+                Self::Host
+            } else if starts(plain::MAGIC) || starts(compressed::MAGIC) {
+                Self::Sequence
+            } else if starts(offloading::MAGIC) {
+                Self::Offloading
+            } else if text::is_bundle(bytes) {
+                Self::Text
+            } else {
+                return None;
+            },
+        )
     }
 }
 
 pub(super) fn bundles_of_file(bytes: &[u8]) -> Bundles<'_> {
-    let file = Region { bytes, file_offset: 0 };
+    let file = Region {
+        bytes,
+        file_offset: 0,
+    };
     match Kind::of(bytes) {
         Some(Kind::Archive) => bundles_of_archive(file),
         Some(_) => bundles_of_member(file, None),
         None if bytes.is_empty() => failure(Error::new("the file is empty")),
-        None => failure(Error::at(0, "this is no code object, offload bundle, ELF file or archive")),
+        None => failure(Error::at(
+            0,
+            "this is no code object, offload bundle, ELF file or archive",
+        )),
     }
 }
 
 fn bundles_of_archive(file: Region<'_>) -> Bundles<'_> {
-    let corrupt = |offset, error| Error::at(offset, format!("the archive is cut or corrupt ({error})"));
+    let corrupt =
+        |offset, error| Error::at(offset, format!("the archive is cut or corrupt ({error})"));
     let archive = match ArchiveFile::parse(file.bytes) {
         Ok(archive) if archive.is_thin() => {
-            return failure(Error::new("a thin archive only names its members; read those files"));
+            return failure(Error::new(
+                "a thin archive only names its members; read those files",
+            ));
         }
         Ok(archive) => archive,
         Err(error) => return failure(corrupt(0, error)),
@@ -79,23 +92,38 @@ fn bundles_of_archive(file: Region<'_>) -> Bundles<'_> {
 fn region_of_member<'a>(file: Region<'a>, member: &ArchiveMember) -> (Region<'a>, Option<Error>) {
     let (offset, size) = member.file_range();
     let region = file.part(saturated(offset), saturated(size));
-    let cut = || in_member(Error::at(file.bytes.len(), "the archive ends inside it"), Some(member.name()));
+    let cut = || {
+        in_member(
+            Error::at(file.bytes.len(), "the archive ends inside it"),
+            Some(member.name()),
+        )
+    };
     (region, (region.bytes.len() < saturated(size)).then(cut))
 }
 
 /// A file that is no archive is its own only member, with no name.
 fn bundles_of_member<'a>(region: Region<'a>, member: Option<&'a [u8]>) -> Bundles<'a> {
     let bundles = match Kind::of(region.bytes) {
-        Some(Kind::CodeObject) => single(region, Format::CodeObject, vec![entry::bare_row(region.bytes)]),
+        Some(Kind::CodeObject) => single(
+            region,
+            Format::CodeObject,
+            vec![entry::bare_row(region.bytes)],
+        ),
         Some(Kind::Host) => bundles_of_host(region),
         Some(Kind::Sequence) => Box::new(Sequence::new(region)),
-        Some(Kind::Offloading) => single(region, Format::Offloading, offloading::read(region.bytes)),
+        Some(Kind::Offloading) => {
+            single(region, Format::Offloading, offloading::read(region.bytes))
+        }
         Some(Kind::Text) => single(region, Format::Text, text::read(region.bytes)),
         Some(Kind::Archive) | None => Box::new(std::iter::empty()),
     };
     let mut indices = 0..;
     Box::new(bundles.map(move |bundle| match bundle {
-        Ok(bundle) => Ok(Bundle { member, index: indices.next().unwrap_or_default(), ..bundle }),
+        Ok(bundle) => Ok(Bundle {
+            member,
+            index: indices.next().unwrap_or_default(),
+            ..bundle
+        }),
         Err(error) => Err(in_member(error, member)),
     }))
 }
@@ -105,7 +133,8 @@ fn bundles_of_host(host: Region<'_>) -> Bundles<'_> {
         Ok(bundles) => bundles,
         // The section table comes last, so it is what a cut file loses first.
         Err(reason) => {
-            let message = format!("the sections cannot be read ({reason}); the file is cut or corrupt");
+            let message =
+                format!("the sections cannot be read ({reason}); the file is cut or corrupt");
             let damage = Error::at(host.file_offset + host.bytes.len(), message);
             Box::new(Sequence::salvage(host).chain(failure(damage)))
         }
@@ -117,9 +146,12 @@ fn bundles_of_sections(host: Region<'_>) -> Result<Bundles<'_>, Box<dyn std::err
     if elf.sections().next().is_none() {
         return Ok(Box::new(Sequence::salvage(host)));
     }
-    let (mut found, mut rows, mut unclaimed) = (Vec::<Bundles>::new(), Rows::new(), host.bytes.len());
+    let (mut found, mut rows, mut unclaimed) =
+        (Vec::<Bundles>::new(), Rows::new(), host.bytes.len());
     for section in elf.sections() {
-        let Some((offset, size)) = section.file_range() else { continue };
+        let Some((offset, size)) = section.file_range() else {
+            continue;
+        };
         let (offset, size) = (saturated(offset), saturated(size));
         let region = host.part(offset, size);
         match section.name_bytes()? {
@@ -127,22 +159,32 @@ fn bundles_of_sections(host: Region<'_>) -> Result<Bundles<'_>, Box<dyn std::err
                 return Err("the device code's section ends past the file".into());
             }
             b".hip_fatbin" => found.push(Box::new(Sequence::new(region))),
-            b".llvm.offloading" => {
-                found.push(single(region, Format::Offloading, offloading::read(region.bytes)))
-            }
+            b".llvm.offloading" => found.push(single(
+                region,
+                Format::Offloading,
+                offloading::read(region.bytes),
+            )),
             name => match name.strip_prefix(plain::MAGIC) {
                 None => continue,
                 Some(_) if rows.len() == BUNDLE_ENTRIES.most => {
                     return Err(BUNDLE_ENTRIES.to_string().into());
                 }
-                Some(id) if id.len() > ENTRY_ID_BYTES.most => return Err(ENTRY_ID_BYTES.to_string().into()),
+                Some(id) if id.len() > ENTRY_ID_BYTES.most => {
+                    return Err(ENTRY_ID_BYTES.to_string().into());
+                }
                 Some(id) => rows.push(Row::new(id, offset, size, host.bytes.len())),
             },
         }
-        unclaimed = unclaimed.checked_sub(region.bytes.len()).ok_or("they overlap")?;
+        unclaimed = unclaimed
+            .checked_sub(region.bytes.len())
+            .ok_or("they overlap")?;
     }
     // The host's section is a placeholder: its code is the object itself.
-    if let Some(row) = rows.iter_mut().flatten().find(|row| row.id.starts_with("host-")) {
+    if let Some(row) = rows
+        .iter_mut()
+        .flatten()
+        .find(|row| row.id.starts_with("host-"))
+    {
         row.payload = 0..host.bytes.len();
     }
     found.extend((!rows.is_empty()).then(|| single(host, Format::Sections, rows)));

@@ -19,11 +19,22 @@ pub(super) struct Id<'a> {
 impl<'a> Id<'a> {
     pub fn parse(text: &'a str) -> Self {
         let mut parts = text.splitn(5, '-');
-        let [kind, arch, vendor, os, rest] = std::array::from_fn(|_| parts.next().unwrap_or_default());
+        let [kind, arch, vendor, os, rest] =
+            std::array::from_fn(|_| parts.next().unwrap_or_default());
         // Old ids have no environment, and a target can hold hyphens too.
-        let (environment, target) =
-            if is_target(rest) { ("", rest) } else { rest.split_once('-').unwrap_or((rest, "")) };
-        Self { kind, arch, vendor, os, environment, target }
+        let (environment, target) = if is_target(rest) {
+            ("", rest)
+        } else {
+            rest.split_once('-').unwrap_or((rest, ""))
+        };
+        Self {
+            kind,
+            arch,
+            vendor,
+            os,
+            environment,
+            target,
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -32,7 +43,11 @@ impl<'a> Id<'a> {
 
     /// `hipv4` only hints at the code object version, and loaders take either.
     pub fn plain_kind(&self) -> &'a str {
-        if self.kind == "hipv4" { "hip" } else { self.kind }
+        if self.kind == "hipv4" {
+            "hip"
+        } else {
+            self.kind
+        }
     }
 
     pub fn satisfies(&self, request: &str) -> bool {
@@ -60,13 +75,22 @@ pub(super) fn processor_of(target: &str) -> &str {
 }
 
 fn is_target(text: &str) -> bool {
-    ["gfx", "sm_", "amdgcnspirv"].iter().any(|start| text.starts_with(start))
+    ["gfx", "sm_", "amdgcnspirv"]
+        .iter()
+        .any(|start| text.starts_with(start))
         || Processor::find(processor_of(text)).is_some()
 }
 
 impl fmt::Display for Id<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kind, arch, vendor, os, environment, target } = *self;
+        let Self {
+            kind,
+            arch,
+            vendor,
+            os,
+            environment,
+            target,
+        } = *self;
         let environment = match (os, environment) {
             ("amdhsa", _) => "",
             (_, "") => "unknown",

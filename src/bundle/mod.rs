@@ -117,11 +117,24 @@ struct Row {
 impl<'a> Bundle<'a> {
     fn new(region: Region<'a>, format: Format, contents: Option<Contents>) -> Self {
         let contents = contents.map_or_else(OnceLock::new, OnceLock::from);
-        Self { region, format, member: None, index: 0, contents }
+        Self {
+            region,
+            format,
+            member: None,
+            index: 0,
+            contents,
+        }
     }
 
     fn uncompressed(region: Region<'a>, format: Format, rows: Rows) -> Self {
-        Self::new(region, format, Some(Contents { expanded: None, rows }))
+        Self::new(
+            region,
+            format,
+            Some(Contents {
+                expanded: None,
+                rows,
+            }),
+        )
     }
 
     /// How it holds its entries.
@@ -151,13 +164,18 @@ impl<'a> Bundle<'a> {
         let contents = self.contents();
         let bytes = contents.expanded.as_deref().unwrap_or(self.region.bytes);
         contents.rows.iter().map(move |row| match row {
-            Ok(row) => Ok(Entry { bundle: self, row, bytes: &bytes[row.payload.clone()] }),
+            Ok(row) => Ok(Entry {
+                bundle: self,
+                row,
+                bytes: &bytes[row.payload.clone()],
+            }),
             Err(error) => Err(self.locate(error.clone())),
         })
     }
 
     fn contents(&self) -> &Contents {
-        self.contents.get_or_init(|| compressed::expand(self.region.bytes).0)
+        self.contents
+            .get_or_init(|| compressed::expand(self.region.bytes).0)
     }
 
     /// Turns an error at an offset in the bundle into one at an offset in the file.
@@ -169,14 +187,20 @@ impl<'a> Bundle<'a> {
         let error = error.shifted(self.region.file_offset);
         match self.format {
             Format::CodeObject => in_member(error, self.member),
-            _ => in_member(error.within(format_args!("bundle {}", self.index)), self.member),
+            _ => in_member(
+                error.within(format_args!("bundle {}", self.index)),
+                self.member,
+            ),
         }
     }
 }
 
 impl fmt::Debug for Bundle<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Bundle").field("format", &self.format).field("range", &self.range()).finish()
+        f.debug_struct("Bundle")
+            .field("format", &self.format)
+            .field("range", &self.range())
+            .finish()
     }
 }
 
@@ -185,7 +209,10 @@ impl<'a> Region<'a> {
     fn part(self, start: usize, length: usize) -> Self {
         let start = start.min(self.bytes.len());
         let length = length.min(self.bytes.len() - start);
-        Self { bytes: &self.bytes[start..start + length], file_offset: self.file_offset + start }
+        Self {
+            bytes: &self.bytes[start..start + length],
+            file_offset: self.file_offset + start,
+        }
     }
 
     fn after(self, length: usize) -> Self {
@@ -197,13 +224,22 @@ impl Row {
     /// The entry for `size` bytes at `offset`, if they are among the `available` ones.
     fn new(id: &[u8], offset: usize, size: usize, available: usize) -> Result<Self, Error> {
         match offset.checked_add(size).filter(|end| *end <= available) {
-            Some(end) => Ok(Self { id: String::from_utf8_lossy(id).into_owned(), payload: offset..end }),
+            Some(end) => Ok(Self {
+                id: String::from_utf8_lossy(id).into_owned(),
+                payload: offset..end,
+            }),
             None => {
                 let problem = match available.checked_sub(offset) {
                     Some(left) => format!("it has {size} bytes, but only {left} are there"),
                     None => "it starts past the end".to_owned(),
                 };
-                Err(in_entry(Error::at(offset.min(available), problem + "; the file is cut or corrupt"), id))
+                Err(in_entry(
+                    Error::at(
+                        offset.min(available),
+                        problem + "; the file is cut or corrupt",
+                    ),
+                    id,
+                ))
             }
         }
     }

@@ -34,7 +34,10 @@ fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Err
     }
     let version = header.number(4, "the version")?;
     if !(1..=2).contains(&version) {
-        return Err(Error::at(4, format!("the offload binary has version {version}; kdasm knows 1 and 2")));
+        return Err(Error::at(
+            4,
+            format!("the offload binary has version {version}; kdasm knows 1 and 2"),
+        ));
     }
     let length = header.number(8, "the size")?;
     let first_image = header.number(8, "the offset of its images")?;
@@ -50,7 +53,10 @@ fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Err
         let Row { id, payload } = read_image(record, &mut images, version)?;
         let overlap = || Error::at(payload.start, "it overlaps another entry");
         unclaimed = unclaimed.checked_sub(payload.len()).ok_or_else(overlap)?;
-        rows.push(Ok(Row { id, payload: start + payload.start..start + payload.end }));
+        rows.push(Ok(Row {
+            id,
+            payload: start + payload.start..start + payload.end,
+        }));
     }
     Ok(record.len())
 }
@@ -72,15 +78,22 @@ fn read_image(record: &[u8], image: &mut Cursor, version: usize) -> Result<Row, 
     for _ in 0..image.limited(8, "the number of its strings", &IMAGE_STRINGS)? {
         let key = text_at(record, strings.number(8, "a string's key")?);
         let value = text_at(record, strings.number(8, "a string's value")?);
-        let value =
-            if version == 1 { value } else { &value[..value.len().min(strings.number(8, "its length")?)] };
+        let value = if version == 1 {
+            value
+        } else {
+            &value[..value.len().min(strings.number(8, "its length")?)]
+        };
         match key {
             b"triple" => triple = value.to_str_lossy(),
             b"arch" => arch = value.to_str_lossy(),
             _ => {}
         }
     }
-    let id = Id { target: &arch, ..Id::parse(&format!("{kind}-{triple}")) }.to_string();
+    let id = Id {
+        target: &arch,
+        ..Id::parse(&format!("{kind}-{triple}"))
+    }
+    .to_string();
     let (offset, size) = (image.number(8, "its offset")?, image.number(8, "its size")?);
     Row::new(id.as_bytes(), offset, size, record.len())
 }

@@ -12,7 +12,8 @@ const NUMBER_BYTES: usize = 8;
 
 /// Whether there is more here than the magic string, which host code may hold as well.
 pub(super) fn is_plausible(bytes: &[u8]) -> bool {
-    bytes.starts_with(MAGIC) && entry_count(&mut Cursor::new(bytes, MAGIC.len())).is_ok_and(|count| count > 0)
+    bytes.starts_with(MAGIC)
+        && entry_count(&mut Cursor::new(bytes, MAGIC.len())).is_ok_and(|count| count > 0)
 }
 
 /// The entries of the bundle that `bytes` starts with, and its length, which is stored nowhere.
@@ -23,7 +24,11 @@ pub(super) fn read(bytes: &[u8]) -> (Rows, usize) {
         rows.push(Err(damage));
     }
     refuse_overlaps(&mut rows, table.offset);
-    let length = rows.iter().flatten().map(|row| row.payload.end).fold(table.offset, usize::max);
+    let length = rows
+        .iter()
+        .flatten()
+        .map(|row| row.payload.end)
+        .fold(table.offset, usize::max);
     (rows, length)
 }
 
@@ -39,7 +44,12 @@ fn read_table(table: &mut Cursor, available: usize, rows: &mut Rows) -> Result<(
             let size = table.number(NUMBER_BYTES, "its size")?;
             match table.limited(NUMBER_BYTES, "the length of its id", &ENTRY_ID_BYTES)? {
                 0 => Err(Error::at(start, "it has no id; the table is corrupt")),
-                length => Ok(Row::new(table.take(length, "the end of its id")?, offset, size, available)),
+                length => Ok(Row::new(
+                    table.take(length, "the end of its id")?,
+                    offset,
+                    size,
+                    available,
+                )),
             }
         };
         rows.push(read_row().map_err(|error| error.within(format_args!("entry {index}")))?);
@@ -51,11 +61,22 @@ fn read_table(table: &mut Cursor, available: usize, rows: &mut Rows) -> Result<(
 fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
     let mut filled: Vec<(usize, usize)> = (rows.iter().enumerate())
         .filter_map(|(index, row)| {
-            Some((row.as_ref().ok().filter(|row| !row.payload.is_empty())?.payload.start, index))
+            Some((
+                row.as_ref()
+                    .ok()
+                    .filter(|row| !row.payload.is_empty())?
+                    .payload
+                    .start,
+                index,
+            ))
         })
         .collect();
     filled.sort_unstable();
-    let next_starts = filled.iter().skip(1).map(|(start, _)| *start).chain([usize::MAX]);
+    let next_starts = filled
+        .iter()
+        .skip(1)
+        .map(|(start, _)| *start)
+        .chain([usize::MAX]);
     for (&(start, index), next_start) in filled.iter().zip(next_starts) {
         let Ok(row) = &rows[index] else { continue };
         let other = if start < table_end {
@@ -65,7 +86,10 @@ fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
         } else {
             continue;
         };
-        rows[index] = Err(in_entry(Error::at(start, format!("it overlaps {other}")), &row.id));
+        rows[index] = Err(in_entry(
+            Error::at(start, format!("it overlaps {other}")),
+            &row.id,
+        ));
     }
 }
 
@@ -73,7 +97,11 @@ fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
 pub(super) fn write(entries: &[(String, &[u8])], alignment: usize) -> Vec<u8> {
     let number = |number: usize| (number as u64).to_le_bytes();
     let mut bundle = [MAGIC, &number(entries.len())].concat();
-    let mut end = bundle.len() + entries.iter().map(|(id, _)| 3 * NUMBER_BYTES + id.len()).sum::<usize>();
+    let mut end = bundle.len()
+        + entries
+            .iter()
+            .map(|(id, _)| 3 * NUMBER_BYTES + id.len())
+            .sum::<usize>();
     for (id, payload) in entries {
         let offset = end.next_multiple_of(alignment);
         bundle.extend([offset, payload.len(), id.len()].map(number).as_flattened());

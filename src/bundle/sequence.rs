@@ -11,12 +11,18 @@ pub(super) struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     pub fn new(region: Region<'a>) -> Self {
-        Self { rest: region, is_lost: false }
+        Self {
+            rest: region,
+            is_lost: false,
+        }
     }
 
     /// The bundles in a file whose sections are unknown.
     pub fn salvage(region: Region<'a>) -> Self {
-        Self { rest: region, is_lost: true }
+        Self {
+            rest: region,
+            is_lost: true,
+        }
     }
 
     fn next_start(&self) -> Option<usize> {
@@ -37,17 +43,30 @@ impl<'a> Iterator for Sequence<'a> {
         let bytes = self.rest.bytes;
         let (format, contents, length) = if bytes.starts_with(plain::MAGIC) {
             let (rows, length) = plain::read(bytes);
-            (Format::Plain, Some(Contents { expanded: None, rows }), length)
+            (
+                Format::Plain,
+                Some(Contents {
+                    expanded: None,
+                    rows,
+                }),
+                length,
+            )
         } else if !bytes.starts_with(compressed::MAGIC) {
             self.is_lost = true;
-            return Some(Err(Error::at(self.rest.file_offset, "a bundle should start here, but none does")));
+            return Some(Err(Error::at(
+                self.rest.file_offset,
+                "a bundle should start here, but none does",
+            )));
         } else if let Some(length) = compressed::stated_length(bytes) {
             (Format::Compressed, None, length)
         } else {
             let (contents, length) = compressed::expand(bytes);
             (Format::Compressed, Some(contents), length)
         };
-        self.is_lost |= contents.iter().flat_map(|contents| &contents.rows).any(Result::is_err);
+        self.is_lost |= contents
+            .iter()
+            .flat_map(|contents| &contents.rows)
+            .any(Result::is_err);
         let bundle = Bundle::new(self.rest.part(0, length), format, contents);
         self.rest = self.rest.after(length);
         Some(Ok(bundle))

@@ -31,14 +31,28 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
 }
 
 fn read_entry(bytes: &[u8], id_start: usize) -> Result<Row, Error> {
-    let id_line = bytes[id_start..].lines_with_terminator().next().unwrap_or_default();
+    let id_line = bytes[id_start..]
+        .lines_with_terminator()
+        .next()
+        .unwrap_or_default();
     let (id, start) = (id_line.trim_ascii_end(), id_start + id_line.len());
     if id.len() > ENTRY_ID_BYTES.most {
         return Err(Error::at(id_start, ENTRY_ID_BYTES.to_string()));
     }
-    let unclosed = || in_entry(Error::at(bytes.len(), "its end marker is missing; the file is cut"), id);
-    let body = &bytes[start..][..bytes[start..].find([END, id].concat()).ok_or_else(unclosed)?];
+    let unclosed = || {
+        in_entry(
+            Error::at(bytes.len(), "its end marker is missing; the file is cut"),
+            id,
+        )
+    };
+    let body = &bytes[start..][..bytes[start..]
+        .find([END, id].concat())
+        .ok_or_else(unclosed)?];
     // The line break before the end marker is the marker's.
-    let line_break = if id_line.ends_with(b"\r\n") { "\r\n" } else { "\n" };
+    let line_break = if id_line.ends_with(b"\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
     Row::new(id, start, body.rfind(line_break).unwrap_or(0), bytes.len())
 }

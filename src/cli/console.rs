@@ -66,7 +66,13 @@ impl Console {
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
             && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
         let renderer = Renderer::new(has_colour);
-        Self { renderer, is_terminal, started: Instant::now(), bar: None, has_failed: false }
+        Self {
+            renderer,
+            is_terminal,
+            started: Instant::now(),
+            bar: None,
+            has_failed: false,
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -81,8 +87,12 @@ impl Console {
     /// Writes a result to standard output.
     pub fn print(&self, text: impl AsRef<[u8]>) -> Outcome {
         let mut stdout = io::stdout().lock();
-        self.without_bar(|| stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()))
-            .map_err(|error| Failure::writing(Path::new("-"), error))
+        self.without_bar(|| {
+            stdout
+                .write_all(text.as_ref())
+                .and_then(|()| stdout.flush())
+        })
+        .map_err(|error| Failure::writing(Path::new("-"), error))
     }
 
     pub fn error(&mut self, message: impl Display) {
@@ -113,7 +123,10 @@ impl Console {
         }
         if diagnostics.omitted() > 0 {
             let omitted = counted(diagnostics.omitted(), "more diagnostic");
-            self.say(Severity::Note, format_args!("{origin}: {omitted} not shown"));
+            self.say(
+                Severity::Note,
+                format_args!("{origin}: {omitted} not shown"),
+            );
         }
     }
 
@@ -125,7 +138,9 @@ impl Console {
                     .with_style(style.expect("the template is well-formed"))
                     .with_finish(ProgressFinish::AndClear)
             };
-            self.bar.get_or_insert_with(new_bar).set_position(done as u64);
+            self.bar
+                .get_or_insert_with(new_bar)
+                .set_position(done as u64);
         }
     }
 

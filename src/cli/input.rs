@@ -20,7 +20,11 @@ pub fn is_standard_stream(path: &Path) -> bool {
 
 /// What messages call an input.
 pub fn name_of(path: &Path) -> &Path {
-    if is_standard_stream(path) { Path::new("<stdin>") } else { path }
+    if is_standard_stream(path) {
+        Path::new("<stdin>")
+    } else {
+        path
+    }
 }
 
 pub enum Input {
@@ -29,7 +33,9 @@ pub enum Input {
 }
 
 pub fn source(path: &Path) -> Outcome<Source> {
-    read(path, |opened| Ok(Source::new(name_of(path), opened.into_bytes()?)))
+    read(path, |opened| {
+        Ok(Source::new(name_of(path), opened.into_bytes()?))
+    })
 }
 
 pub fn binary(path: &Path) -> Outcome<Binary> {
@@ -37,15 +43,24 @@ pub fn binary(path: &Path) -> Outcome<Binary> {
 }
 
 pub fn source_or_binary(path: &Path) -> Outcome<Input> {
-    read(path, |opened| match kdasm::bundle::is_binary(&opened.head) {
-        true => opened.into_binary().map(Input::Binary),
-        false => Ok(Input::Source(Source::new(name_of(path), opened.into_bytes()?))),
+    read(path, |opened| {
+        match kdasm::bundle::is_binary(&opened.head) {
+            true => opened.into_binary().map(Input::Binary),
+            false => Ok(Input::Source(Source::new(
+                name_of(path),
+                opened.into_bytes()?,
+            ))),
+        }
     })
 }
 
 fn read<T>(path: &Path, finish: impl FnOnce(Opened) -> io::Result<T>) -> Outcome<T> {
-    let file = (!is_standard_stream(path)).then(|| File::open(path)).transpose();
-    file.and_then(Opened::new).and_then(finish).map_err(|error| Failure::in_file(name_of(path), error))
+    let file = (!is_standard_stream(path))
+        .then(|| File::open(path))
+        .transpose();
+    file.and_then(Opened::new)
+        .and_then(finish)
+        .map_err(|error| Failure::in_file(name_of(path), error))
 }
 
 /// A file or standard input, whose first bytes have been read.
@@ -59,8 +74,14 @@ struct Opened {
 impl Opened {
     fn new(file: Option<File>) -> io::Result<Self> {
         let metadata = file.as_ref().map(File::metadata).transpose()?;
-        let size = metadata.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        let mut opened = Self { file, size, head: Vec::new() };
+        let size = metadata
+            .filter(|metadata| metadata.is_file())
+            .map(|metadata| metadata.len());
+        let mut opened = Self {
+            file,
+            size,
+            head: Vec::new(),
+        };
         opened.read_more(HEAD_BYTES)?;
         Ok(opened)
     }
@@ -99,7 +120,10 @@ pub struct Includes(RefCell<HashMap<PathBuf, Source>>);
 
 impl Includes {
     pub fn of(root: &Source) -> Self {
-        Self(RefCell::new(HashMap::from([(identity(root.path()), root.clone())])))
+        Self(RefCell::new(HashMap::from([(
+            identity(root.path()),
+            root.clone(),
+        )])))
     }
 }
 
@@ -122,8 +146,10 @@ pub fn identity(path: &Path) -> PathBuf {
 
 /// Replaces each folder with its files that have one of the extensions and that no ignore file lists.
 pub fn files(paths: &[PathBuf], extensions: &[&str], console: &mut Console) -> Vec<PathBuf> {
-    let is_wanted =
-        |path: &Path| path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted));
+    let is_wanted = |path: &Path| {
+        path.extension()
+            .is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
+    };
     let mut files = Vec::new();
     for path in paths {
         if is_standard_stream(path) || !path.is_dir() {
@@ -131,10 +157,15 @@ pub fn files(paths: &[PathBuf], extensions: &[&str], console: &mut Console) -> V
             continue;
         }
         let before = files.len();
-        for found in ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build() {
+        for found in ignore::WalkBuilder::new(path)
+            .require_git(false)
+            .sort_by_file_name(Ord::cmp)
+            .build()
+        {
             match found {
                 Ok(found)
-                    if is_wanted(found.path()) && found.file_type().is_some_and(|kind| kind.is_file()) =>
+                    if is_wanted(found.path())
+                        && found.file_type().is_some_and(|kind| kind.is_file()) =>
                 {
                     files.push(found.into_path());
                 }
@@ -143,8 +174,11 @@ pub fn files(paths: &[PathBuf], extensions: &[&str], console: &mut Console) -> V
             }
         }
         if files.len() == before {
-            let message =
-                format!("{} holds no .{} file", crate::console::shown(path), extensions.join(" or ."));
+            let message = format!(
+                "{} holds no .{} file",
+                crate::console::shown(path),
+                extensions.join(" or .")
+            );
             console.say(kdasm::Severity::Warning, message);
         }
     }

@@ -25,7 +25,11 @@ impl Binary {
         if let Self::Mapped(map) = self {
             // SAFETY: the map is shared and read-only, so a page that is touched again has the same bytes.
             let _ = unsafe {
-                map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len())
+                map.unchecked_advise_range(
+                    memmap2::UncheckedAdvice::DontNeed,
+                    range.start,
+                    range.len(),
+                )
             };
         }
     }

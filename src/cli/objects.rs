@@ -24,9 +24,9 @@ impl Selection<'_> {
         mut take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
         let visit = |entry: &Entry| match entry.content() {
-            Content::CodeObject => {
-                entry.code_object().map_or_else(Visit::Damaged, |object| Visit::Done(work(entry, object)))
-            }
+            Content::CodeObject => entry
+                .code_object()
+                .map_or_else(Visit::Damaged, |object| Visit::Done(work(entry, object))),
             other => Visit::Other(other),
         };
         let visit_all = |entries: &[Entry]| match entries {
@@ -35,10 +35,16 @@ impl Selection<'_> {
         };
         let mut contents = BTreeSet::new();
         self.visit(console, visit_all, |console, visited| {
-            contents.insert(if let Visit::Other(content) = visited { content } else { Content::CodeObject });
+            contents.insert(if let Visit::Other(content) = visited {
+                content
+            } else {
+                Content::CodeObject
+            });
             match visited {
                 Visit::Done(made) => take(console, made)?,
-                Visit::Damaged(error) => console.error(format_args!("{}: {error}", shown(self.path))),
+                Visit::Damaged(error) => {
+                    console.error(format_args!("{}: {error}", shown(self.path)))
+                }
                 Visit::Other(_) => {}
             }
             Ok(())
@@ -46,7 +52,11 @@ impl Selection<'_> {
         if contents.is_empty() || contents.contains(&Content::CodeObject) {
             return Ok(());
         }
-        let held = contents.iter().map(Content::to_string).collect::<Vec<_>>().join(", ");
+        let held = contents
+            .iter()
+            .map(Content::to_string)
+            .collect::<Vec<_>>()
+            .join(", ");
         Err(Failure::in_file(
             self.path,
             format!("no entry is a code object ({held}); see `kdasm bundle list`"),
@@ -58,7 +68,15 @@ impl Selection<'_> {
 pub fn place_of(entry: &Entry) -> Option<String> {
     let bundle = entry.bundle();
     let member = bundle.member().map(kdasm::printable);
-    let within = (bundle.format() != Format::CodeObject)
-        .then(|| format!("bundle {}, {}", bundle.index(), kdasm::printable(entry.id().as_bytes())));
-    [member, within].into_iter().flatten().reduce(|member, within| format!("{member}, {within}"))
+    let within = (bundle.format() != Format::CodeObject).then(|| {
+        format!(
+            "bundle {}, {}",
+            bundle.index(),
+            kdasm::printable(entry.id().as_bytes())
+        )
+    });
+    [member, within]
+        .into_iter()
+        .flatten()
+        .reduce(|member, within| format!("{member}, {within}"))
 }

@@ -8,8 +8,15 @@ use kdasm::{Options, Release};
 use crate::console::{Failure, Outcome};
 
 /// The long options that makefiles spell with one dash.
-const LLVM_MC_NAMES: [&str; 7] =
-    ["triple", "arch", "mcpu", "mattr", "amdhsa-code-object-version", "defsym", "filetype"];
+const LLVM_MC_NAMES: [&str; 7] = [
+    "triple",
+    "arch",
+    "mcpu",
+    "mattr",
+    "amdhsa-code-object-version",
+    "defsym",
+    "filetype",
+];
 
 #[derive(clap::Args)]
 #[command(
@@ -57,11 +64,15 @@ impl SourceOptions {
 }
 
 /// Turns `-mcpu=gfx900` into `--mcpu=gfx900`.
-pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+pub fn with_two_dashes(
+    arguments: impl Iterator<Item = OsString>,
+) -> impl Iterator<Item = OsString> {
     let mut are_options = true;
     arguments.map(move |argument| {
         are_options &= argument != "--";
-        let name = argument.to_str().and_then(|text| text.strip_prefix('-')?.split('=').next());
+        let name = argument
+            .to_str()
+            .and_then(|text| text.strip_prefix('-')?.split('=').next());
         match name {
             Some(name) if are_options && LLVM_MC_NAMES.contains(&name) => {
                 format!("-{}", argument.display()).into()
@@ -72,9 +83,13 @@ pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> impl Iterat
 }
 
 fn definition(text: &str) -> Result<(String, i64), &'static str> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=INTEGER")?;
-    let (sign, digits) = value.strip_prefix('-').map_or((1, value), |digits| (-1, digits));
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("expected NAME=INTEGER")?;
+    let (sign, digits) = value
+        .strip_prefix('-')
+        .map_or((1, value), |digits| (-1, digits));
     let (radix, digits) = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
         [b'0', b'b' | b'B', ..] => (2, &digits[2..]),
@@ -82,6 +97,7 @@ fn definition(text: &str) -> Result<(String, i64), &'static str> {
         [b'0', ..] => (8, digits),
         _ => (10, digits),
     };
-    let magnitude = u64::from_str_radix(digits, radix).map_err(|_| "the value is no 64-bit integer")?;
+    let magnitude =
+        u64::from_str_radix(digits, radix).map_err(|_| "the value is no 64-bit integer")?;
     Ok((name.to_owned(), magnitude.cast_signed().wrapping_mul(sign)))
 }

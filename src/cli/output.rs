@@ -37,7 +37,9 @@ pub fn is_stream(path: &Path) -> bool {
 /// Refuses to send bytes that are not text to a terminal.
 pub fn require_no_terminal(path: &Path) -> Outcome {
     match is_standard_stream(path) && io::IsTerminal::is_terminal(&io::stdout()) {
-        true => Err(Failure::usage("the output is binary, and standard output is a terminal; use -o FILE")),
+        true => Err(Failure::usage(
+            "the output is binary, and standard output is a terminal; use -o FILE",
+        )),
         false => Ok(()),
     }
 }
@@ -53,7 +55,9 @@ pub fn require_distinct(output: &Path, input: &Path) -> Outcome {
 /// Refuses standard input for an option that edits its input.
 pub fn require_file(path: &Path, option: &str) -> Outcome {
     match is_standard_stream(path) {
-        true => Err(Failure::usage(format!("{option} needs a file, not standard input"))),
+        true => Err(Failure::usage(format!(
+            "{option} needs a file, not standard input"
+        ))),
         false => Ok(()),
     }
 }
@@ -69,8 +73,12 @@ impl Batch {
     pub fn add(&mut self, path: &Path, pieces: &[&[u8]]) -> Outcome {
         let written = match destination(path) {
             _ if is_standard_stream(path) => write_pieces(&mut io::stdout(), pieces),
-            Some(file) => stage(file.parent().unwrap_or(&file), fs::metadata(&file).ok(), pieces)
-                .map(|staged| self.add_staged(staged, file)),
+            Some(file) => stage(
+                file.parent().unwrap_or(&file),
+                fs::metadata(&file).ok(),
+                pieces,
+            )
+            .map(|staged| self.add_staged(staged, file)),
             None => File::options()
                 .append(true)
                 .open(path)
@@ -100,16 +108,25 @@ impl Batch {
 
     pub fn commit(self) -> Outcome {
         let persist = |(staged, path): (TempPath, PathBuf)| {
-            staged.persist(&path).map_err(|failure| Failure::writing(&path, failure.error))
+            staged
+                .persist(&path)
+                .map_err(|failure| Failure::writing(&path, failure.error))
         };
         self.0.into_iter().try_for_each(persist)
     }
 }
 
 /// Writes a file with a temporary name, and with the owner and permissions of the one that it will replace.
-pub fn stage(folder: &Path, replaced: Option<fs::Metadata>, pieces: &[&[u8]]) -> io::Result<TempPath> {
+pub fn stage(
+    folder: &Path,
+    replaced: Option<fs::Metadata>,
+    pieces: &[&[u8]],
+) -> io::Result<TempPath> {
     let create = |path: &Path| File::create_new(path);
-    let (mut file, staged) = tempfile::Builder::new().prefix(".kdasm").make_in(folder, create)?.into_parts();
+    let (mut file, staged) = tempfile::Builder::new()
+        .prefix(".kdasm")
+        .make_in(folder, create)?
+        .into_parts();
     if let Some(replaced) = replaced {
         #[cfg(unix)]
         {
@@ -137,7 +154,12 @@ fn destination(path: &Path) -> Option<PathBuf> {
         }
         match fs::read_link(&path) {
             Ok(target) => path = path.parent()?.join(target),
-            Err(_) => return fs::metadata(&path).ok().is_none_or(|found| found.is_file()).then_some(path),
+            Err(_) => {
+                return fs::metadata(&path)
+                    .ok()
+                    .is_none_or(|found| found.is_file())
+                    .then_some(path);
+            }
         }
     }
     None

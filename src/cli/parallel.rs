@@ -15,7 +15,9 @@ pub fn in_order<Item: Send, Made: Send>(
     mut take: impl FnMut(Made) -> Outcome,
 ) -> Outcome {
     let mut items = items.into_iter().peekable();
-    let Some(first) = items.next() else { return Ok(()) };
+    let Some(first) = items.next() else {
+        return Ok(());
+    };
     if items.peek().is_none() {
         return take(work(first));
     }
@@ -26,8 +28,10 @@ pub fn in_order<Item: Send, Made: Send>(
             scope.spawn_fifo(move |_| drop(sender.send(work(item))));
             receiver
         });
-        let mut waiting: VecDeque<_> =
-            started.by_ref().take(BACKLOG * rayon::current_num_threads()).collect();
+        let mut waiting: VecDeque<_> = started
+            .by_ref()
+            .take(BACKLOG * rayon::current_num_threads())
+            .collect();
         // A worker that panics sends nothing, and the scope passes its panic on.
         while let Some(Ok(made)) = waiting.pop_front().map(|receiver| receiver.recv()) {
             waiting.extend(started.next());

@@ -19,7 +19,12 @@ const MOST_LISTED: usize = 40;
 #[derive(clap::Args, Default)]
 pub struct ArchFilter {
     /// Only the code that runs on this target, such as gfx90a or gfx90a:xnack-
-    #[arg(long, visible_alias = "arch-name", value_name = "ID", value_delimiter = ',')]
+    #[arg(
+        long,
+        visible_alias = "arch-name",
+        value_name = "ID",
+        value_delimiter = ','
+    )]
     arch: Vec<String>,
 }
 
@@ -50,7 +55,10 @@ impl KernelGlob {
 
     pub fn found_nothing(&self, path: &Path) -> Failure {
         let glob = kdasm::printable(self.0.glob().glob().as_bytes());
-        Failure::in_file(path, format!("no kernel matches `{glob}`; `kdasm dump` lists them"))
+        Failure::in_file(
+            path,
+            format!("no kernel matches `{glob}`; `kdasm dump` lists them"),
+        )
     }
 }
 
@@ -76,7 +84,11 @@ impl<'a> Selection<'a> {
     }
 
     pub fn new(path: &'a Path, bytes: Binary, filter: &'a ArchFilter) -> Self {
-        Self { path: name_of(path), bytes, filter }
+        Self {
+            path: name_of(path),
+            bytes,
+            filter,
+        }
     }
 
     /// Runs `work` on each bundle's wanted entries, in parallel, and `take` on the results in order.
@@ -94,28 +106,51 @@ impl<'a> Selection<'a> {
             Ok(bundle) => self.visit_bundle(&bundle, &work),
             Err(error) => {
                 let end = error.offset().unwrap_or(0);
-                Visited { made: Vec::new(), damage: vec![error], passed_over: Vec::new(), end }
+                Visited {
+                    made: Vec::new(),
+                    damage: vec![error],
+                    passed_over: Vec::new(),
+                    end,
+                }
             }
         };
         parallel::in_order(bundle::read(&self.bytes), visit, |visited| {
-            for error in visited.damage.iter().take(MOST_LISTED.saturating_sub(errors)) {
+            for error in visited
+                .damage
+                .iter()
+                .take(MOST_LISTED.saturating_sub(errors))
+            {
                 console.error(format_args!("{}: {error}", shown(self.path)));
             }
             errors += visited.damage.len();
             wanted += visited.made.len();
             passed_over.extend(visited.passed_over);
             console.progress(visited.end, self.bytes.len());
-            visited.made.into_iter().try_for_each(|made| take(console, made))
+            visited
+                .made
+                .into_iter()
+                .try_for_each(|made| take(console, made))
         })?;
         if errors > MOST_LISTED {
             let omitted = counted(errors - MOST_LISTED, "more error");
-            console.say(Severity::Note, format_args!("{}: {omitted} not shown", shown(self.path)));
+            console.say(
+                Severity::Note,
+                format_args!("{}: {omitted} not shown", shown(self.path)),
+            );
         }
         let is_explained = errors > 0 && passed_over.is_empty();
-        if wanted > 0 || is_explained { Ok(()) } else { Err(self.found_nothing(passed_over)) }
+        if wanted > 0 || is_explained {
+            Ok(())
+        } else {
+            Err(self.found_nothing(passed_over))
+        }
     }
 
-    fn visit_bundle<Made>(&self, bundle: &Bundle, work: impl Fn(&[Entry]) -> Vec<Made>) -> Visited<Made> {
+    fn visit_bundle<Made>(
+        &self,
+        bundle: &Bundle,
+        work: impl Fn(&[Entry]) -> Vec<Made>,
+    ) -> Visited<Made> {
         let (mut wanted, mut passed_over, mut damage) = (Vec::new(), Vec::new(), Vec::new());
         for entry in bundle.entries() {
             match entry {
@@ -126,7 +161,12 @@ impl<'a> Selection<'a> {
         }
         let made = work(&wanted);
         self.bytes.release(bundle.range());
-        Visited { made, damage, passed_over, end: bundle.range().end }
+        Visited {
+            made,
+            damage,
+            passed_over,
+            end: bundle.range().end,
+        }
     }
 
     fn found_nothing(&self, mut targets: BTreeSet<String>) -> Failure {
@@ -134,9 +174,16 @@ impl<'a> Selection<'a> {
         if targets.is_empty() {
             return Failure::in_file(self.path, "there is no device code in it");
         }
-        let listed: Vec<&str> = targets.iter().map(String::as_str).take(MOST_LISTED).collect();
-        let message =
-            format!("no entry matches `{}`; it has {}", self.filter.arch.join(","), listed.join(", "));
+        let listed: Vec<&str> = targets
+            .iter()
+            .map(String::as_str)
+            .take(MOST_LISTED)
+            .collect();
+        let message = format!(
+            "no entry matches `{}`; it has {}",
+            self.filter.arch.join(","),
+            listed.join(", ")
+        );
         Failure::in_file(self.path, kdasm::printable(message.as_bytes()))
     }
 }

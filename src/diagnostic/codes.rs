@@ -47,4 +47,8 @@ codes! {
 }
 
 /// Follows from a mistake that is already reported, and is never shown.
-pub(crate) const CONSEQUENCE: Code = Code { name: "consequence", severity: Severity::Note, summary: "" };
+pub(crate) const CONSEQUENCE: Code = Code {
+    name: "consequence",
+    severity: Severity::Note,
+    summary: "",
+};

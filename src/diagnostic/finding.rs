@@ -28,13 +28,22 @@ impl Code {
     /// A finding with no place.
     pub fn about<Place>(&self, message: impl Into<String>) -> Box<Finding<Place>> {
         let (code, severity, message) = (self.name, self.severity, message.into());
-        Box::new(Finding { code, severity, message, labels: Vec::new(), help: None, fix: Vec::new() })
+        Box::new(Finding {
+            code,
+            severity,
+            message,
+            labels: Vec::new(),
+            help: None,
+            fix: Vec::new(),
+        })
     }
 }
 
 impl Limit {
     pub fn exceeded_at<Place>(&self, place: Place) -> Box<Finding<Place>> {
-        codes::LIMIT.at(place, self.to_string()).help("look for a runaway macro or count, or split the input")
+        codes::LIMIT
+            .at(place, self.to_string())
+            .help("look for a runaway macro or count, or split the input")
     }
 }
 
@@ -62,8 +71,13 @@ impl<Place> Finding<Place> {
     }
 
     /// Adds a place, if there is one.
-    pub fn also(mut self: Box<Self>, place: impl Into<Option<Place>>, text: impl Into<String>) -> Box<Self> {
-        self.labels.extend(place.into().map(|place| (place, text.into())));
+    pub fn also(
+        mut self: Box<Self>,
+        place: impl Into<Option<Place>>,
+        text: impl Into<String>,
+    ) -> Box<Self> {
+        self.labels
+            .extend(place.into().map(|place| (place, text.into())));
         self
     }
 
@@ -90,9 +104,26 @@ impl<Place> Finding<Place> {
     }
 
     pub fn relocate<New>(self, mut relocate: impl FnMut(Place) -> New) -> Box<Finding<New>> {
-        let Self { code, severity, message, labels, help, fix } = self;
-        let labels = labels.into_iter().map(|(place, text)| (relocate(place), text)).collect();
-        Box::new(Finding { code, severity, message, labels, help, fix })
+        let Self {
+            code,
+            severity,
+            message,
+            labels,
+            help,
+            fix,
+        } = self;
+        let labels = labels
+            .into_iter()
+            .map(|(place, text)| (relocate(place), text))
+            .collect();
+        Box::new(Finding {
+            code,
+            severity,
+            message,
+            labels,
+            help,
+            fix,
+        })
     }
 }
 
@@ -107,7 +138,10 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    #[expect(clippy::boxed_local, reason = "findings travel boxed, to keep results small")]
+    #[expect(
+        clippy::boxed_local,
+        reason = "findings travel boxed, to keep results small"
+    )]
     pub fn push(&mut self, finding: Box<Finding>) {
         self.offered += 1;
         let place = finding.labels.first().map(|(span, _)| span.written.start());
@@ -117,7 +151,11 @@ impl Findings {
         }
         if self.kept.len() == limits::DIAGNOSTICS.most {
             self.omitted += 1;
-            match self.kept.iter().rposition(|kept| kept.severity < finding.severity) {
+            match self
+                .kept
+                .iter()
+                .rposition(|kept| kept.severity < finding.severity)
+            {
                 Some(milder) => self.kept.remove(milder),
                 None => return,
             };
@@ -137,7 +175,9 @@ impl Findings {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.kept.iter().any(|finding| finding.severity == Severity::Error)
+        self.kept
+            .iter()
+            .any(|finding| finding.severity == Severity::Error)
     }
 
     pub fn retain(&mut self, keep: impl FnMut(&Finding) -> bool) {
@@ -155,13 +195,23 @@ impl Findings {
     /// Puts the findings in the order of the text; those with no place go last.
     pub fn sort(&mut self) {
         self.kept.sort_by_key(|finding| {
-            finding.labels.first().map_or(usize::MAX, |(span, _)| span.written.start())
+            finding
+                .labels
+                .first()
+                .map_or(usize::MAX, |(span, _)| span.written.start())
         });
     }
 
     pub fn resolve(self, map: &SourceMap) -> Diagnostics {
-        let shown = self.kept.into_iter().map(|finding| resolve(finding, map)).collect();
-        Diagnostics { shown, omitted: self.omitted }
+        let shown = self
+            .kept
+            .into_iter()
+            .map(|finding| resolve(finding, map))
+            .collect();
+        Diagnostics {
+            shown,
+            omitted: self.omitted,
+        }
     }
 }
 
@@ -176,10 +226,18 @@ impl From<Box<Finding>> for Findings {
 fn resolve(finding: Finding, map: &SourceMap) -> Diagnostic {
     let label = |(span, text): (Span, String)| {
         let (source, extent) = map.resolve(span.written);
-        Label { source: source.clone(), range: extent.start()..extent.end(), text }
+        Label {
+            source: source.clone(),
+            range: extent.start()..extent.end(),
+            text,
+        }
     };
-    let mut steps: Vec<(Via, Span)> =
-        finding.labels.iter().take(1).flat_map(|(span, _)| map.trail(*span)).collect();
+    let mut steps: Vec<(Via, Span)> = finding
+        .labels
+        .iter()
+        .take(1)
+        .flat_map(|(span, _)| map.trail(*span))
+        .collect();
     // A recursion is one step, and the middle of a long trail says little.
     steps.dedup_by_key(|(_, site)| site.written);
     if steps.len() > 2 * TRAIL_ENDS {
@@ -193,7 +251,14 @@ fn resolve(finding: Finding, map: &SourceMap) -> Diagnostic {
         };
         label((site, text.to_owned()))
     });
-    let Finding { code, severity, message, labels, help, .. } = finding;
+    let Finding {
+        code,
+        severity,
+        message,
+        labels,
+        help,
+        ..
+    } = finding;
     Diagnostic {
         severity,
         code,

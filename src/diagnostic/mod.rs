@@ -67,7 +67,11 @@ impl Label {
     /// The line and the column in characters, both from 1, at which the place starts.
     pub fn position(&self) -> (usize, usize) {
         let (number, line) = self.source.line_at(self.range.start);
-        let before = self.source.text().get(line.start..self.range.start).unwrap_or_default();
+        let before = self
+            .source
+            .text()
+            .get(line.start..self.range.start)
+            .unwrap_or_default();
         (number, bstr::ByteSlice::chars(before).count() + 1)
     }
 }
@@ -77,7 +81,11 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(label) = self.labels.first() {
             let (line, column) = label.position();
-            write!(f, "{}:{line}:{column}: ", printable(label.source.path().as_os_str().as_encoded_bytes()))?;
+            write!(
+                f,
+                "{}:{line}:{column}: ",
+                printable(label.source.path().as_os_str().as_encoded_bytes())
+            )?;
         }
         write!(f, "{}[{}]: {}", self.severity, self.code, self.message)
     }
@@ -109,7 +117,8 @@ impl Diagnostics {
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}"))
+        self.iter()
+            .try_for_each(|diagnostic| writeln!(f, "{diagnostic}"))
     }
 }
 
@@ -124,11 +133,17 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), offset: None }
+        Self {
+            message: message.into(),
+            offset: None,
+        }
     }
 
     pub(crate) fn at(offset: usize, message: impl Into<String>) -> Self {
-        Self { message: message.into(), offset: Some(offset) }
+        Self {
+            message: message.into(),
+            offset: Some(offset),
+        }
     }
 
     /// The same error, for bytes that start at `start` in a larger whole.
@@ -138,12 +153,18 @@ impl Error {
 
     /// The same error, at `end` if its offset lies beyond that.
     pub(crate) fn capped(self, end: usize) -> Self {
-        Self { offset: self.offset.map(|offset| offset.min(end)), ..self }
+        Self {
+            offset: self.offset.map(|offset| offset.min(end)),
+            ..self
+        }
     }
 
     /// Names what the error is about.
     pub(crate) fn within(self, whole: impl fmt::Display) -> Self {
-        Self { message: format!("{whole}: {}", self.message), ..self }
+        Self {
+            message: format!("{whole}: {}", self.message),
+            ..self
+        }
     }
 
     /// The offset in the binary at which reading failed.

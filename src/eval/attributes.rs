@@ -37,10 +37,16 @@ impl Evaluator<'_> {
 
     pub(super) fn place_label(&mut self, id: SymbolId, name: Extent) {
         let is_free = match self.symbols[id] {
-            Symbol { definition: Definition::Constant(_), is_fixed, is_predefined, .. } => {
-                !is_fixed && !is_predefined
-            }
-            ref symbol => matches!(symbol.definition, Definition::Undefined | Definition::Poisoned),
+            Symbol {
+                definition: Definition::Constant(_),
+                is_fixed,
+                is_predefined,
+                ..
+            } => !is_fixed && !is_predefined,
+            ref symbol => matches!(
+                symbol.definition,
+                Definition::Undefined | Definition::Poisoned
+            ),
         };
         if !is_free {
             return self.redefinition(id, name);
@@ -49,7 +55,11 @@ impl Evaluator<'_> {
         self.symbols.define(id, Definition::Label(location));
         self.symbols[id].span = self.span(name);
         if self.is_tracing() {
-            self.regions.push(Region { label: id, location, usage: Usage::default() });
+            self.regions.push(Region {
+                label: id,
+                location,
+                usage: Usage::default(),
+            });
             self.sections.current_mut().region = Some(self.regions.len() - 1);
         }
     }
@@ -70,14 +80,21 @@ impl Evaluator<'_> {
         });
     }
 
-    pub(super) fn assignment(&mut self, text: &[u8], name: Extent, value: Extent) -> Result<(), Fault> {
+    pub(super) fn assignment(
+        &mut self,
+        text: &[u8],
+        name: Extent,
+        value: Extent,
+    ) -> Result<(), Fault> {
         if &text[name] == b"." {
             self.operands.parse(Shape::Expression, text, value)?;
             return self.pad_to_origin(text, value);
         }
         let id = self.declared_symbol(text, name)?;
         self.usage.steps += text[value].len() / 8;
-        self.operands.parse(Shape::Expression, text, value).inspect_err(|_| self.poison(id))?;
+        self.operands
+            .parse(Shape::Expression, text, value)
+            .inspect_err(|_| self.poison(id))?;
         self.assign(text, id, name, 0)
     }
 
@@ -93,12 +110,26 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn assign(&mut self, text: &[u8], mut id: SymbolId, name: Extent, operand: usize) -> Result<(), Fault> {
+    fn assign(
+        &mut self,
+        text: &[u8],
+        mut id: SymbolId,
+        name: Extent,
+        operand: usize,
+    ) -> Result<(), Fault> {
         self.notice_use(id, name);
-        let value = self.eventually(text, operand).inspect_err(|_| self.poison(id))?;
-        let Symbol { definition, is_awaited, is_fixed, .. } = &self.symbols[id];
-        let is_final =
-            *is_fixed && self.setup.is_strict && self.setup.release.has(Behaviour::ConstantsAreFixed);
+        let value = self
+            .eventually(text, operand)
+            .inspect_err(|_| self.poison(id))?;
+        let Symbol {
+            definition,
+            is_awaited,
+            is_fixed,
+            ..
+        } = &self.symbols[id];
+        let is_final = *is_fixed
+            && self.setup.is_strict
+            && self.setup.release.has(Behaviour::ConstantsAreFixed);
         let keeps_old_value = match definition {
             _ if is_final => None,
             Definition::Label(_) | Definition::Common { .. } => None,
@@ -121,13 +152,18 @@ impl Evaluator<'_> {
             Eventually::Later(_, Unresolved::Poisoned) => Definition::Poisoned,
             Eventually::Later(formula, _) => {
                 self.symbols[id].span = self.span(self.operands.list[operand].at);
-                Definition::Waiting(Box::new(Waiting { formula, ..Waiting::default() }))
+                Definition::Waiting(Box::new(Waiting {
+                    formula,
+                    ..Waiting::default()
+                }))
             }
         };
         self.symbols.define(id, definition);
         self.symbols[id].is_assigned = true;
         if self.purpose == Purpose::Migrate {
-            self.trace.last_assigned.insert(text[name].into(), self.usage.steps);
+            self.trace
+                .last_assigned
+                .insert(text[name].into(), self.usage.steps);
         }
         Ok(())
     }
@@ -140,15 +176,23 @@ impl Evaluator<'_> {
 
     /// After a `.set` that does not parse, uses of its symbol are not mistakes of their own.
     pub(super) fn poison_assigned(&mut self, call: Call<'_>) {
-        let name =
-            self.operands.list.first().filter(|operand| operand.form == Form::Name).map(|operand| operand.at);
+        let name = self
+            .operands
+            .list
+            .first()
+            .filter(|operand| operand.form == Form::Name)
+            .map(|operand| operand.at);
         if let (Action::Set | Action::SetOnce, Some(name)) = (call.directive.action, name) {
             let id = self.symbols.intern(&call.text[name]);
             self.poison(id);
         }
     }
 
-    pub(super) fn each_symbol(&mut self, call: Call<'_>, change: impl Fn(&mut Symbol)) -> Result<(), Fault> {
+    pub(super) fn each_symbol(
+        &mut self,
+        call: Call<'_>,
+        change: impl Fn(&mut Symbol),
+    ) -> Result<(), Fault> {
         for index in 0..self.operands.list.len() {
             let id = self.declared_symbol(call.text, self.operands.list[index].at)?;
             change(&mut self.symbols[id]);
@@ -162,19 +206,26 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn hsa_variable(&mut self, call: Call<'_>, binding: Binding) -> Result<(), Fault> {
-        self.each_symbol(call, |symbol| (symbol.kind, symbol.binding) = (elf::STT_OBJECT, Some(binding)))
+        self.each_symbol(call, |symbol| {
+            (symbol.kind, symbol.binding) = (elf::STT_OBJECT, Some(binding))
+        })
     }
 
     pub(super) fn symbol_type(&mut self, call: Call<'_>) -> Result<(), Fault> {
-        let [name, kind] = self.operands.list[..] else { return Ok(()) };
+        let [name, kind] = self.operands.list[..] else {
+            return Ok(());
+        };
         let spelling = literal::contents(&call.text[kind.at]);
-        let known = SYMBOL_TYPES
-            .iter()
-            .find(|(word, constant, _)| spelling == word.as_bytes() || spelling == constant.as_bytes());
+        let known = SYMBOL_TYPES.iter().find(|(word, constant, _)| {
+            spelling == word.as_bytes() || spelling == constant.as_bytes()
+        });
         let (.., number) = known.ok_or_else(|| {
             let likely = self.closest(spelling, SYMBOL_TYPES.iter().map(|(word, ..)| *word));
             codes::SYNTAX
-                .at(kind.at, format!("no symbol type is called `{}`", shown(spelling)))
+                .at(
+                    kind.at,
+                    format!("no symbol type is called `{}`", shown(spelling)),
+                )
                 .suggest(likely)
         })?;
         let id = self.declared_symbol(call.text, name.at)?;
@@ -188,7 +239,9 @@ impl Evaluator<'_> {
         let id = self.declared_symbol(call.text, self.operands.list[0].at)?;
         match self.eventually(call.text, 1)? {
             Eventually::Now(size) => self.symbols[id].size = size as u64,
-            Eventually::Later(formula, _) => self.defer(formula, self.operands.list[1].at, Use::Size(id)),
+            Eventually::Later(formula, _) => {
+                self.defer(formula, self.operands.list[1].at, Use::Size(id))
+            }
         }
         Ok(())
     }
@@ -202,14 +255,18 @@ impl Evaluator<'_> {
 
     pub(super) fn common(&mut self, call: Call<'_>, is_local: bool) -> Result<(), Fault> {
         let (id, size) = self.allocation(call, i64::MAX as u64)?;
-        let alignment = self.alignment(call.text, 2, Alignment::Exponent)?.unwrap_or(1);
+        let alignment = self
+            .alignment(call.text, 2, Alignment::Exponent)?
+            .unwrap_or(1);
         if !is_local && self.symbols[id].binding != Some(Binding::Local) {
             self.declare_common(id, size, elf::SHN_COMMON, alignment);
             return Ok(());
         }
         (self.symbols[id].kind, self.symbols[id].size) = (elf::STT_OBJECT, size);
         self.in_section(b".bss", None, call.word, |this| {
-            this.sections.align(alignment, &[0], None).map_err(|limit| limit.exceeded_at(call.word))?;
+            this.sections
+                .align(alignment, &[0], None)
+                .map_err(|limit| limit.exceeded_at(call.word))?;
             this.place_label(id, this.operands.list[0].at);
             this.emit_repeated(&[0], size, call.word)
         })
@@ -219,8 +276,10 @@ impl Evaluator<'_> {
         let id = self.declared_symbol(call.text, self.operands.list[0].at)?;
         let size = self.number(call.text, 1)?;
         if size as u64 > most {
-            return Err(codes::OUT_OF_RANGE
-                .at(self.operands.list[1].at, format!("the size is {size}, but must be from 0 to {most}")));
+            return Err(codes::OUT_OF_RANGE.at(
+                self.operands.list[1].at,
+                format!("the size is {size}, but must be from 0 to {most}"),
+            ));
         }
         Ok((id, size as u64))
     }
@@ -228,10 +287,12 @@ impl Evaluator<'_> {
     fn declare_common(&mut self, id: SymbolId, size: u64, section: u16, alignment: u64) {
         let name = self.operands.list[0].at;
         match self.symbols[id].definition {
-            Definition::Common { alignment: known, .. }
-                if (known, self.symbols[id].size) == (alignment, size) => {}
+            Definition::Common {
+                alignment: known, ..
+            } if (known, self.symbols[id].size) == (alignment, size) => {}
             Definition::Undefined | Definition::Poisoned => {
-                self.symbols.define(id, Definition::Common { section, alignment });
+                self.symbols
+                    .define(id, Definition::Common { section, alignment });
                 let span = self.span(name);
                 let symbol = &mut self.symbols[id];
                 (symbol.kind, symbol.size, symbol.span) = (elf::STT_OBJECT, size, span);

@@ -46,12 +46,20 @@ impl Evaluator<'_> {
                 *next = after_closer(text, code, *next);
                 return is_sound;
             }
-            if let Err(fault) = if code.is_empty() { Ok(()) } else { entry(self, code) } {
+            if let Err(fault) = if code.is_empty() {
+                Ok(())
+            } else {
+                entry(self, code)
+            } {
                 if fault.code == codes::UNKNOWN_FIELD.name && !is_known_closed {
                     is_known_closed = is_closed(call, start);
                     if !is_known_closed {
                         // The block ended here, and this line is an ordinary one or the mistyped end.
-                        *next = if text[code].starts_with(b".end_") { *next } else { start };
+                        *next = if text[code].starts_with(b".end_") {
+                            *next
+                        } else {
+                            start
+                        };
                         break;
                     }
                 }
@@ -94,7 +102,12 @@ impl Evaluator<'_> {
             Eventually::Later(_, reason) => return Err(self.needed_now(text, index, reason)),
         };
         let (name, expression) = (self.span(name), self.span(self.operands.list[index].at));
-        self.entries.push(Entry { field, name, expression, value });
+        self.entries.push(Entry {
+            field,
+            name,
+            expression,
+            value,
+        });
         Ok(())
     }
 
@@ -118,7 +131,13 @@ impl Evaluator<'_> {
             })
         });
         self.usage.records += 4;
-        self.blocks.push(Block { launch, location, symbol, trace, waiting });
+        self.blocks.push(Block {
+            launch,
+            location,
+            symbol,
+            trace,
+            waiting,
+        });
         Ok(())
     }
 
@@ -135,35 +154,49 @@ impl Evaluator<'_> {
         let is_statement = Directive::find(spelling).is_some()
             || self.macros.contains_key(spelling)
             || spec::is_mnemonic(spelling)
-                && !matches!(Statement::read(call.text, code), Statement::Assignment { .. })
+                && !matches!(
+                    Statement::read(call.text, code),
+                    Statement::Assignment { .. }
+                )
             || matches!(Statement::read(call.text, code), Statement::Label { .. });
         if name.is_empty() {
             return crate::syntax::operands::stray_character(call.text, code.start());
         }
-        let fault = codes::UNKNOWN_FIELD
-            .at(name, format!("`{}` is not a field of `{}`", shown(spelling), call.directive.name));
+        let fault = codes::UNKNOWN_FIELD.at(
+            name,
+            format!(
+                "`{}` is not a field of `{}`",
+                shown(spelling),
+                call.directive.name
+            ),
+        );
         match Directive::find(spelling).map(|directive| directive.action) {
             Some(Action::ElseIf | Action::Else | Action::EndIf) if self.findings.has_errors() => {
                 return codes::CONSEQUENCE.about("");
             }
             Some(Action::If(_)) => {
-                return fault.help("set a symbol under the condition above the block, and use it here");
+                return fault
+                    .help("set a symbol under the condition above the block, and use it here");
             }
             _ if is_statement => {
                 return fault.help("only fields can stand inside the block; move this line out");
             }
             _ => {}
         }
-        let likely = self.closest(spelling.strip_prefix(prefix.as_bytes()).unwrap_or(spelling), known);
+        let likely = self.closest(
+            spelling.strip_prefix(prefix.as_bytes()).unwrap_or(spelling),
+            known,
+        );
         fault.suggest(likely.map(|likely| format!("{prefix}{likely}")))
     }
 }
 
 /// Whether the block's end comes before the start of another.
 fn is_closed(call: Call<'_>, from: usize) -> bool {
-    let words =
-        lines(call.text, from).map(|line| &call.text[line.code][..name_length(&call.text[line.code])]);
-    let mut ends = words
-        .filter(|word| *word == call.directive.closer.as_bytes() || *word == call.directive.name.as_bytes());
+    let words = lines(call.text, from)
+        .map(|line| &call.text[line.code][..name_length(&call.text[line.code])]);
+    let mut ends = words.filter(|word| {
+        *word == call.directive.closer.as_bytes() || *word == call.directive.name.as_bytes()
+    });
     ends.next() == Some(call.directive.closer.as_bytes())
 }

@@ -29,7 +29,9 @@ const SPECIFIERS: [(&str, u32); 10] = [
 
 pub(super) fn without_specifier(name: &[u8]) -> (&[u8], Option<u32>) {
     let (symbol, suffix) = name.split_at(memchr::memchr(b'@', name).unwrap_or(name.len()));
-    let known = SPECIFIERS.iter().find(|(specifier, _)| specifier.as_bytes().eq_ignore_ascii_case(suffix));
+    let known = SPECIFIERS
+        .iter()
+        .find(|(specifier, _)| specifier.as_bytes().eq_ignore_ascii_case(suffix));
     known.map_or((name, None), |(_, relocation)| (symbol, Some(*relocation)))
 }
 
@@ -39,11 +41,17 @@ fn fits(value: i64, size: usize) -> bool {
 }
 
 /// The warning for a value of which only the low `size` bytes are stored.
-pub(super) fn truncation<Place>(value: i64, size: usize, place: Place) -> Option<Box<Finding<Place>>> {
+pub(super) fn truncation<Place>(
+    value: i64,
+    size: usize,
+    place: Place,
+) -> Option<Box<Finding<Place>>> {
     (!fits(value, size)).then(|| {
         let (bits, stored) = (8 * size, value as u64 & u64::MAX >> (64 - 8 * size));
-        codes::TRUNCATED_VALUE
-            .at(place, format!("{value} does not fit in {bits} bits, so {stored} is stored"))
+        codes::TRUNCATED_VALUE.at(
+            place,
+            format!("{value} does not fit in {bits} bits, so {stored} is stored"),
+        )
     })
 }
 
@@ -58,54 +66,80 @@ impl Evaluator<'_> {
         match data {
             Data::Integers(size) => operands.try_for_each(|index| self.integer(text, index, size)),
             Data::Floats(size) => operands.try_for_each(|index| self.float(text, index, size)),
-            Data::Leb128 { signed } => operands.try_for_each(|index| self.leb128(text, index, signed)),
+            Data::Leb128 { signed } => {
+                operands.try_for_each(|index| self.leb128(text, index, signed))
+            }
             Data::Strings { terminated } => operands.try_for_each(|index| {
                 let mut bytes = self.string(text, index)?;
                 bytes.extend(terminated.then_some(0));
                 self.emit_repeated(&bytes, 1, call.word)
             }),
             Data::Space => {
-                let (count, fill) = (self.count(text, 0)?, self.low_bytes(text, 1, 1)?.unwrap_or(0));
+                let (count, fill) = (
+                    self.count(text, 0)?,
+                    self.low_bytes(text, 1, 1)?.unwrap_or(0),
+                );
                 self.emit_repeated(&[fill as u8], count, call.extent())
             }
             Data::Fill => {
                 let count = self.number(text, 0)?.max(0) as u64;
                 let size = self.optional_number(text, 1)?.unwrap_or(1).clamp(0, 8) as usize;
                 // llvm-mc takes only the low 32 bits of the value, whatever the size.
-                let value = u64::from(self.low_bytes(text, 2, size.clamp(1, 4))?.unwrap_or(0) as u32);
+                let value =
+                    u64::from(self.low_bytes(text, 2, size.clamp(1, 4))?.unwrap_or(0) as u32);
                 self.emit_repeated(&value.to_le_bytes()[..size], count, call.extent())
             }
             Data::Origin => self.pad_to_origin(text, call.operands),
             Data::File => {
                 let file = self.load(call)?;
                 let skip = self.optional_number(text, 1)?.unwrap_or(0) as usize;
-                let count = self.optional_number(text, 2)?.map_or(usize::MAX, |count| count.max(0) as usize);
+                let count = self
+                    .optional_number(text, 2)?
+                    .map_or(usize::MAX, |count| count.max(0) as usize);
                 let rest = file.text().get(skip..).ok_or_else(|| {
-                    codes::OUT_OF_RANGE.at(call.operands, "the bytes to skip are not all in the file")
+                    codes::OUT_OF_RANGE
+                        .at(call.operands, "the bytes to skip are not all in the file")
                 })?;
                 self.emit_repeated(&rest[..count.min(rest.len())], 1, call.extent())
             }
         }
     }
 
-    pub(super) fn emit_repeated(&mut self, bytes: &[u8], count: u64, at: Extent) -> Result<(), Fault> {
+    pub(super) fn emit_repeated(
+        &mut self,
+        bytes: &[u8],
+        count: u64,
+        at: Extent,
+    ) -> Result<(), Fault> {
         if self.sections.stores_nothing() && bytes.iter().any(|byte| *byte != 0) {
             return Err(self.only_zeros(at));
         }
-        self.sections.emit(bytes, count).map_err(|limit| limit.exceeded_at(at))
+        self.sections
+            .emit(bytes, count)
+            .map_err(|limit| limit.exceeded_at(at))
     }
 
     fn only_zeros(&self, at: Extent) -> Fault {
         let name = shown(&self.sections.get(self.sections.current).name);
         codes::CONFLICT
-            .at(at, format!("`{name}` has no bytes in the file, so it can hold only zeros"))
+            .at(
+                at,
+                format!("`{name}` has no bytes in the file, so it can hold only zeros"),
+            )
             .help("put this in `.data` or `.rodata`")
     }
 
     /// An operand that may be left out, of which only the low `size` bytes are stored.
-    pub(super) fn low_bytes(&mut self, text: &[u8], index: usize, size: usize) -> Result<Option<i64>, Fault> {
+    pub(super) fn low_bytes(
+        &mut self,
+        text: &[u8],
+        index: usize,
+        size: usize,
+    ) -> Result<Option<i64>, Fault> {
         let value = self.optional_number(text, index)?;
-        if let Some(warning) = value.and_then(|value| truncation(value, size, self.operands.list[index].at)) {
+        if let Some(warning) =
+            value.and_then(|value| truncation(value, size, self.operands.list[index].at))
+        {
             self.report(warning);
         }
         Ok(value)
@@ -114,8 +148,10 @@ impl Evaluator<'_> {
     fn count(&mut self, text: &[u8], index: usize) -> Result<u64, Fault> {
         let count = self.number(text, index)?;
         u64::try_from(count).map_err(|_| {
-            codes::OUT_OF_RANGE
-                .at(self.operands.list[index].at, format!("the size is {count}, which is negative"))
+            codes::OUT_OF_RANGE.at(
+                self.operands.list[index].at,
+                format!("the size is {count}, which is negative"),
+            )
         })
     }
 
@@ -131,11 +167,23 @@ impl Evaluator<'_> {
                 return Err(self.only_zeros(operand.at));
             }
             Eventually::Later(formula, _) => {
-                let relocation = self.operands.terms(operand).iter().find_map(|term| match term {
-                    Term::Symbol(name) => without_specifier(&text[*name]).1,
-                    _ => None,
-                });
-                self.defer(formula, operand.at, Use::Data { at: self.sections.here(), size, relocation });
+                let relocation = self
+                    .operands
+                    .terms(operand)
+                    .iter()
+                    .find_map(|term| match term {
+                        Term::Symbol(name) => without_specifier(&text[*name]).1,
+                        _ => None,
+                    });
+                self.defer(
+                    formula,
+                    operand.at,
+                    Use::Data {
+                        at: self.sections.here(),
+                        size,
+                        relocation,
+                    },
+                );
                 0
             }
         };
@@ -144,14 +192,29 @@ impl Evaluator<'_> {
 
     fn float(&mut self, text: &[u8], index: usize, size: usize) -> Result<(), Fault> {
         let at = self.operands.list[index].at;
-        let spelling: Vec<u8> = text[at].iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-        let double = literal::float(&spelling)
-            .ok_or_else(|| codes::SYNTAX.at(at, format!("`{}` is not a number", shown(&text[at]))))?;
+        let spelling: Vec<u8> = text[at]
+            .iter()
+            .copied()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .collect();
+        let double = literal::float(&spelling).ok_or_else(|| {
+            codes::SYNTAX.at(at, format!("`{}` is not a number", shown(&text[at])))
+        })?;
         // Going through a double would round twice.
-        let single: f32 = String::from_utf8_lossy(&spelling).parse().unwrap_or(double as f32);
-        let bits = if size == 4 { single.to_bits().into() } else { double.to_bits() };
+        let single: f32 = String::from_utf8_lossy(&spelling)
+            .parse()
+            .unwrap_or(double as f32);
+        let bits = if size == 4 {
+            single.to_bits().into()
+        } else {
+            double.to_bits()
+        };
         // llvm-mc's NaN has every bit of the mantissa set.
-        let bits = if double.is_nan() { bits | u64::MAX >> (65 - 8 * size) } else { bits };
+        let bits = if double.is_nan() {
+            bits | u64::MAX >> (65 - 8 * size)
+        } else {
+            bits
+        };
         self.emit_repeated(&bits.to_le_bytes()[..size], 1, at)
     }
 
@@ -170,7 +233,11 @@ impl Evaluator<'_> {
             Eventually::Later(_, reason) => return Err(self.needed_now(text, index, reason)),
         };
         loop {
-            let is_last = if signed { (-64..64).contains(&value) } else { value < 128 };
+            let is_last = if signed {
+                (-64..64).contains(&value)
+            } else {
+                value < 128
+            };
             self.emit_repeated(
                 &[value as u8 & 0x7f | u8::from(!is_last) << 7],
                 1,
@@ -194,9 +261,10 @@ impl Evaluator<'_> {
                     Term::Symbol(self.symbols.anonymous(Definition::Label(here))),
                     Term::Binary(crate::syntax::expression::Binary::Subtract),
                 ];
-                let value = self
-                    .symbols
-                    .evaluate(&[&formula[..], &from_here].concat().into(), self.setup.target.processor);
+                let value = self.symbols.evaluate(
+                    &[&formula[..], &from_here].concat().into(),
+                    self.setup.target.processor,
+                );
                 value.and_then(|value| self.symbols.number(value))
             }
         };

@@ -32,19 +32,25 @@ impl Evaluator<'_> {
                     .help("write `.amdhsa_kernel NAME`"));
             }
         };
-        let mut reading = Reading { is_given: [false; rows::COUNT], waiting: Vec::new() };
-        let is_sound =
-            self.block_lines(call, rest, next, |this, code| this.descriptor_line(call, code, &mut reading));
+        let mut reading = Reading {
+            is_given: [false; rows::COUNT],
+            waiting: Vec::new(),
+        };
+        let is_sound = self.block_lines(call, rest, next, |this, code| {
+            this.descriptor_line(call, code, &mut reading)
+        });
         let kernel = self.declared_symbol(call.text, name)?;
         let opening = self.span(call.word.through(name));
         let processor = self.setup.target.processor;
-        let missing = rows::FIELDS
-            .iter()
-            .filter(|field| field.required && field.is_on(processor) && !reading.is_given[field.index]);
+        let missing = rows::FIELDS.iter().filter(|field| {
+            field.required && field.is_on(processor) && !reading.is_given[field.index]
+        });
         // After a faulty line, what is missing may be what that line meant.
         for field in missing.clone().filter(|_| is_sound) {
-            let finding =
-                codes::MISSING_FIELD.at(opening, format!("`{}{}` is missing", rows::PREFIX, field.name));
+            let finding = codes::MISSING_FIELD.at(
+                opening,
+                format!("`{}{}` is missing", rows::PREFIX, field.name),
+            );
             self.record(finding.help(format!("add it, as it has no default. {}", field.doc)));
         }
         let entries = std::mem::take(&mut self.entries);
@@ -58,14 +64,32 @@ impl Evaluator<'_> {
         let was_bound = self.symbols[kernel].binding.is_some();
         self.define_descriptor_symbol(kernel, name);
         let launch = launch.unwrap_or_else(|| Launch::descriptor(self.setup.target));
-        self.add_block(call, launch, Some(kernel), if is_complete { reading.waiting } else { Vec::new() })?;
-        if let Some(trace) = self.blocks.last_mut().and_then(|block| block.trace.as_mut()) {
+        self.add_block(
+            call,
+            launch,
+            Some(kernel),
+            if is_complete {
+                reading.waiting
+            } else {
+                Vec::new()
+            },
+        )?;
+        if let Some(trace) = self
+            .blocks
+            .last_mut()
+            .and_then(|block| block.trace.as_mut())
+        {
             trace.was_bound = was_bound;
         }
         Ok(())
     }
 
-    fn descriptor_line(&mut self, call: Call<'_>, code: Extent, reading: &mut Reading) -> Result<(), Fault> {
+    fn descriptor_line(
+        &mut self,
+        call: Call<'_>,
+        code: Extent,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
         let text = call.text;
         let name = leading_name(text, code);
         let field = self.descriptor_field(call, code, name, reading)?;
@@ -78,14 +102,18 @@ impl Evaluator<'_> {
             )
             .is_ok()
         {
-            return field.map_or(Ok(()), |field| self.add_entry(text, field, name, 0, &mut reading.waiting));
+            return field.map_or(Ok(()), |field| {
+                self.add_entry(text, field, name, 0, &mut reading.waiting)
+            });
         }
         self.operands.parse(Shape::DescriptorEntries, text, code)?;
         for index in (0..self.operands.list.len()).step_by(2) {
             let name = self.operands.list[index].at;
-            if let Some(field) =
-                if index == 0 { field } else { self.descriptor_field(call, name, name, reading)? }
-            {
+            if let Some(field) = if index == 0 {
+                field
+            } else {
+                self.descriptor_field(call, name, name, reading)?
+            } {
                 self.add_entry(text, field, name, index + 1, &mut reading.waiting)?;
             }
         }
@@ -112,7 +140,10 @@ impl Evaluator<'_> {
             {
                 reading.is_given.fill(false);
             }
-            let known = rows::FIELDS.iter().filter(|field| field.is_settable()).map(|field| field.name);
+            let known = rows::FIELDS
+                .iter()
+                .filter(|field| field.is_settable())
+                .map(|field| field.name);
             return Err(self.unknown_field(call, code, known, rows::PREFIX));
         };
         let spelling = || format!("`{}{}`", rows::PREFIX, named.name);
@@ -124,8 +155,13 @@ impl Evaluator<'_> {
         })?;
         self.require_release(name, spelling, field.releases)?;
         if std::mem::replace(&mut reading.is_given[field.index], true) {
-            let first = self.entries.iter().find(|entry| entry.field == field).map(Entry::span);
-            let finding = codes::REPEATED_FIELD.at(self.span(name), format!("{} is given twice", spelling()));
+            let first = self
+                .entries
+                .iter()
+                .find(|entry| entry.field == field)
+                .map(Entry::span);
+            let finding =
+                codes::REPEATED_FIELD.at(self.span(name), format!("{} is given twice", spelling()));
             self.record(finding.also(first, "first given here"));
             return Ok(None);
         }
@@ -140,26 +176,42 @@ impl Evaluator<'_> {
         mut is_complete: bool,
     ) -> Option<Launch> {
         let mut settings = Settings::default();
-        for &Entry { field, expression, value, .. } in entries {
+        for &Entry {
+            field,
+            expression,
+            value,
+            ..
+        } in entries
+        {
             if bits_of(field, value).is_some() {
                 settings.set(field, value as u64);
                 continue;
             }
             let (least, most) = range(field);
-            let step = field.unit.map(|unit| format!(" in steps of {unit}")).unwrap_or_default();
+            let step = field
+                .unit
+                .map(|unit| format!(" in steps of {unit}"))
+                .unwrap_or_default();
             self.record(codes::OUT_OF_RANGE.at(
                 expression,
-                format!("`{}{}` takes {least} to {most}{step}, not {value}", rows::PREFIX, field.name),
+                format!(
+                    "`{}{}` takes {least} to {most}{step}, not {value}",
+                    rows::PREFIX,
+                    field.name
+                ),
             ));
             is_complete = false;
         }
-        let conflicts = match is_complete.then(|| settings.encode(&self.setup.target, self.setup.release))? {
-            Ok(launch) => return Some(launch),
-            Err(conflicts) => conflicts,
-        };
+        let conflicts =
+            match is_complete.then(|| settings.encode(&self.setup.target, self.setup.release))? {
+                Ok(launch) => return Some(launch),
+                Err(conflicts) => conflicts,
+            };
         for conflict in conflicts {
-            let place =
-                entries.iter().find(|entry| entry.field == conflict.field).map_or(opening, Entry::span);
+            let place = entries
+                .iter()
+                .find(|entry| entry.field == conflict.field)
+                .map_or(opening, Entry::span);
             let mut finding = codes::CONFLICT.at(place, conflict.message);
             finding.help = conflict.help;
             self.record(finding);
@@ -169,15 +221,28 @@ impl Evaluator<'_> {
 
     /// `NAME.kd` is as visible as `NAME` is now; then `NAME` becomes protected, for the relocation.
     fn define_descriptor_symbol(&mut self, kernel: SymbolId, name: Extent) {
-        let descriptor = self.symbols.intern(&[self.symbols.name(kernel), DESCRIPTOR_SUFFIX].concat());
+        let descriptor = self
+            .symbols
+            .intern(&[self.symbols.name(kernel), DESCRIPTOR_SUFFIX].concat());
         self.place_label(descriptor, name);
         let code = &mut self.symbols[kernel];
-        let unbound =
-            if matches!(code.definition, Definition::Undefined) { Binding::Global } else { Binding::Local };
+        let unbound = if matches!(code.definition, Definition::Undefined) {
+            Binding::Global
+        } else {
+            Binding::Local
+        };
         let (binding, visibility) = (code.binding.unwrap_or(unbound), code.visibility);
-        code.visibility = if visibility == 0 { elf::STV_PROTECTED } else { visibility };
+        code.visibility = if visibility == 0 {
+            elf::STV_PROTECTED
+        } else {
+            visibility
+        };
         let symbol = &mut self.symbols[descriptor];
-        (symbol.kind, symbol.size, symbol.binding, symbol.visibility) =
-            (elf::STT_OBJECT, rows::SIZE as u64, Some(binding), visibility);
+        (symbol.kind, symbol.size, symbol.binding, symbol.visibility) = (
+            elf::STT_OBJECT,
+            rows::SIZE as u64,
+            Some(binding),
+            visibility,
+        );
     }
 }

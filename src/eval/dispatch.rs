@@ -21,16 +21,21 @@ pub(super) struct Call<'t> {
 
 impl Call<'_> {
     pub fn extent(&self) -> Extent {
-        if self.operands.is_empty() { self.word } else { self.word.through(self.operands) }
+        if self.operands.is_empty() {
+            self.word
+        } else {
+            self.word.through(self.operands)
+        }
     }
 
     /// The block that this directive opens. `next` is where it starts, and moves past it.
     pub fn body(&self, next: &mut usize) -> Result<Extent, Fault> {
         let body = Body::find(self.text, *next, self.directive);
-        *next = body
-            .as_ref()
-            .map_or(self.text.len(), |body| after_closer(self.text, body.closing.code, body.closing.next));
-        body.map(|body| body.text).ok_or_else(|| self.never_closed())
+        *next = body.as_ref().map_or(self.text.len(), |body| {
+            after_closer(self.text, body.closing.code, body.closing.next)
+        });
+        body.map(|body| body.text)
+            .ok_or_else(|| self.never_closed())
     }
 
     pub fn never_closed(&self) -> Fault {
@@ -43,7 +48,9 @@ impl Call<'_> {
 
 /// Where to go on after the line that closes a block: with what follows the closer, if anything does.
 pub(super) fn after_closer(text: &[u8], code: Extent, next_line: usize) -> usize {
-    Some(code.start() + name_length(&text[code])).filter(|end| *end < code.end()).unwrap_or(next_line)
+    Some(code.start() + name_length(&text[code]))
+        .filter(|end| *end < code.end())
+        .unwrap_or(next_line)
 }
 
 impl Evaluator<'_> {
@@ -67,13 +74,18 @@ impl Evaluator<'_> {
                 };
             }
             if line.is_unterminated {
-                let opening =
-                    line.code.end() + memchr::memmem::find(&text[line.code.end()..], b"/*").unwrap_or(0);
-                let opening = if opening < text.len() { opening } else { line.start };
+                let opening = line.code.end()
+                    + memchr::memmem::find(&text[line.code.end()..], b"/*").unwrap_or(0);
+                let opening = if opening < text.len() {
+                    opening
+                } else {
+                    line.start
+                };
                 self.has_missing_text = true;
-                self.report(
-                    codes::UNBALANCED.at(Extent::new(opening, opening), "a `/*` comment is never closed"),
-                );
+                self.report(codes::UNBALANCED.at(
+                    Extent::new(opening, opening),
+                    "a `/*` comment is never closed",
+                ));
             }
         }
     }
@@ -103,9 +115,17 @@ impl Evaluator<'_> {
         operands: Extent,
         next: &mut usize,
     ) -> Result<(), Fault> {
-        let call = Directive::find(&text[word]).map(|directive| Call { directive, text, word, operands });
+        let call = Directive::find(&text[word]).map(|directive| Call {
+            directive,
+            text,
+            word,
+            operands,
+        });
         if let Some(call) = call.filter(|call| {
-            matches!(call.directive.action, Action::If(_) | Action::ElseIf | Action::Else | Action::EndIf)
+            matches!(
+                call.directive.action,
+                Action::If(_) | Action::ElseIf | Action::Else | Action::EndIf
+            )
         }) {
             return self.conditional(call);
         }
@@ -115,7 +135,9 @@ impl Evaluator<'_> {
         match (self.macros.get(&text[word]), call) {
             (Some(definition), _) => self.call_macro(definition.clone(), text, word, operands),
             (None, Some(call)) => self.directive(call, next),
-            (None, None) if spec::is_mnemonic(&text[word]) => self.instruction(text, word, operands),
+            (None, None) if spec::is_mnemonic(&text[word]) => {
+                self.instruction(text, word, operands)
+            }
             (None, None) => Err(self.unknown(text, word, operands, next)),
         }
     }
@@ -148,8 +170,12 @@ impl Evaluator<'_> {
             Action::PalRegisters => self.pal_registers(call),
             Action::Set => self.set(call, false),
             Action::SetOnce => self.set(call, true),
-            Action::Bind(binding) => self.each_symbol(call, |symbol| symbol.binding = Some(binding)),
-            Action::Visibility(visibility) => self.each_symbol(call, |symbol| symbol.visibility = visibility),
+            Action::Bind(binding) => {
+                self.each_symbol(call, |symbol| symbol.binding = Some(binding))
+            }
+            Action::Visibility(visibility) => {
+                self.each_symbol(call, |symbol| symbol.visibility = visibility)
+            }
             Action::Type => self.symbol_type(call),
             Action::Size => self.symbol_size(call),
             Action::Common => self.common(call, false),
@@ -179,9 +205,14 @@ impl Evaluator<'_> {
             }
             Action::Message(severity) => self.message(call, severity),
             Action::Refusal => Err(codes::UNAVAILABLE
-                .at(call.word, format!("kdasm does not have `{}`", shown(&call.text[call.word])))
+                .at(
+                    call.word,
+                    format!("kdasm does not have `{}`", shown(&call.text[call.word])),
+                )
                 .help("assemble this file with llvm-mc, and read the object with `kdasm dump`")),
-            Action::If(_) | Action::ElseIf | Action::Else | Action::EndIf | Action::Nothing => Ok(()),
+            Action::If(_) | Action::ElseIf | Action::Else | Action::EndIf | Action::Nothing => {
+                Ok(())
+            }
         }
     }
 
@@ -191,21 +222,30 @@ impl Evaluator<'_> {
             return Ok(());
         }
         self.usage.steps += (call.operands.end() - call.operands.start()) / 8;
-        self.operands.parse(call.directive.shape, call.text, call.operands).map_err(|fault| {
-            self.poison_assigned(call);
-            let usage = format!(
-                "write `{}`",
-                [&shown(&call.text[call.word]), call.directive.usage].join(" ").trim_end()
-            );
-            let says_what_is_expected = fault.labels.iter().any(|(_, label)| !label.is_empty());
-            if says_what_is_expected { fault.help(usage) } else { fault }
-        })
+        self.operands
+            .parse(call.directive.shape, call.text, call.operands)
+            .map_err(|fault| {
+                self.poison_assigned(call);
+                let usage = format!(
+                    "write `{}`",
+                    [&shown(&call.text[call.word]), call.directive.usage]
+                        .join(" ")
+                        .trim_end()
+                );
+                let says_what_is_expected = fault.labels.iter().any(|(_, label)| !label.is_empty());
+                if says_what_is_expected {
+                    fault.help(usage)
+                } else {
+                    fault
+                }
+            })
     }
 
     fn end(&mut self, call: Call<'_>) {
         // An error here may come from a wrong guess at the target, which the rest can still correct.
         if self.claims.is_open() && self.findings.has_errors() {
-            self.findings_at_end.get_or_insert_with(|| self.findings.clone());
+            self.findings_at_end
+                .get_or_insert_with(|| self.findings.clone());
             return;
         }
         self.stop = Some(Stop::End);
@@ -215,7 +255,9 @@ impl Evaluator<'_> {
     fn unknown(&mut self, text: &[u8], word: Extent, operands: Extent, next: &mut usize) -> Fault {
         let name = &text[word];
         if operands.start() == word.end()
-            && text[operands].first().is_some_and(|byte| !byte.is_ascii() || *byte == b'\\')
+            && text[operands]
+                .first()
+                .is_some_and(|byte| !byte.is_ascii() || *byte == b'\\')
         {
             return stray_character(text, word.end());
         }
@@ -223,20 +265,52 @@ impl Evaluator<'_> {
             return codes::CONSEQUENCE.about("");
         }
         if let Some(opener) = Directive::closed_by(name) {
-            return codes::UNBALANCED
-                .at(word, format!("`{}` has no `{}` to end", opener.closer, opener.name));
+            return codes::UNBALANCED.at(
+                word,
+                format!("`{}` has no `{}` to end", opener.closer, opener.name),
+            );
         }
-        if name.strip_prefix(descriptor::PREFIX.as_bytes()).and_then(descriptor::find).is_some() {
-            return codes::UNKNOWN_STATEMENT
-                .at(word, format!("`{}` belongs inside an `.amdhsa_kernel` block", shown(name)));
+        if name
+            .strip_prefix(descriptor::PREFIX.as_bytes())
+            .and_then(descriptor::find)
+            .is_some()
+        {
+            return codes::UNKNOWN_STATEMENT.at(
+                word,
+                format!("`{}` belongs inside an `.amdhsa_kernel` block", shown(name)),
+            );
         }
-        let kinds = if name.starts_with(b".") { "directive or macro" } else { "instruction or macro" };
-        let fault = codes::UNKNOWN_STATEMENT.at(word, format!("no {kinds} is called `{}`", shown(name)));
-        let macros = self.macros.keys().take(500).filter_map(|name| std::str::from_utf8(name).ok());
-        let known = DIRECTIVES.iter().flat_map(Directive::names).map(|name| -> &str { name }).chain(macros);
+        let kinds = if name.starts_with(b".") {
+            "directive or macro"
+        } else {
+            "instruction or macro"
+        };
+        let fault =
+            codes::UNKNOWN_STATEMENT.at(word, format!("no {kinds} is called `{}`", shown(name)));
+        let macros = self
+            .macros
+            .keys()
+            .take(500)
+            .filter_map(|name| std::str::from_utf8(name).ok());
+        let known = DIRECTIVES
+            .iter()
+            .flat_map(Directive::names)
+            .map(|name| -> &str { name })
+            .chain(macros);
         let likely = self.closest(name, known).map(str::to_owned);
-        if let Some(directive) = likely.as_ref().and_then(|likely| Directive::find(likely.as_bytes())) {
-            self.skip_mistyped_block(Call { directive, text, word, operands }, next);
+        if let Some(directive) = likely
+            .as_ref()
+            .and_then(|likely| Directive::find(likely.as_bytes()))
+        {
+            self.skip_mistyped_block(
+                Call {
+                    directive,
+                    text,
+                    word,
+                    operands,
+                },
+                next,
+            );
         }
         fault.suggest(likely)
     }
@@ -261,6 +335,10 @@ impl Evaluator<'_> {
         typed: &[u8],
         known: impl IntoIterator<Item = &'n str>,
     ) -> Option<&'n str> {
-        if self.findings.is_flooded() { None } else { closest(typed, known) }
+        if self.findings.is_flooded() {
+            None
+        } else {
+            closest(typed, known)
+        }
     }
 }

@@ -37,8 +37,16 @@ impl Evaluator<'_> {
     }
 
     /// As [`number`](Self::number), for an operand that may be left out.
-    pub(super) fn optional_number(&mut self, text: &[u8], index: usize) -> Result<Option<i64>, Fault> {
-        let is_given = self.operands.list.get(index).is_some_and(|operand| operand.form != Form::Gap);
+    pub(super) fn optional_number(
+        &mut self,
+        text: &[u8],
+        index: usize,
+    ) -> Result<Option<i64>, Fault> {
+        let is_given = self
+            .operands
+            .list
+            .get(index)
+            .is_some_and(|operand| operand.form != Form::Gap);
         is_given.then(|| self.number(text, index)).transpose()
     }
 
@@ -51,7 +59,10 @@ impl Evaluator<'_> {
     }
 
     fn compute(&mut self, text: &[u8], index: usize) -> Result<Eventually, Fault> {
-        let (terms, takes_predefined) = (self.operands.terms(self.operands.list[index]), !self.is_tracing());
+        let (terms, takes_predefined) = (
+            self.operands.terms(self.operands.list[index]),
+            !self.is_tracing(),
+        );
         let value_of = |name| self.symbols.constant(&text[name], takes_predefined);
         if !self.setup.release.has(Behaviour::TrueIsOne)
             && let Some(number) = expression::fold(terms, &mut self.stack, value_of)
@@ -100,15 +111,20 @@ impl Evaluator<'_> {
 
     fn referenced_symbol(&mut self, text: &[u8], name: Extent) -> Result<SymbolId, Fault> {
         let id = match &text[name] {
-            b"." => self.symbols.anonymous(Definition::Label(self.sections.here())),
+            b"." => self
+                .symbols
+                .anonymous(Definition::Label(self.sections.here())),
             [digits @ .., direction] if literal::is_label_reference(&text[name]) => {
                 self.symbols.numbered(digits, *direction == b'f')
             }
             quoted @ [b'"', ..] => self.symbols.intern(&symbol_name(quoted)),
             spelling => match without_specifier(spelling) {
                 (symbol, None) if symbol.contains(&b'@') && self.symbols.find(symbol).is_none() => {
-                    let message = format!("`{}` has no known relocation after its `@`", shown(symbol));
-                    return Err(codes::SYNTAX.at(name, message).help("a name with `@` in it needs quotes"));
+                    let message =
+                        format!("`{}` has no known relocation after its `@`", shown(symbol));
+                    return Err(codes::SYNTAX
+                        .at(name, message)
+                        .help("a name with `@` in it needs quotes"));
                 }
                 (symbol, _) => self.symbols.intern(symbol),
             },
@@ -119,9 +135,13 @@ impl Evaluator<'_> {
             && matches!(self.symbols[id].definition, Definition::Undefined)
             && Predefined::in_other_dialect(&text[name]).is_some()
         {
-            self.learn(Claims { dialect: Some(Dialect::Legacy), ..Claims::default() });
+            self.learn(Claims {
+                dialect: Some(Dialect::Legacy),
+                ..Claims::default()
+            });
         }
-        self.symbols[id].is_awaited |= !matches!(self.symbols[id].definition, Definition::Constant(_));
+        self.symbols[id].is_awaited |=
+            !matches!(self.symbols[id].definition, Definition::Constant(_));
         Ok(id)
     }
 
@@ -132,7 +152,12 @@ impl Evaluator<'_> {
         }
         if self.symbols[id].is_predefined && self.is_tracing() {
             let span = self.span(name);
-            if self.trace.predefined_uses.last().is_none_or(|last| last.written != span.written) {
+            if self
+                .trace
+                .predefined_uses
+                .last()
+                .is_none_or(|last| last.written != span.written)
+            {
                 self.usage.records += 1;
                 self.trace.predefined_uses.push(span);
             }
@@ -145,11 +170,17 @@ impl Evaluator<'_> {
         name: Extent,
         count: u32,
     ) -> Result<&'static super::functions::Function, Fault> {
-        let function =
-            FUNCTIONS.iter().find(|function| function.name.as_bytes() == &text[name]).ok_or_else(|| {
-                let likely = self.closest(&text[name], FUNCTIONS.iter().map(|function| function.name));
+        let function = FUNCTIONS
+            .iter()
+            .find(|function| function.name.as_bytes() == &text[name])
+            .ok_or_else(|| {
+                let likely =
+                    self.closest(&text[name], FUNCTIONS.iter().map(|function| function.name));
                 codes::SYNTAX
-                    .at(name, format!("no function is called `{}`", shown(&text[name])))
+                    .at(
+                        name,
+                        format!("no function is called `{}`", shown(&text[name])),
+                    )
                     .suggest(likely)
             })?;
         if !self.setup.allows(Behaviour::Functions) {
@@ -162,7 +193,11 @@ impl Evaluator<'_> {
         if !function.arity.contains(&count) {
             return Err(codes::SYNTAX.at(
                 name,
-                format!("`{}` takes {} arguments, not {count}", function.name, function.arity.start()),
+                format!(
+                    "`{}` takes {} arguments, not {count}",
+                    function.name,
+                    function.arity.start()
+                ),
             ));
         }
         Ok(function)
@@ -171,15 +206,23 @@ impl Evaluator<'_> {
     /// Points at the symbol to blame, if the operand names it.
     pub(super) fn needed_now(&mut self, text: &[u8], index: usize, reason: Unresolved) -> Fault {
         let operand = self.operands.list[index];
-        let blamed = self.operands.terms(operand).iter().find_map(|term| match (term, reason) {
-            (Term::Symbol(name), Unresolved::Undefined(id) | Unresolved::Address(id))
-                if text[*name] == *self.symbols.name(id) =>
-            {
-                Some(*name)
-            }
-            _ => None,
-        });
-        self.unresolved(blamed.unwrap_or(operand.at), reason, "is not defined at this point")
+        let blamed = self
+            .operands
+            .terms(operand)
+            .iter()
+            .find_map(|term| match (term, reason) {
+                (Term::Symbol(name), Unresolved::Undefined(id) | Unresolved::Address(id))
+                    if text[*name] == *self.symbols.name(id) =>
+                {
+                    Some(*name)
+                }
+                _ => None,
+            });
+        self.unresolved(
+            blamed.unwrap_or(operand.at),
+            reason,
+            "is not defined at this point",
+        )
     }
 
     pub(super) fn unresolved<Place>(
@@ -197,7 +240,13 @@ impl Evaluator<'_> {
             Unresolved::Undefined(id) => {
                 let finding = match label_number(self.symbols.name(id)) {
                     Some(number) => codes::UNDEFINED_SYMBOL
-                        .at(place, format!("the label `{}:` that this refers to {absence}", shown(number)))
+                        .at(
+                            place,
+                            format!(
+                                "the label `{}:` that this refers to {absence}",
+                                shown(number)
+                            ),
+                        )
                         .help("`b` looks backwards, and `f` forwards"),
                     None => codes::UNDEFINED_SYMBOL
                         .at(place, format!("`{}` {absence}", name(id)))
@@ -207,15 +256,22 @@ impl Evaluator<'_> {
                 finding
             }
             Unresolved::Address(id) => codes::NOT_CONSTANT
-                .at(place, format!("`{}` is an address, which only the linker knows", name(id)))
+                .at(
+                    place,
+                    format!("`{}` is an address, which only the linker knows", name(id)),
+                )
                 .help("subtract another label of the same section to get a number"),
             Unresolved::CodeSize => codes::DEPENDS_ON_CODE
-                .at(place, "this distance spans instructions, whose size kdasm does not know")
+                .at(
+                    place,
+                    "this distance spans instructions, whose size kdasm does not know",
+                )
                 .help("write the value as a number, or assemble this file with llvm-mc"),
             Unresolved::DivisionByZero => codes::NOT_CONSTANT.at(place, "division by zero"),
             Unresolved::LongChain => limits::SYMBOL_CHAIN.exceeded_at(place),
             Unresolved::Circular(id) => {
-                let finding = codes::NOT_CONSTANT.at(place, format!("`{}` depends on itself", name(id)));
+                let finding =
+                    codes::NOT_CONSTANT.at(place, format!("`{}` depends on itself", name(id)));
                 self.symbols.define(id, Definition::Poisoned);
                 finding
             }
@@ -225,19 +281,32 @@ impl Evaluator<'_> {
     fn advice_on_undefined(&self, id: SymbolId) -> String {
         let name = self.symbols.name(id);
         if let Some(counterpart) = Predefined::in_other_dialect(name) {
-            return format!("in code object v{}, it is called `{counterpart}`", self.setup.target.version);
+            return format!(
+                "in code object v{}, it is called `{counterpart}`",
+                self.setup.target.version
+            );
         }
-        let defined =
-            self.symbols.named().take(2000).filter(|(name, _)| self.symbols.constant(name, true).is_some());
-        match self.closest(name, defined.filter_map(|(name, _)| std::str::from_utf8(name).ok())) {
+        let defined = self
+            .symbols
+            .named()
+            .take(2000)
+            .filter(|(name, _)| self.symbols.constant(name, true).is_some());
+        match self.closest(
+            name,
+            defined.filter_map(|(name, _)| std::str::from_utf8(name).ok()),
+        ) {
             Some(likely) => format!("did you mean `{}`?", shown(likely)),
-            None => format!("set it above this line, or pass `--defsym {}=VALUE`", shown(name)),
+            None => format!(
+                "set it above this line, or pass `--defsym {}=VALUE`",
+                shown(name)
+            ),
         }
     }
 
     pub(super) fn string(&self, text: &[u8], index: usize) -> Result<Vec<u8>, Fault> {
         let at = self.operands.list[index].at;
-        literal::string(&text[at]).map_err(|reason| codes::SYNTAX.at(at, format!("this string {reason}")))
+        literal::string(&text[at])
+            .map_err(|reason| codes::SYNTAX.at(at, format!("this string {reason}")))
     }
 
     /// The symbol that a directive declares or defines.
@@ -247,7 +316,10 @@ impl Evaluator<'_> {
             || matches!(*name, [] | [b'.'])
             || (text[at].starts_with(b"\"") && name.contains(&0))
         {
-            return Err(codes::SYNTAX.at(at, format!("`{}` cannot be a symbol's name", shown(&text[at]))));
+            return Err(codes::SYNTAX.at(
+                at,
+                format!("`{}` cannot be a symbol's name", shown(&text[at])),
+            ));
         }
         Ok(self.symbols.intern(&name))
     }

@@ -5,8 +5,16 @@ use crate::diagnostic::{Findings, codes};
 
 impl Evaluator<'_> {
     pub(super) fn finish(mut self) -> Evaluation {
-        let mut references = if self.stop == Some(Stop::Abort) { Vec::new() } else { self.settle() };
-        if let Some(findings) = self.findings_at_end.take().filter(|_| self.stop != Some(Stop::Abort)) {
+        let mut references = if self.stop == Some(Stop::Abort) {
+            Vec::new()
+        } else {
+            self.settle()
+        };
+        if let Some(findings) = self
+            .findings_at_end
+            .take()
+            .filter(|_| self.stop != Some(Stop::Abort))
+        {
             self.findings = findings;
         }
         if self.claims.processor.is_none() && self.stop != Some(Stop::Abort) {
@@ -25,7 +33,11 @@ impl Evaluator<'_> {
                 has_instructions: self.has_instructions,
             }
         });
-        Evaluation { map: self.map, findings: self.findings, product }
+        Evaluation {
+            map: self.map,
+            findings: self.findings,
+            product,
+        }
     }
 
     /// Other findings may only come from the processor that stood in, unless they hid the real one.
@@ -41,8 +53,9 @@ impl Evaluator<'_> {
             .contains(&finding.code)
         });
         if !findings.has_errors() {
-            let finding =
-                codes::NO_PROCESSOR.about("the file names no processor").also(self.first_dialect_use, "");
+            let finding = codes::NO_PROCESSOR
+                .about("the file names no processor")
+                .also(self.first_dialect_use, "");
             findings.push(finding.help("pass one with `--mcpu`, as in `--mcpu=gfx906`"));
         }
         findings

@@ -27,7 +27,11 @@ pub(super) struct Usage {
 
 impl Frame {
     pub fn main() -> Self {
-        Self { origin: Origin::File(0), entry: None, trail: Some(Trail::default()) }
+        Self {
+            origin: Origin::File(0),
+            entry: None,
+            trail: Some(Trail::default()),
+        }
     }
 }
 
@@ -51,7 +55,11 @@ impl Evaluator<'_> {
         }
         self.require_within_limits(site)?;
         let conditions = self.conditions.depth();
-        self.frames.push(Frame { origin, entry: Some((via, site)), trail: None });
+        self.frames.push(Frame {
+            origin,
+            entry: Some((via, site)),
+            trail: None,
+        });
         self.run(text, start);
         self.frames.pop();
         if self.stop == Some(Stop::ExitBody) {
@@ -90,17 +98,29 @@ impl Evaluator<'_> {
 
     #[inline(always)]
     fn span_in(&mut self, frame: usize, extent: Extent) -> Span {
-        let trail = self.frames[frame].trail.unwrap_or_else(|| self.make_trail(frame));
-        Span { written: self.frames[frame].origin.locate(extent), trail }
+        let trail = self.frames[frame]
+            .trail
+            .unwrap_or_else(|| self.make_trail(frame));
+        Span {
+            written: self.frames[frame].origin.locate(extent),
+            trail,
+        }
     }
 
     fn make_trail(&mut self, frame: usize) -> Trail {
-        let Some((via, site)) = self.frames[frame].entry else { return Trail::default() };
+        let Some((via, site)) = self.frames[frame].entry else {
+            return Trail::default();
+        };
         let site = self.span_in(frame - 1, site);
-        *self.frames[frame].trail.insert(self.map.extend_trail(via, site))
+        *self.frames[frame]
+            .trail
+            .insert(self.map.extend_trail(via, site))
     }
 
-    #[expect(clippy::boxed_local, reason = "faults travel boxed, to keep results small")]
+    #[expect(
+        clippy::boxed_local,
+        reason = "faults travel boxed, to keep results small"
+    )]
     pub(super) fn report(&mut self, fault: Fault) {
         let finding = fault.relocate(|extent| self.span(extent));
         self.record(finding);

@@ -15,20 +15,44 @@ pub(super) struct Function {
 }
 
 pub(super) static FUNCTIONS: [Function; 6] = [
-    Function { name: "max", arity: 1..=u32::MAX, compute: |values, _| values.iter().copied().max() },
+    Function {
+        name: "max",
+        arity: 1..=u32::MAX,
+        compute: |values, _| values.iter().copied().max(),
+    },
     Function {
         name: "or",
         arity: 1..=u32::MAX,
         compute: |values, _| values.iter().copied().reduce(|a, b| a | b),
     },
-    Function { name: "alignto", arity: 2..=2, compute: align_to },
-    Function { name: "totalnumvgprs", arity: 2..=2, compute: total_num_vgprs },
-    Function { name: "extrasgprs", arity: 3..=3, compute: extra_sgpr_count },
-    Function { name: "occupancy", arity: 7..=7, compute: occupancy },
+    Function {
+        name: "alignto",
+        arity: 2..=2,
+        compute: align_to,
+    },
+    Function {
+        name: "totalnumvgprs",
+        arity: 2..=2,
+        compute: total_num_vgprs,
+    },
+    Function {
+        name: "extrasgprs",
+        arity: 3..=3,
+        compute: extra_sgpr_count,
+    },
+    Function {
+        name: "occupancy",
+        arity: 7..=7,
+        compute: occupancy,
+    },
 ];
 
 fn unsigned<const N: usize>(arguments: &[i64]) -> Option<[u64; N]> {
-    Some(arguments.first_chunk::<N>()?.map(|argument| argument as u64))
+    Some(
+        arguments
+            .first_chunk::<N>()?
+            .map(|argument| argument as u64),
+    )
 }
 
 fn align_to(arguments: &[i64], _: &Processor) -> Option<i64> {
@@ -52,5 +76,9 @@ fn occupancy(arguments: &[i64], _: &Processor) -> Option<i64> {
     let generation = llvm_generation.min(100) as u32 + 1;
     let by_sgprs = (sgprs != 0).then(|| waves_for_sgprs(sgprs, generation, most));
     let by_vgprs = (vgprs != 0).then(|| waves_for_vgprs(vgprs, block, file, most));
-    [Some(initial), by_sgprs, by_vgprs].into_iter().flatten().min().map(|waves| waves as i64)
+    [Some(initial), by_sgprs, by_vgprs]
+        .into_iter()
+        .flatten()
+        .min()
+        .map(|waves| waves as i64)
 }

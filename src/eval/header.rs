@@ -16,7 +16,9 @@ type Waiting = Vec<(usize, Formula)>;
 impl Evaluator<'_> {
     pub(super) fn header(&mut self, call: Call<'_>, next: &mut usize) -> Result<(), Fault> {
         let mut waiting = Vec::new();
-        self.block_lines(call, call.operands, next, |this, code| this.header_line(call, code, &mut waiting));
+        self.block_lines(call, call.operands, next, |this, code| {
+            this.header_line(call, code, &mut waiting)
+        });
         let entries = std::mem::take(&mut self.entries);
         let launch = self.encode_header(if waiting.is_empty() { &entries } else { &[] });
         self.entries = entries;
@@ -27,18 +29,31 @@ impl Evaluator<'_> {
     pub(super) fn printed_entries(&mut self, text: &[u8], next: &mut usize) {
         let release = self.setup.release;
         let later = &header::FIELDS[self.entries.last().map_or(0, |entry| entry.field.index + 1)..];
-        for field in
-            later.iter().filter(|field| field.kind == Kind::Directive && field.releases.contains(release))
+        for field in later
+            .iter()
+            .filter(|field| field.kind == Kind::Directive && field.releases.contains(release))
         {
-            let Some(line) = PrintedEntry::at(text, *next, field.name_in(release)) else { break };
+            let Some(line) = PrintedEntry::at(text, *next, field.name_in(release)) else {
+                break;
+            };
             let (name, expression) = (self.span(line.name), self.span(line.expression));
-            self.entries.push(Entry { field, name, expression, value: line.value });
+            self.entries.push(Entry {
+                field,
+                name,
+                expression,
+                value: line.value,
+            });
             self.usage.steps += 1;
             *next = line.next;
         }
     }
 
-    fn header_line(&mut self, call: Call<'_>, code: Extent, waiting: &mut Waiting) -> Result<(), Fault> {
+    fn header_line(
+        &mut self,
+        call: Call<'_>,
+        code: Extent,
+        waiting: &mut Waiting,
+    ) -> Result<(), Fault> {
         let text = call.text;
         let statement = Statement::read(text, code);
         let name = match statement {
@@ -46,7 +61,9 @@ impl Evaluator<'_> {
             _ => leading_name(text, code),
         };
         // As in llvm-mc, the rest of an ignored field's line is not even read.
-        let Some(field) = self.header_field(call, name.through(code), name)? else { return Ok(()) };
+        let Some(field) = self.header_field(call, name.through(code), name)? else {
+            return Ok(());
+        };
         if let Statement::Assignment { value, .. } = statement
             && self.operands.parse(Shape::Expression, text, value).is_ok()
         {
@@ -70,29 +87,42 @@ impl Evaluator<'_> {
         name: Extent,
     ) -> Result<Option<&'static Field>, Fault> {
         let Some(field) = header::find(&call.text[name]).filter(|field| field.is_settable()) else {
-            let known =
-                header::FIELDS.iter().filter(|field| field.kind == Kind::Directive).flat_map(Field::names);
+            let known = header::FIELDS
+                .iter()
+                .filter(|field| field.kind == Kind::Directive)
+                .flat_map(Field::names);
             return Err(self.unknown_field(call, code, known, ""));
         };
         let release = self.setup.release;
-        if let Some(minor) = field.last_version.filter(|_| !field.releases.contains(release)) {
-            let message =
-                format!("`{}` is ignored: its bytes are reserved after header version 1.{minor}", field.name);
-            self.report(
-                codes::IGNORED
-                    .at(name, message)
-                    .help(format!("remove the line, or pass `--llvm {}` to store it", field.releases.last)),
+        if let Some(minor) = field
+            .last_version
+            .filter(|_| !field.releases.contains(release))
+        {
+            let message = format!(
+                "`{}` is ignored: its bytes are reserved after header version 1.{minor}",
+                field.name
             );
+            self.report(codes::IGNORED.at(name, message).help(format!(
+                "remove the line, or pass `--llvm {}` to store it",
+                field.releases.last
+            )));
             return Ok(None);
         }
         let is_too_new = !release.has(Behaviour::CurrentFieldNames)
             && field.name_in(release).as_bytes() != &call.text[name];
         let releases = if is_too_new {
-            Releases { last: Release::LATEST, ..Behaviour::CurrentFieldNames.releases() }
+            Releases {
+                last: Release::LATEST,
+                ..Behaviour::CurrentFieldNames.releases()
+            }
         } else {
             field.releases
         };
-        self.require_release(name, || format!("`{}`", crate::text::shown(&call.text[name])), releases)?;
+        self.require_release(
+            name,
+            || format!("`{}`", crate::text::shown(&call.text[name])),
+            releases,
+        )?;
         Ok(Some(field))
     }
 
@@ -105,13 +135,24 @@ impl Evaluator<'_> {
         for entry in entries {
             let field = entry.field;
             let bits = entry.value as u64 & field.mask();
-            if let Some(finding) = self.header_refusal(entry, bits).or_else(|| self.truncation(entry, bits)) {
+            if let Some(finding) = self
+                .header_refusal(entry, bits)
+                .or_else(|| self.truncation(entry, bits))
+            {
                 self.record(finding);
             }
             let is_resource_bit = field.width < 64
-                && header::COMPUTE_PGM_RESOURCE_REGISTERS.bytes().contains(&field.bytes().start);
-            launch
-                .write(field, if ors_repeats && is_resource_bit { bits | launch.value(field) } else { bits });
+                && header::COMPUTE_PGM_RESOURCE_REGISTERS
+                    .bytes()
+                    .contains(&field.bytes().start);
+            launch.write(
+                field,
+                if ors_repeats && is_resource_bit {
+                    bits | launch.value(field)
+                } else {
+                    bits
+                },
+            );
         }
         launch
     }
@@ -122,14 +163,21 @@ impl Evaluator<'_> {
             return None;
         }
         let (name, most) = (field.name, field.mask());
-        if field.checked && self.setup.is_strict && self.setup.release.has(Behaviour::HeaderRangesChecked) {
-            return Some(
-                codes::OUT_OF_RANGE.at(entry.expression, format!("`{name}` takes 0 to {most}, not {value}")),
-            );
+        if field.checked
+            && self.setup.is_strict
+            && self.setup.release.has(Behaviour::HeaderRangesChecked)
+        {
+            return Some(codes::OUT_OF_RANGE.at(
+                entry.expression,
+                format!("`{name}` takes 0 to {most}, not {value}"),
+            ));
         }
         let finding = codes::TRUNCATED_VALUE.at(
             entry.expression,
-            format!("{value} does not fit in `{name}`, so {} is stored", field.number(bits)),
+            format!(
+                "{value} does not fit in `{name}`, so {} is stored",
+                field.number(bits)
+            ),
         );
         Some(finding.help(format!(
             "the field has {} bit{}, and holds at most {most}",
@@ -143,12 +191,19 @@ impl Evaluator<'_> {
         if bits != 0 && !field.is_on(target.processor) {
             let is_old_name =
                 self.map.text(entry.name.written) == field.old_name.unwrap_or_default().as_bytes();
-            let message = format!("{} has no `{}`, so it must be 0", target.processor.name, field.name);
+            let message = format!(
+                "{} has no `{}`, so it must be 0",
+                target.processor.name, field.name
+            );
             let finding = codes::UNAVAILABLE
                 .at(entry.span(), message)
                 .help(format!("it is for {}", field.processors_in_words()));
             let gets_through = is_old_name && !release.has(Behaviour::FinalHeaderChecked);
-            return Some(finding.severity(if gets_through { Severity::Warning } else { Severity::Error }));
+            return Some(finding.severity(if gets_through {
+                Severity::Warning
+            } else {
+                Severity::Error
+            }));
         }
         let lanes = match bits {
             0 | 1 if field == header::ENABLE_WAVEFRONT_SIZE32 => 64 >> bits,
@@ -156,19 +211,33 @@ impl Evaluator<'_> {
             _ => return None,
         };
         let is_chosen = self.setup.is_strict || self.claims.wave32.or(self.claims.wave64).is_some();
-        let is_on = if lanes == 32 { target.wave32 } else { target.wave64 };
-        if is_on || !release.has(Behaviour::WaveSizeChecked) || (target.processor.is_rdna() && !is_chosen) {
+        let is_on = if lanes == 32 {
+            target.wave32
+        } else {
+            target.wave64
+        };
+        if is_on
+            || !release.has(Behaviour::WaveSizeChecked)
+            || (target.processor.is_rdna() && !is_chosen)
+        {
             return None;
         }
         let finding = codes::CONFLICT.at(
             entry.span(),
-            format!("this asks for waves of {lanes} lanes, but the target has {}", 96 - lanes),
+            format!(
+                "this asks for waves of {lanes} lanes, but the target has {}",
+                96 - lanes
+            ),
         );
         let help = if target.processor.is_rdna() {
             format!("pass `-mattr=+wavefrontsize{lanes}`")
         } else {
             "only gfx10 and later have waves of 32".to_owned()
         };
-        Some(finding.help(help).severity(if is_chosen { Severity::Error } else { Severity::Warning }))
+        Some(finding.help(help).severity(if is_chosen {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }))
     }
 }

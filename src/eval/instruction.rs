@@ -23,16 +23,27 @@ pub(super) struct Counters {
 /// The file of `v7`, `s3`, `a2` or `v5.h` and its number, or of the `v` in `v[0:1]`.
 fn register(name: &[u8]) -> Option<(RegisterFile, Option<u64>)> {
     let (file, number) = match name {
-        [b'v', number @ .., b'.', b'l' | b'h'] | [b'v', number @ ..] => (RegisterFile::Vector, number),
+        [b'v', number @ .., b'.', b'l' | b'h'] | [b'v', number @ ..] => {
+            (RegisterFile::Vector, number)
+        }
         [b's', number @ ..] => (RegisterFile::Scalar, number),
-        [b'a', b'c', b'c', number @ ..] | [b'a', number @ ..] => (RegisterFile::Accumulation, number),
+        [b'a', b'c', b'c', number @ ..] | [b'a', number @ ..] => {
+            (RegisterFile::Accumulation, number)
+        }
         _ => return None,
     };
     match number {
         [] => Some((file, None)),
-        [b'0'..=b'9', ..] => {
-            Some((file, Some(std::str::from_utf8(number).ok()?.parse::<u32>().ok()?.into())))
-        }
+        [b'0'..=b'9', ..] => Some((
+            file,
+            Some(
+                std::str::from_utf8(number)
+                    .ok()?
+                    .parse::<u32>()
+                    .ok()?
+                    .into(),
+            ),
+        )),
         _ => None,
     }
 }
@@ -43,8 +54,12 @@ impl Evaluator<'_> {
         for row in PREDEFINED {
             let is_released = !self.setup.is_strict || row.releases.contains(self.setup.release);
             let names = [(row.legacy, Dialect::Legacy), (row.modern, Dialect::Modern)];
-            for (name, dialect) in names.into_iter().filter_map(|(name, dialect)| Some((name?, dialect))) {
-                if !is_released || (dialect != target.dialect() && self.purpose != Purpose::Migrate) {
+            for (name, dialect) in names
+                .into_iter()
+                .filter_map(|(name, dialect)| Some((name?, dialect)))
+            {
+                if !is_released || (dialect != target.dialect() && self.purpose != Purpose::Migrate)
+                {
                     continue;
                 }
                 let id = self.symbols.intern(name.as_bytes());
@@ -53,7 +68,11 @@ impl Evaluator<'_> {
                     Meaning::Constant(number) => Definition::Constant(number),
                     Meaning::Count(file) => {
                         self.counters.symbols.push((id, file, dialect));
-                        if self.scans_registers { Definition::Constant(0) } else { Definition::Uncounted }
+                        if self.scans_registers {
+                            Definition::Constant(0)
+                        } else {
+                            Definition::Uncounted
+                        }
                     }
                 };
                 self.symbols.define(id, definition);
@@ -69,7 +88,12 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn instruction(&mut self, text: &[u8], word: Extent, operands: Extent) -> Result<(), Fault> {
+    pub(super) fn instruction(
+        &mut self,
+        text: &[u8],
+        word: Extent,
+        operands: Extent,
+    ) -> Result<(), Fault> {
         self.has_instructions = true;
         self.sections.skip_instruction();
         if !self.scans_registers {
@@ -80,21 +104,28 @@ impl Evaluator<'_> {
         let mut tokens = tokens(text, operands).peekable();
         let mut follows_operand = false;
         while let Some((token, at)) = tokens.next() {
-            let is_modifier =
-                std::mem::replace(&mut follows_operand, token.ends_operand()) && &text[at] == b"a16";
+            let is_modifier = std::mem::replace(&mut follows_operand, token.ends_operand())
+                && &text[at] == b"a16";
             match register(&text[at]).filter(|_| token == Token::Name && !is_modifier) {
                 Some((file, Some(number))) => self.name_register(file, number + 1, at),
                 Some((file, None)) => {
-                    let Some((_, opening)) = tokens.next_if(|(token, _)| *token == Token::OpenBracket) else {
+                    let Some((_, opening)) =
+                        tokens.next_if(|(token, _)| *token == Token::OpenBracket)
+                    else {
                         continue;
                     };
                     let (mut depth, mut last_start) = (1, opening.end());
                     let closing = tokens.find(|(token, at)| {
                         depth += token.nesting();
-                        last_start = if (depth, *token) == (1, Token::Colon) { at.end() } else { last_start };
+                        last_start = if (depth, *token) == (1, Token::Colon) {
+                            at.end()
+                        } else {
+                            last_start
+                        };
                         depth == 0
                     });
-                    let end = closing.map_or(Extent::new(operands.end(), operands.end()), |(_, at)| at);
+                    let end =
+                        closing.map_or(Extent::new(operands.end(), operands.end()), |(_, at)| at);
                     let last = self.parse_number(text, Extent::new(last_start, end.start()))?;
                     self.name_register(
                         file,
@@ -121,7 +152,9 @@ impl Evaluator<'_> {
         for index in 0..self.counters.symbols.len() {
             let (id, counted, dialect) = self.counters.symbols[index];
             let value = match (dialect, &self.symbols[id].definition) {
-                (Dialect::Modern, Definition::Constant(old)) if counted == file && count as i64 > *old => {
+                (Dialect::Modern, Definition::Constant(old))
+                    if counted == file && count as i64 > *old =>
+                {
                     count
                 }
                 (Dialect::Legacy, _)
@@ -139,7 +172,9 @@ impl Evaluator<'_> {
             RegisterFile::Scalar => |usage| &mut usage.sgprs,
             RegisterFile::Accumulation => |usage| &mut usage.agprs,
         };
-        let Some(region) = self.sections.current_mut().region else { return };
+        let Some(region) = self.sections.current_mut().region else {
+            return;
+        };
         if slot(&mut self.regions[region].usage).is_none_or(|highest| count > highest.count) {
             let at = self.span(at);
             *slot(&mut self.regions[region].usage) = Some(Highest { count, at });
@@ -148,7 +183,10 @@ impl Evaluator<'_> {
 
     fn kernel_count(&self, file: RegisterFile) -> u64 {
         let count = |file: RegisterFile| self.counters.in_kernel[file as usize];
-        let (vgprs, agprs) = (count(RegisterFile::Vector), count(RegisterFile::Accumulation));
+        let (vgprs, agprs) = (
+            count(RegisterFile::Vector),
+            count(RegisterFile::Accumulation),
+        );
         match file {
             RegisterFile::Vector if self.setup.release.has(Behaviour::AgprsFollowVgprs) => {
                 total_vgprs(self.setup.target.processor, agprs, vgprs)
@@ -159,14 +197,19 @@ impl Evaluator<'_> {
     }
 
     fn name_special_register(&mut self, name: &[u8], at: Extent) {
-        let slot: fn(&mut Usage) -> &mut Option<_> =
-            match name.strip_suffix(b"_lo").or(name.strip_suffix(b"_hi")).unwrap_or(name) {
-                b"vcc" => |usage| &mut usage.vcc,
-                b"flat_scratch" => |usage| &mut usage.flat_scratch,
-                b"xnack_mask" => |usage| &mut usage.xnack_mask,
-                _ => return,
-            };
-        let Some(region) = self.sections.current_mut().region else { return };
+        let slot: fn(&mut Usage) -> &mut Option<_> = match name
+            .strip_suffix(b"_lo")
+            .or(name.strip_suffix(b"_hi"))
+            .unwrap_or(name)
+        {
+            b"vcc" => |usage| &mut usage.vcc,
+            b"flat_scratch" => |usage| &mut usage.flat_scratch,
+            b"xnack_mask" => |usage| &mut usage.xnack_mask,
+            _ => return,
+        };
+        let Some(region) = self.sections.current_mut().region else {
+            return;
+        };
         if slot(&mut self.regions[region].usage).is_none() {
             let at = self.span(at);
             *slot(&mut self.regions[region].usage) = Some(at);
@@ -202,6 +245,8 @@ impl Evaluator<'_> {
             }
         }
         self.usage.records += usize::from(self.trace.code.len().is_multiple_of(8));
-        self.trace.code.push((hasher.finish(), self.origin().locate(statement)));
+        self.trace
+            .code
+            .push((hasher.finish(), self.origin().locate(statement)));
     }
 }

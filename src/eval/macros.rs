@@ -39,21 +39,28 @@ impl Macro {
 impl Evaluator<'_> {
     pub(super) fn define_macro(&mut self, call: Call<'_>, next: &mut usize) -> Result<(), Fault> {
         let body = call.body(next);
-        let (name, signature) =
-            Signature::of_macro(call.text, call.operands).inspect_err(|_| self.has_missing_text = true)?;
+        let (name, signature) = Signature::of_macro(call.text, call.operands)
+            .inspect_err(|_| self.has_missing_text = true)?;
         let template = self.template(call, body?, &signature)?;
-        let definition = Macro { signature, template, name: self.span(name), expansions: Cell::new(0) };
+        let definition = Macro {
+            signature,
+            template,
+            name: self.span(name),
+            expansions: Cell::new(0),
+        };
         self.usage.records += definition.records();
         if let Some(first) = self.macros.get(&call.text[name]) {
             let message = format!("the macro `{}` is defined twice", shown(&call.text[name]));
-            let finding =
-                codes::REDEFINED.at(definition.name, message).also(first.name, "first defined here");
-            self.record(
-                finding.help("forget the first one with `.purgem`, or guard the definition with `.ifndef`"),
-            );
+            let finding = codes::REDEFINED
+                .at(definition.name, message)
+                .also(first.name, "first defined here");
+            self.record(finding.help(
+                "forget the first one with `.purgem`, or guard the definition with `.ifndef`",
+            ));
             return Ok(());
         }
-        self.macros.insert(call.text[name].into(), Rc::new(definition));
+        self.macros
+            .insert(call.text[name].into(), Rc::new(definition));
         Ok(())
     }
 
@@ -79,7 +86,10 @@ impl Evaluator<'_> {
     pub(super) fn purge_macro(&mut self, call: Call<'_>) -> Result<(), Fault> {
         let name = &call.text[call.operands];
         let purged = self.macros.remove(name).ok_or_else(|| {
-            codes::UNKNOWN_STATEMENT.at(call.operands, format!("no macro is called `{}`", shown(name)))
+            codes::UNKNOWN_STATEMENT.at(
+                call.operands,
+                format!("no macro is called `{}`", shown(name)),
+            )
         })?;
         self.usage.records -= purged.records();
         Ok(())
@@ -97,13 +107,18 @@ impl Evaluator<'_> {
             && self.body_depth() == LLVM_MACRO_DEPTH
         {
             let message = format!("llvm-mc does not nest macros more than {LLVM_MACRO_DEPTH} deep");
-            return Err(codes::LIMIT.at(word, message).help("if the depth is meant, leave out `--llvm`"));
+            return Err(codes::LIMIT
+                .at(word, message)
+                .help("if the depth is meant, leave out `--llvm`"));
         }
         self.usage.steps += definition.signature.parameter_count() + text[operands].len() / 8;
-        let arguments =
-            self.with_evaluator(text, |evaluate| definition.signature.bind(text, word, operands, evaluate));
+        let arguments = self.with_evaluator(text, |evaluate| {
+            definition.signature.bind(text, word, operands, evaluate)
+        });
         let arguments = arguments.inspect_err(|_| self.has_missing_text = true)?;
-        let repeats = definition.expansions.replace(definition.expansions.get() + 1);
+        let repeats = definition
+            .expansions
+            .replace(definition.expansions.get() + 1);
         let with = Substitution {
             arguments: &arguments,
             is_alternate: self.is_alternate,
@@ -112,7 +127,9 @@ impl Evaluator<'_> {
         };
         self.macro_calls += 1;
         if self.is_alternate && self.purpose == Purpose::Migrate {
-            self.trace.alternate_macros.insert(definition.name.written.start());
+            self.trace
+                .alternate_macros
+                .insert(definition.name.written.start());
         }
         self.expand(Via::Macro, word, &definition.template, &with)?;
         self.stop.take_if(|stop| *stop == Stop::ExitBody);
@@ -134,22 +151,32 @@ impl Evaluator<'_> {
         with: &Substitution<'_>,
     ) -> Result<(), Fault> {
         self.usage.steps += template.piece_count() / 4;
-        let room = limits::EXPANDED_BYTES.most.saturating_sub(self.usage.expanded_bytes);
-        let (text, origin) =
-            template.expand(with, room).ok_or_else(|| limits::EXPANDED_BYTES.exceeded_at(site))?;
+        let room = limits::EXPANDED_BYTES
+            .most
+            .saturating_sub(self.usage.expanded_bytes);
+        let (text, origin) = template
+            .expand(with, room)
+            .ok_or_else(|| limits::EXPANDED_BYTES.exceeded_at(site))?;
         self.enter(via, site, origin, &text, 0)
     }
 
     pub(super) fn exit_body(&mut self, call: Call<'_>) -> Result<(), Fault> {
         if self.body_depth() == 0 {
-            return Err(codes::UNBALANCED
-                .at(call.word, format!("`{}` is outside any macro", shown(&call.text[call.word]))));
+            return Err(codes::UNBALANCED.at(
+                call.word,
+                format!("`{}` is outside any macro", shown(&call.text[call.word])),
+            ));
         }
         self.stop = Some(Stop::ExitBody);
         Ok(())
     }
 
-    pub(super) fn repeat(&mut self, call: Call<'_>, repeat: Repeat, next: &mut usize) -> Result<(), Fault> {
+    pub(super) fn repeat(
+        &mut self,
+        call: Call<'_>,
+        repeat: Repeat,
+        next: &mut usize,
+    ) -> Result<(), Fault> {
         let body = call.body(next)?;
         // Finding the end is work too, and nested bodies are searched again at each level.
         self.usage.expanded_bytes += body.end() - body.start();
@@ -164,14 +191,20 @@ impl Evaluator<'_> {
     fn repeat_counted(&mut self, call: Call<'_>, body: Extent) -> Result<(), Fault> {
         let count = self.number(call.text, 0)?;
         let count = usize::try_from(count).map_err(|_| {
-            codes::OUT_OF_RANGE.at(call.operands, format!("the count is {count}, which is negative"))
+            codes::OUT_OF_RANGE.at(
+                call.operands,
+                format!("the count is {count}, which is negative"),
+            )
         })?;
         if count > limits::STEPS.most {
             return Err(limits::STEPS.exceeded_at(call.extent()));
         }
         let is_plain = !call.text[body].contains(&b'\\');
-        let template =
-            if is_plain { None } else { Some(self.template(call, body, &Signature::default())?) };
+        let template = if is_plain {
+            None
+        } else {
+            Some(self.template(call, body, &Signature::default())?)
+        };
         let arguments = Arguments::default();
         for repeats in 0..count {
             match &template {
@@ -184,8 +217,12 @@ impl Evaluator<'_> {
                     body.start(),
                 )?,
                 Some(template) => {
-                    let with =
-                        Substitution { arguments: &arguments, is_alternate: false, calls: None, repeats };
+                    let with = Substitution {
+                        arguments: &arguments,
+                        is_alternate: false,
+                        calls: None,
+                        repeats,
+                    };
                     self.expand(Via::Repetition, call.extent(), template, &with)?;
                 }
             }
@@ -193,15 +230,23 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn repeat_with_values(&mut self, call: Call<'_>, repeat: Repeat, body: Extent) -> Result<(), Fault> {
+    fn repeat_with_values(
+        &mut self,
+        call: Call<'_>,
+        repeat: Repeat,
+        body: Extent,
+    ) -> Result<(), Fault> {
         let (signature, values) = self.with_evaluator(call.text, |evaluate| {
             Signature::of_repetition(call.text, call.operands, evaluate)
         })?;
         let template = self.template(call, body, &signature)?;
-        let is_quoted =
-            call.text[call.operands].ends_with(b"\"") && !self.setup.allows(Behaviour::IrpcUnquotes);
-        let characters =
-            if is_quoted { [b"\"", values.get(0), b"\""].concat() } else { values.get(0).to_vec() };
+        let is_quoted = call.text[call.operands].ends_with(b"\"")
+            && !self.setup.allows(Behaviour::IrpcUnquotes);
+        let characters = if is_quoted {
+            [b"\"", values.get(0), b"\""].concat()
+        } else {
+            values.get(0).to_vec()
+        };
         let values: Box<dyn Iterator<Item = &[u8]>> = match repeat {
             Repeat::Characters if values.iter().len() != 1 => {
                 return Err(codes::SYNTAX.at(call.operands, "`.irpc` takes one word"));
@@ -215,14 +260,21 @@ impl Evaluator<'_> {
             if self.stop.is_some() {
                 break;
             }
-            let with = Substitution { arguments: &Arguments::single(value), is_alternate, calls, repeats };
+            let with = Substitution {
+                arguments: &Arguments::single(value),
+                is_alternate,
+                calls,
+                repeats,
+            };
             self.expand(Via::Repetition, call.extent(), &template, &with)?;
         }
         Ok(())
     }
 
     pub(super) fn include(&mut self, call: Call<'_>) -> Result<(), Fault> {
-        let source = self.load(call).inspect_err(|_| self.has_missing_text = true)?;
+        let source = self
+            .load(call)
+            .inspect_err(|_| self.has_missing_text = true)?;
         self.usage.steps += self.map.files().len() / 8;
         let start = self.map.add(&source);
         if let Err(finding) = crate::syntax::require_text(&source, start) {
@@ -231,7 +283,13 @@ impl Evaluator<'_> {
             self.record(finding.also(name, ""));
             return Ok(());
         }
-        self.enter(Via::Include, call.extent(), Origin::File(start), source.text(), source.text_start())
+        self.enter(
+            Via::Include,
+            call.extent(),
+            Origin::File(start),
+            source.text(),
+            source.text_start(),
+        )
     }
 
     /// The file that the first operand names.
@@ -246,8 +304,11 @@ impl Evaluator<'_> {
         let name = key.1.to_path_lossy();
         let beside = including.path().parent().unwrap_or(Path::new(""));
         let given = self.options.include_dirs.iter().map(PathBuf::as_path);
-        let folders: IndexSet<&Path, FxBuildHasher> =
-            [Path::new("")].into_iter().chain(given).chain([beside]).collect();
+        let folders: IndexSet<&Path, FxBuildHasher> = [Path::new("")]
+            .into_iter()
+            .chain(given)
+            .chain([beside])
+            .collect();
         self.usage.steps += 100 * folders.len();
         for folder in &folders {
             match self.loader.load(&folder.join(&name)) {
@@ -258,22 +319,40 @@ impl Evaluator<'_> {
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => {
-                    return Err(codes::UNREADABLE_FILE
-                        .at(at, format!("cannot read `{}`: {}", shown(&key.1), shown(error.to_string()))));
+                    return Err(codes::UNREADABLE_FILE.at(
+                        at,
+                        format!(
+                            "cannot read `{}`: {}",
+                            shown(&key.1),
+                            shown(error.to_string())
+                        ),
+                    ));
                 }
             }
         }
-        let folders = folders.iter().map(|folder| match folder.as_os_str().as_encoded_bytes() {
-            [] => "the working folder".to_owned(),
-            path => format!("`{}`", shown(path)),
-        });
+        let folders = folders
+            .iter()
+            .map(|folder| match folder.as_os_str().as_encoded_bytes() {
+                [] => "the working folder".to_owned(),
+                path => format!("`{}`", shown(path)),
+            });
         let fault = codes::UNREADABLE_FILE.at(at, format!("cannot find `{}`", shown(&key.1)));
-        Err(fault.help(format!("kdasm looked in {}; add its folder with `-I`", listed(folders))))
+        Err(fault.help(format!(
+            "kdasm looked in {}; add its folder with `-I`",
+            listed(folders)
+        )))
     }
 
     pub(super) fn message(&mut self, call: Call<'_>, severity: Severity) -> Result<(), Fault> {
-        let said = self.operands.list.first().map(|operand| shown(literal::contents(&call.text[operand.at])));
-        let message = said.unwrap_or_else(|| format!("`{}` was reached", shown(&call.text[call.word])));
-        Err(codes::SOURCE_MESSAGE.at(call.extent(), message).severity(severity))
+        let said = self
+            .operands
+            .list
+            .first()
+            .map(|operand| shown(literal::contents(&call.text[operand.at])));
+        let message =
+            said.unwrap_or_else(|| format!("`{}` was reached", shown(&call.text[call.word])));
+        Err(codes::SOURCE_MESSAGE
+            .at(call.extent(), message)
+            .severity(severity))
     }
 }

@@ -57,11 +57,22 @@ use trace::Trace;
 /// assert_eq!(kernel.launch().get("kernarg_segment_byte_size"), Some(24));
 /// # Ok::<(), kdasm::Diagnostics>(())
 /// ```
-pub fn assemble(source: &Source, options: &Options, loader: &dyn Loader) -> Result<Assembly, Diagnostics> {
-    let Evaluation { map, findings, product } = evaluate(source, options, loader, Purpose::Assemble);
+pub fn assemble(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+) -> Result<Assembly, Diagnostics> {
+    let Evaluation {
+        map,
+        findings,
+        product,
+    } = evaluate(source, options, loader, Purpose::Assemble);
     let diagnostics = findings.resolve(&map);
     match product {
-        Some(product) => Ok(Assembly { product, diagnostics }),
+        Some(product) => Ok(Assembly {
+            product,
+            diagnostics,
+        }),
         None => Err(diagnostics),
     }
 }
@@ -96,7 +107,9 @@ impl Assembly {
 
 impl std::fmt::Debug for Assembly {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Assembly").field("object", self.object()).finish_non_exhaustive()
+        f.debug_struct("Assembly")
+            .field("object", self.object())
+            .finish_non_exhaustive()
     }
 }
 
@@ -132,10 +145,16 @@ pub(crate) fn evaluate(
     loader: &dyn Loader,
     purpose: Purpose,
 ) -> Evaluation {
-    let claims = options.claims().map_err(|error| codes::BAD_OPTION.about(error.to_string()));
+    let claims = options
+        .claims()
+        .map_err(|error| codes::BAD_OPTION.about(error.to_string()));
     match claims.and_then(|claims| crate::syntax::require_text(source, 0).map(|()| claims)) {
         Ok(claims) => evaluate_claiming(source, options, loader, purpose, claims),
-        Err(finding) => Evaluation { map: SourceMap::of(source), findings: finding.into(), product: None },
+        Err(finding) => Evaluation {
+            map: SourceMap::of(source),
+            findings: finding.into(),
+            product: None,
+        },
     }
 }
 
@@ -150,7 +169,8 @@ pub(crate) fn evaluate_claiming(
 ) -> Evaluation {
     let mut scans_registers = purpose != Purpose::Assemble;
     loop {
-        let mut evaluator = Evaluator::new(source, options, loader, purpose, claims, scans_registers);
+        let mut evaluator =
+            Evaluator::new(source, options, loader, purpose, claims, scans_registers);
         evaluator.run(source.text(), source.text_start());
         if evaluator.stop != Some(Stop::Restart) {
             return evaluator.finish();

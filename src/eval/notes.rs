@@ -25,10 +25,16 @@ pub(super) enum Pal {
 
 impl Evaluator<'_> {
     fn emit_note(&mut self, note: &Note<'_>, at: Extent) -> Result<(), Fault> {
-        let flags = if self.setup.target.os == Os::Amdhsa { elf::SHF_ALLOC } else { 0 };
+        let flags = if self.setup.target.os == Os::Amdhsa {
+            elf::SHF_ALLOC
+        } else {
+            0
+        };
         self.usage.records += 1;
         self.in_section(b".note", Some(flags), at, |this| {
-            this.sections.align(4, &[0], None).map_err(|limit| limit.exceeded_at(at))?;
+            this.sections
+                .align(4, &[0], None)
+                .map_err(|limit| limit.exceeded_at(at))?;
             this.emit_repeated(&note.framed(), 1, at)
         })
     }
@@ -44,17 +50,27 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn isa_note(&mut self, call: Call<'_>) -> Result<(), Fault> {
-        let mut isa =
-            Isa { version: self.setup.target.processor.isa, vendor: b"AMD", architecture: b"AMDGPU" };
+        let mut isa = Isa {
+            version: self.setup.target.processor.isa,
+            vendor: b"AMD",
+            architecture: b"AMDGPU",
+        };
         if let [.., vendor, architecture] = self.operands.list[..] {
-            isa.version = [self.word(call.text, 0)?, self.word(call.text, 1)?, self.word(call.text, 2)?];
-            (isa.vendor, isa.architecture) =
-                (literal::contents(&call.text[vendor.at]), literal::contents(&call.text[architecture.at]));
+            isa.version = [
+                self.word(call.text, 0)?,
+                self.word(call.text, 1)?,
+                self.word(call.text, 2)?,
+            ];
+            (isa.vendor, isa.architecture) = (
+                literal::contents(&call.text[vendor.at]),
+                literal::contents(&call.text[architecture.at]),
+            );
             // With `--mcpu`, llvm-mc writes these numbers whatever they are, so they select nothing.
             if self.claims.processor.is_none() {
                 let id = TargetId::from_v2_isa(isa.version).ok_or_else(|| {
                     let [major, minor, stepping] = isa.version;
-                    let message = format!("no processor of today has ISA version {major},{minor},{stepping}");
+                    let message =
+                        format!("no processor of today has ISA version {major},{minor},{stepping}");
                     codes::NO_PROCESSOR
                         .at(call.operands, message)
                         .help("name one with `--mcpu`; the note keeps these numbers")
@@ -71,17 +87,34 @@ impl Evaluator<'_> {
         self.emit_note(&note::ISA_NAME.with(name.into_bytes()), call.word)
     }
 
-    pub(super) fn metadata(&mut self, call: Call<'_>, schema: Schema, next: &mut usize) -> Result<(), Fault> {
+    pub(super) fn metadata(
+        &mut self,
+        call: Call<'_>,
+        schema: Schema,
+        next: &mut usize,
+    ) -> Result<(), Fault> {
         let body = call.body(next)?;
         // The YAML may start on the directive's own line.
-        let body = if call.operands.is_empty() { body } else { call.operands.through(body) };
+        let body = if call.operands.is_empty() {
+            body
+        } else {
+            call.operands.through(body)
+        };
         self.usage.steps += STEPS_PER_METADATA_BLOCK + call.text[body].len() / 8;
         let yaml = metadata::without_comments(&call.text[body]);
         let mut release = self.setup.release;
         if schema == Schema::Modern
-            && self.claims.version.or(self.claims.declared_version).or(self.claims.likely_version).is_none()
+            && self
+                .claims
+                .version
+                .or(self.claims.declared_version)
+                .or(self.claims.likely_version)
+                .is_none()
         {
-            self.learn(Claims { likely_version: suggested_version(&yaml, release), ..Claims::default() });
+            self.learn(Claims {
+                likely_version: suggested_version(&yaml, release),
+                ..Claims::default()
+            });
         }
         if self.stop.is_some() {
             return Ok(());
@@ -92,7 +125,11 @@ impl Evaluator<'_> {
             // Releases disagree on which words are booleans, and by default either reading will do.
             if schema == Schema::Modern && !self.setup.is_strict {
                 let with_words = Behaviour::YamlWordBooleans.releases().last;
-                release = if release <= with_words { Release::LATEST } else { with_words };
+                release = if release <= with_words {
+                    Release::LATEST
+                } else {
+                    with_words
+                };
                 encoded = metadata::encode(schema, &yaml, release);
             }
             let is_accepted = encoded.is_ok();
@@ -100,7 +137,11 @@ impl Evaluator<'_> {
             let is_mended = is_accepted && self.purpose == Purpose::Migrate;
             for fault in faults.into_iter().filter(|_| !is_mended) {
                 let fault = fault.relocate(|extent| extent.shifted(body.start()));
-                self.report(if is_accepted { self.in_some_releases(fault) } else { fault });
+                self.report(if is_accepted {
+                    self.in_some_releases(fault)
+                } else {
+                    fault
+                });
             }
         }
         let Ok(payload) = encoded else { return Ok(()) };
@@ -108,8 +149,13 @@ impl Evaluator<'_> {
             self.pal = Some(Pal::Document(payload));
             return Ok(());
         }
-        if let Some(tree) = self.is_tracing().then(|| metadata::tree(schema, &yaml, release)).flatten() {
-            let tree = tree.into_owned(&mut |extent| self.origin().locate(extent.shifted(body.start())));
+        if let Some(tree) = self
+            .is_tracing()
+            .then(|| metadata::tree(schema, &yaml, release))
+            .flatten()
+        {
+            let tree =
+                tree.into_owned(&mut |extent| self.origin().locate(extent.shifted(body.start())));
             self.usage.records += yaml.len() / 32;
             let opening = self.span(call.word);
             self.trace.metadata.push(MetadataTrace {
@@ -123,23 +169,32 @@ impl Evaluator<'_> {
     }
 
     fn in_some_releases(&self, mut fault: Fault) -> Fault {
-        fault.message = format!("LLVM {} refuses this: {}", self.setup.release, fault.message);
+        fault.message = format!(
+            "LLVM {} refuses this: {}",
+            self.setup.release, fault.message
+        );
         fault.severity(Severity::Warning)
     }
 
     pub(super) fn pal_registers(&mut self, call: Call<'_>) -> Result<(), Fault> {
         let count = self.operands.list.len();
         if count == 0 || count % 2 == 1 {
-            return Err(codes::SYNTAX
-                .at(call.extent(), format!("expected pairs of a key and a value, not {count} numbers")));
+            return Err(codes::SYNTAX.at(
+                call.extent(),
+                format!("expected pairs of a key and a value, not {count} numbers"),
+            ));
         }
-        let words: Vec<u32> =
-            (0..count).map(|index| self.word(call.text, index)).collect::<Result<_, _>>()?;
+        let words: Vec<u32> = (0..count)
+            .map(|index| self.word(call.text, index))
+            .collect::<Result<_, _>>()?;
         let mut registers = match self.pal.take() {
             Some(Pal::Registers(registers)) => registers,
             Some(Pal::Document(_)) => {
                 return Err(codes::CONFLICT
-                    .at(call.word, "this would replace the `.amdgpu_pal_metadata` above")
+                    .at(
+                        call.word,
+                        "this would replace the `.amdgpu_pal_metadata` above",
+                    )
                     .help("use one of the two forms"));
             }
             None => BTreeMap::new(),
@@ -157,9 +212,9 @@ impl Evaluator<'_> {
         let note = match self.pal.take() {
             None => return Ok(()),
             Some(Pal::Document(payload)) => note::METADATA.with(payload),
-            Some(Pal::Registers(registers)) => {
-                note::PAL_REGISTERS.with(note::from_words(registers.into_iter().flat_map(<[u32; 2]>::from)))
-            }
+            Some(Pal::Registers(registers)) => note::PAL_REGISTERS.with(note::from_words(
+                registers.into_iter().flat_map(<[u32; 2]>::from),
+            )),
         };
         self.emit_note(&note, Extent::default())
     }
@@ -168,7 +223,11 @@ impl Evaluator<'_> {
 /// The first code object version whose metadata has this `amdhsa.version`.
 fn suggested_version(yaml: &[u8], release: Release) -> Option<u8> {
     let tree = metadata::tree(Schema::Modern, yaml, release)?;
-    let minor = tree.get("amdhsa.version")?.items().get(1).and_then(Node::as_u64)?;
+    let minor = tree
+        .get("amdhsa.version")?
+        .items()
+        .get(1)
+        .and_then(Node::as_u64)?;
     VERSIONS
         .iter()
         .find(|version| version.metadata_minor.map(u64::from) == Some(minor))

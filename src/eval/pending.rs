@@ -21,7 +21,11 @@ pub(super) struct Pending {
 
 /// Where the value of an expression that waits is to go.
 pub(super) enum Use {
-    Data { at: Location, size: usize, relocation: Option<u32> },
+    Data {
+        at: Location,
+        size: usize,
+        relocation: Option<u32>,
+    },
     Size(SymbolId),
 }
 
@@ -29,13 +33,19 @@ impl Evaluator<'_> {
     pub(super) fn defer(&mut self, formula: Formula, expression: Extent, purpose: Use) {
         let span = self.span(expression);
         self.usage.records += 1;
-        self.pending.push(Pending { formula, span, purpose });
+        self.pending.push(Pending {
+            formula,
+            span,
+            purpose,
+        });
     }
 
     pub(super) fn settle(&mut self) -> Vec<Reference> {
         while let Some(place) = self.conditions.close().filter(|_| self.stop.is_none()) {
             self.record(
-                codes::UNBALANCED.at(place.into(), "this `.if` is never closed").help("end it with `.endif`"),
+                codes::UNBALANCED
+                    .at(place.into(), "this `.if` is never closed")
+                    .help("end it with `.endif`"),
             );
         }
         if let Err(fault) = self.emit_pal_note() {
@@ -44,7 +54,9 @@ impl Evaluator<'_> {
         // In order, so that a chain of symbols is remembered link by link.
         for id in self.symbols.ids() {
             if let Err(
-                reason @ (Unresolved::DivisionByZero | Unresolved::Circular(_) | Unresolved::LongChain),
+                reason @ (Unresolved::DivisionByZero
+                | Unresolved::Circular(_)
+                | Unresolved::LongChain),
             ) = self.symbols.value(id, self.setup.target.processor)
             {
                 let finding = self.unresolved(self.symbols[id].span, reason, NEVER_DEFINED);
@@ -76,7 +88,10 @@ impl Evaluator<'_> {
 
     fn is_over_limit(&mut self) -> bool {
         self.stop == Some(Stop::Abort)
-            || self.require_within_limits(Extent::default()).map_err(|fault| self.report(fault)).is_err()
+            || self
+                .require_within_limits(Extent::default())
+                .map_err(|fault| self.report(fault))
+                .is_err()
     }
 
     fn final_number(&self, formula: &Formula) -> Result<i64, Unresolved> {
@@ -86,13 +101,16 @@ impl Evaluator<'_> {
     }
 
     fn settle_block(&mut self, block: &mut Block) {
-        let Some(trace) = block.trace.as_mut().filter(|_| !self.is_over_limit()) else { return };
+        let Some(trace) = block.trace.as_mut().filter(|_| !self.is_over_limit()) else {
+            return;
+        };
         let mut is_complete = true;
         for (index, formula) in &block.waiting {
             match self.final_number(formula) {
                 Ok(value) => trace.entries[*index].value = value,
                 Err(reason) => {
-                    let finding = self.unresolved(trace.entries[*index].expression, reason, NEVER_DEFINED);
+                    let finding =
+                        self.unresolved(trace.entries[*index].expression, reason, NEVER_DEFINED);
                     self.record(finding);
                     is_complete = false;
                 }
@@ -113,7 +131,11 @@ impl Evaluator<'_> {
 
     fn settle_pending(
         &mut self,
-        Pending { formula, span, purpose }: Pending,
+        Pending {
+            formula,
+            span,
+            purpose,
+        }: Pending,
     ) -> Result<Option<Reference>, Box<Finding>> {
         let value = self.symbols.evaluate(&formula, self.setup.target.processor);
         let reason = match (value.and_then(|value| self.symbols.number(value)), purpose) {
@@ -127,8 +149,18 @@ impl Evaluator<'_> {
             }
             (Err(Unresolved::CodeSize), Use::Size(_)) => return Ok(None),
             (Err(Unresolved::CodeSize), Use::Data { at, .. }) => return self.leave_zero(at, span),
-            (Err(reason), Use::Data { at, size, relocation }) => {
-                match value.ok().and_then(|value| self.reference(value, at, size, relocation)) {
+            (
+                Err(reason),
+                Use::Data {
+                    at,
+                    size,
+                    relocation,
+                },
+            ) => {
+                match value
+                    .ok()
+                    .and_then(|value| self.reference(value, at, size, relocation))
+                {
                     Some(reference) => return Ok(Some(reference)),
                     None => reason,
                 }
@@ -158,17 +190,24 @@ impl Evaluator<'_> {
         size: usize,
         relocation: Option<u32>,
     ) -> Option<Reference> {
-        let symbol = value
-            .plus
-            .filter(|id| self.symbols.location(*id).is_some() || !is_temporary(self.symbols.name(*id)))?;
+        let symbol = value.plus.filter(|id| {
+            self.symbols.location(*id).is_some() || !is_temporary(self.symbols.name(*id))
+        })?;
         let (kinds, addend) = match value.minus {
             None => ([elf::R_AMDGPU_ABS32, elf::R_AMDGPU_ABS64], value.constant),
             Some(from) => (
                 [elf::R_AMDGPU_REL32, elf::R_AMDGPU_REL64],
-                value.constant.wrapping_add(self.symbols.location(from)?.distance_to(at)?),
+                value
+                    .constant
+                    .wrapping_add(self.symbols.location(from)?.distance_to(at)?),
             ),
         };
         let by_size = kinds.get([4, 8].iter().position(|known| *known == size)?)?;
-        Some(Reference { at, kind: relocation.unwrap_or(*by_size), symbol, addend })
+        Some(Reference {
+            at,
+            kind: relocation.unwrap_or(*by_size),
+            symbol,
+            addend,
+        })
     }
 }

@@ -12,9 +12,21 @@ const INSTRUCTION_ALIGNMENT: u64 = 4;
 
 /// The type and flags that a section has by its name, or by a name that starts so.
 const BY_NAME: [(&[u8], u32, u64); 7] = [
-    (b".text", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
-    (b".init_array", elf::SHT_INIT_ARRAY, elf::SHF_ALLOC | elf::SHF_WRITE),
-    (b".fini_array", elf::SHT_FINI_ARRAY, elf::SHF_ALLOC | elf::SHF_WRITE),
+    (
+        b".text",
+        elf::SHT_PROGBITS,
+        elf::SHF_ALLOC | elf::SHF_EXECINSTR,
+    ),
+    (
+        b".init_array",
+        elf::SHT_INIT_ARRAY,
+        elf::SHF_ALLOC | elf::SHF_WRITE,
+    ),
+    (
+        b".fini_array",
+        elf::SHT_FINI_ARRAY,
+        elf::SHF_ALLOC | elf::SHF_WRITE,
+    ),
     (b".rodata", elf::SHT_PROGBITS, elf::SHF_ALLOC),
     (b".data", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
     (b".bss", elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
@@ -53,7 +65,8 @@ pub(super) struct Sections {
 
 impl Location {
     pub fn distance_to(self, to: Self) -> Option<i64> {
-        ((self.section, self.run) == (to.section, to.run)).then(|| to.offset as i64 - self.offset as i64)
+        ((self.section, self.run) == (to.section, to.run))
+            .then(|| to.offset as i64 - self.offset as i64)
     }
 }
 
@@ -68,8 +81,13 @@ impl Section {
 
 impl Sections {
     pub fn new() -> Self {
-        let mut sections =
-            Self { all: IndexMap::default(), stack: Vec::new(), current: 0, previous: None, total_bytes: 0 };
+        let mut sections = Self {
+            all: IndexMap::default(),
+            stack: Vec::new(),
+            current: 0,
+            previous: None,
+            total_bytes: 0,
+        };
         let _ = sections.open(b".text");
         sections.current_mut().contents.alignment = INSTRUCTION_ALIGNMENT;
         sections
@@ -83,19 +101,32 @@ impl Sections {
         if self.all.len() >= limits::SECTIONS.most {
             return Err(&limits::SECTIONS);
         }
-        let is_like =
-            |known: &[u8]| name.strip_prefix(known).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
+        let is_like = |known: &[u8]| {
+            name.strip_prefix(known)
+                .is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
+        };
         let (kind, flags) = BY_NAME
             .iter()
             .find(|(known, ..)| is_like(known))
             .map_or((elf::SHT_PROGBITS, 0), |&(_, kind, flags)| (kind, flags));
-        let contents =
-            binary::Section { name: name.to_vec(), kind, flags, alignment: 1, ..binary::Section::default() };
+        let contents = binary::Section {
+            name: name.to_vec(),
+            kind,
+            flags,
+            alignment: 1,
+            ..binary::Section::default()
+        };
         Ok((
             self.all
                 .insert_full(
                     name.to_vec(),
-                    Section { contents, run: 0, modulus: 1 << 63, gaps: Vec::new(), region: None },
+                    Section {
+                        contents,
+                        run: 0,
+                        modulus: 1 << 63,
+                        gaps: Vec::new(),
+                        region: None,
+                    },
                 )
                 .0,
             true,
@@ -123,7 +154,10 @@ impl Sections {
     }
 
     pub fn take_all(&mut self) -> Vec<binary::Section> {
-        std::mem::take(&mut self.all).into_values().map(|section| section.contents).collect()
+        std::mem::take(&mut self.all)
+            .into_values()
+            .map(|section| section.contents)
+            .collect()
     }
 
     pub fn is_in_code(&self) -> bool {
@@ -141,8 +175,18 @@ impl Sections {
     }
 
     pub fn here(&self) -> Location {
-        let Section { contents, run, modulus, .. } = &self.all[self.current];
-        Location { section: self.current, offset: contents.bytes.len(), run: *run, modulus: *modulus }
+        let Section {
+            contents,
+            run,
+            modulus,
+            ..
+        } = &self.all[self.current];
+        Location {
+            section: self.current,
+            offset: contents.bytes.len(),
+            run: *run,
+            modulus: *modulus,
+        }
     }
 
     pub fn address(&self, location: Location) -> Address {
@@ -154,7 +198,9 @@ impl Sections {
 
     /// Appends `count` copies of `bytes`.
     pub fn emit(&mut self, bytes: &[u8], count: u64) -> Result<(), &'static Limit> {
-        let length = usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(bytes.len());
+        let length = usize::try_from(count)
+            .unwrap_or(usize::MAX)
+            .saturating_mul(bytes.len());
         self.total_bytes = self.total_bytes.saturating_add(length);
         if self.total_bytes > limits::SECTION_BYTES.most {
             return Err(&limits::SECTION_BYTES);
@@ -177,7 +223,11 @@ impl Sections {
     }
 
     pub fn overwrite(&mut self, at: Location, bytes: &[u8]) {
-        if let Some(place) = self.get_mut(at.section).bytes.get_mut(at.offset..at.offset + bytes.len()) {
+        if let Some(place) = self
+            .get_mut(at.section)
+            .bytes
+            .get_mut(at.offset..at.offset + bytes.len())
+        {
             place.copy_from_slice(bytes);
         }
     }
@@ -194,12 +244,21 @@ impl Sections {
     }
 
     /// Pads with `pattern`, after as many zeros as do not make up a whole copy of it.
-    pub fn align(&mut self, alignment: u64, pattern: &[u8], most: Option<u64>) -> Result<(), &'static Limit> {
+    pub fn align(
+        &mut self,
+        alignment: u64,
+        pattern: &[u8],
+        most: Option<u64>,
+    ) -> Result<(), &'static Limit> {
         let section = self.current_mut();
         section.contents.alignment = section.contents.alignment.max(alignment);
         if alignment > section.modulus {
             section.end_run();
-            section.modulus = if most.is_some() { section.modulus } else { alignment };
+            section.modulus = if most.is_some() {
+                section.modulus
+            } else {
+                alignment
+            };
         }
         let padding = (section.contents.bytes.len() as u64).wrapping_neg() % alignment;
         if most.is_some_and(|most| padding > most) {

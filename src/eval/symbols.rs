@@ -96,15 +96,32 @@ impl Symbols {
     }
 
     pub fn anonymous(&mut self, definition: Definition) -> SymbolId {
-        self.all.push(Symbol { definition, ..Symbol::default() });
+        self.all.push(Symbol {
+            definition,
+            ..Symbol::default()
+        });
         SymbolId(self.all.len() as u32 - 1)
     }
 
     /// Moves a name to a new symbol, so that what waits for the old one keeps the old value.
     pub fn supersede(&mut self, old: SymbolId) -> SymbolId {
-        let Symbol { name, kind, binding, visibility, size, .. } = self[old];
+        let Symbol {
+            name,
+            kind,
+            binding,
+            visibility,
+            size,
+            ..
+        } = self[old];
         let new = self.anonymous(Definition::Undefined);
-        self[new] = Symbol { name, kind, binding, visibility, size, ..Symbol::default() };
+        self[new] = Symbol {
+            name,
+            kind,
+            binding,
+            visibility,
+            size,
+            ..Symbol::default()
+        };
         if let Some(name) = name {
             self.names[name as usize] = new;
         }
@@ -119,7 +136,10 @@ impl Symbols {
     }
 
     pub fn define_numbered(&mut self, digits: &[u8]) -> SymbolId {
-        *self.numbered.entry(without_leading_zeros(digits).into()).or_default() += 1;
+        *self
+            .numbered
+            .entry(without_leading_zeros(digits).into())
+            .or_default() += 1;
         self.numbered(digits, false)
     }
 
@@ -129,7 +149,10 @@ impl Symbols {
     }
 
     pub fn name(&self, id: SymbolId) -> &[u8] {
-        self[id].name.and_then(|index| self.names.get_index(index as usize)).map_or(b".", |(name, _)| name)
+        self[id]
+            .name
+            .and_then(|index| self.names.get_index(index as usize))
+            .map_or(b".", |(name, _)| name)
     }
 
     /// The symbols that names lead to, in the order of their first mention.
@@ -146,7 +169,8 @@ impl Symbols {
         self.find(name).is_some_and(|id| match self[id].definition {
             Definition::Undefined | Definition::Common { .. } => false,
             Definition::Waiting(_) => !matches!(
-                self.value(id, processor).and_then(|value| self.number(value)),
+                self.value(id, processor)
+                    .and_then(|value| self.number(value)),
                 Err(Unresolved::Undefined(_))
             ),
             _ => true,
@@ -156,11 +180,11 @@ impl Symbols {
     /// The value of a plain constant. Every other symbol needs the evaluator's attention.
     pub fn constant(&self, name: &[u8], takes_predefined: bool) -> Option<i64> {
         match self[self.find(name)?] {
-            Symbol { definition: Definition::Constant(value), is_predefined, .. }
-                if takes_predefined || !is_predefined =>
-            {
-                Some(value)
-            }
+            Symbol {
+                definition: Definition::Constant(value),
+                is_predefined,
+                ..
+            } if takes_predefined || !is_predefined => Some(value),
             _ => None,
         }
     }
@@ -174,12 +198,17 @@ impl Symbols {
 }
 
 fn without_leading_zeros(digits: &[u8]) -> &[u8] {
-    &digits[digits.iter().position(|digit| *digit != b'0').unwrap_or(digits.len().saturating_sub(1))..]
+    &digits[digits
+        .iter()
+        .position(|digit| *digit != b'0')
+        .unwrap_or(digits.len().saturating_sub(1))..]
 }
 
 /// The number of a numbered label, from the name that it is filed under.
 pub(super) fn label_number(name: &[u8]) -> Option<&[u8]> {
-    name.strip_prefix(b".L")?.split_once_str(" #").map(|(digits, _)| digits)
+    name.strip_prefix(b".L")?
+        .split_once_str(" #")
+        .map(|(digits, _)| digits)
 }
 
 /// Whether a label is the assembler's own, and stays out of the object.

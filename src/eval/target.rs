@@ -55,7 +55,11 @@ impl Evaluator<'_> {
             return Err(self.wrong_dialect(call));
         }
         if writes_version(&self.setup) {
-            self.require_release(call.word, || format!("`{}`", directive.name), directive.releases)?;
+            self.require_release(
+                call.word,
+                || format!("`{}`", directive.name),
+                directive.releases,
+            )?;
         }
         Ok(())
     }
@@ -66,19 +70,30 @@ impl Evaluator<'_> {
         }
         let (name, target) = (call.directive.name, self.setup.target);
         let at = |message: String| codes::UNAVAILABLE.at(call.word, message);
-        match (call.directive.os.filter(|os| *os != target.os), call.directive.dialect) {
-            (Some(os), _) => {
-                at(format!("`{name}` is only for {}, and the triple is {}", os.name(), self.setup.triple))
-            }
-            (None, Some(Dialect::Legacy)) => {
-                at(format!("`{name}` belongs to code object v2, but this is v{}", target.version))
-                    .help(format!("assemble with `--amdhsa-code-object-version=2`; or {MIGRATE_ADVICE}"))
-            }
-            _ if target.os != Os::Amdhsa => {
-                at(format!("`{name}` is only for amdhsa, and the triple is {}", self.setup.triple))
-            }
-            _ => at(format!("`{name}` belongs to code object v3 and later, but this is v2"))
-                .help("one file cannot use the directives of both"),
+        match (
+            call.directive.os.filter(|os| *os != target.os),
+            call.directive.dialect,
+        ) {
+            (Some(os), _) => at(format!(
+                "`{name}` is only for {}, and the triple is {}",
+                os.name(),
+                self.setup.triple
+            )),
+            (None, Some(Dialect::Legacy)) => at(format!(
+                "`{name}` belongs to code object v2, but this is v{}",
+                target.version
+            ))
+            .help(format!(
+                "assemble with `--amdhsa-code-object-version=2`; or {MIGRATE_ADVICE}"
+            )),
+            _ if target.os != Os::Amdhsa => at(format!(
+                "`{name}` is only for amdhsa, and the triple is {}",
+                self.setup.triple
+            )),
+            _ => at(format!(
+                "`{name}` belongs to code object v3 and later, but this is v2"
+            ))
+            .help("one file cannot use the directives of both"),
         }
     }
 
@@ -103,9 +118,9 @@ impl Evaluator<'_> {
 
     pub(super) fn not_in_release(&self, at: Extent, what: &str, releases: Releases) -> Fault {
         let message = format!("LLVM {} does not have {what}", self.setup.release);
-        codes::UNAVAILABLE
-            .at(at, message)
-            .help(format!("it is in {releases}; without `--llvm`, kdasm takes it"))
+        codes::UNAVAILABLE.at(at, message).help(format!(
+            "it is in {releases}; without `--llvm`, kdasm takes it"
+        ))
     }
 
     /// `.amdgcn_target`, or the operand of `.amd_amdgpu_isa`. Returns the target's spelling.
@@ -115,22 +130,29 @@ impl Evaluator<'_> {
         let mismatch = |error: Error| codes::TARGET_MISMATCH.at(at, error.to_string());
         let (triple, spelling) = Triple::split(&written).map_err(mismatch)?;
         let is_v3_spelling = spelling.contains('+') && !spelling.contains(':');
-        let is_v2 = matches!(call.directive.action, Action::IsaNameNote) || self.setup.target.version == 2;
+        let is_v2 =
+            matches!(call.directive.action, Action::IsaNameNote) || self.setup.target.version == 2;
         let id = if triple.os != Os::Amdhsa {
             TargetId::parse(spelling)
         } else if is_v3_spelling
-            || self.setup.target.version == 3 && !spelling.contains(':') && self.claims.version.is_some()
+            || self.setup.target.version == 3
+                && !spelling.contains(':')
+                && self.claims.version.is_some()
         {
             TargetId::parse_v3(spelling)
         } else if is_v2 {
             TargetId::parse_v2(spelling)
         } else {
-            TargetId::parse(spelling).or_else(|error| TargetId::parse_v2(spelling).map_err(|_| error))
+            TargetId::parse(spelling)
+                .or_else(|error| TargetId::parse_v2(spelling).map_err(|_| error))
         };
-        let id = id.map_err(mismatch).inspect_err(|_| self.has_missing_text = true)?;
+        let id = id
+            .map_err(mismatch)
+            .inspect_err(|_| self.has_missing_text = true)?;
         let needs_v4 = spelling.contains(':')
             || (!is_v3_spelling && TargetId::parse_v3(spelling).is_ok_and(|v3| v3 != id));
-        let implies_v3 = is_v3_spelling && self.claims.release.is_none_or(|release| release.writes(3));
+        let implies_v3 =
+            is_v3_spelling && self.claims.release.is_none_or(|release| release.writes(3));
         self.name_target(
             at,
             Claims {
@@ -153,10 +175,14 @@ impl Evaluator<'_> {
         }
         let is_only_spelling = triple.os == self.setup.triple.os && id == self.setup.target.id();
         let (written, version) = (shown(written.as_bytes()), self.setup.target.version);
-        let fault = if is_v3_spelling && version > 3 && id.processor == self.setup.target.processor {
-            let fault = codes::TARGET_MISMATCH
-                .at(at, format!("`{written}` is the spelling of code object v3, but this is v{version}"));
-            let is_on = |setting: Option<bool>, is_possible: bool| setting.or(is_possible.then_some(true));
+        let fault = if is_v3_spelling && version > 3 && id.processor == self.setup.target.processor
+        {
+            let fault = codes::TARGET_MISMATCH.at(
+                at,
+                format!("`{written}` is the spelling of code object v3, but this is v{version}"),
+            );
+            let is_on =
+                |setting: Option<bool>, is_possible: bool| setting.or(is_possible.then_some(true));
             let target = self.setup.target;
             let pinned = TargetId {
                 xnack: is_on(target.xnack, target.may_xnack()),
@@ -172,8 +198,10 @@ impl Evaluator<'_> {
                 "from v4 on, write \"{expected_string}\", as `kdasm migrate` does{alternative}"
             ))
         } else {
-            let fault = codes::TARGET_MISMATCH
-                .at(at, format!("the file is for `{written}`, but the target is `{expected_string}`"));
+            let fault = codes::TARGET_MISMATCH.at(
+                at,
+                format!("the file is for `{written}`, but the target is `{expected_string}`"),
+            );
             fault.help("change the directive, or leave out the options that contradict it")
         };
         if self.setup.is_strict || !is_only_spelling {
@@ -182,7 +210,9 @@ impl Evaluator<'_> {
         if self.purpose != Purpose::Migrate {
             let fix = Edit::replace(self.origin().locate(at), format!("\"{expected_string}\""));
             self.report(
-                fault.severity(Severity::Warning).fix(Some(fix).filter(|_| self.origin().depth() == 0)),
+                fault
+                    .severity(Severity::Warning)
+                    .fix(Some(fix).filter(|_| self.origin().depth() == 0)),
             );
         }
         Ok(expected_string)
@@ -198,24 +228,37 @@ impl Evaluator<'_> {
     /// The first one starts the assembly over; as in llvm-mc, the last one decides the ELF header.
     pub(super) fn code_object_version(&mut self, call: Call<'_>) -> Result<(), Fault> {
         let number = self.number(call.text, 0)?;
-        let version =
-            u8::try_from(number).ok().filter(|number| *number >= 4 && Version::find(*number).is_some());
+        let version = u8::try_from(number)
+            .ok()
+            .filter(|number| *number >= 4 && Version::find(*number).is_some());
         let version = version.ok_or_else(|| {
-            codes::OUT_OF_RANGE
-                .at(call.operands, format!("this directive cannot select code object v{number}"))
+            codes::OUT_OF_RANGE.at(
+                call.operands,
+                format!("this directive cannot select code object v{number}"),
+            )
         })?;
-        self.learn(Claims { declared_version: Some(version), ..Claims::default() });
+        self.learn(Claims {
+            declared_version: Some(version),
+            ..Claims::default()
+        });
         self.setup.target.version = version;
         Ok(())
     }
 
     /// Reports what is wrong with the target as a whole, once the file has had its say.
     pub(super) fn check_target(&mut self) {
-        let Setup { target, release, .. } = self.setup;
+        let Setup {
+            target, release, ..
+        } = self.setup;
         let findings = &mut self.findings;
-        if !writes_version(&self.setup) && self.claims.release.is_some() && self.purpose != Purpose::Migrate {
-            let finding = codes::UNAVAILABLE
-                .about(format!("LLVM {release} does not write code object v{}", target.version));
+        if !writes_version(&self.setup)
+            && self.claims.release.is_some()
+            && self.purpose != Purpose::Migrate
+        {
+            let finding = codes::UNAVAILABLE.about(format!(
+                "LLVM {release} does not write code object v{}",
+                target.version
+            ));
             let is_old = target.version < release.default_version();
             let help = if is_old {
                 format!("{MIGRATE_ADVICE}; without `--llvm`, kdasm assembles it as it is")
@@ -227,7 +270,11 @@ impl Evaluator<'_> {
         let (name, releases) = (target.processor.name, target.processor.releases);
         if self.setup.is_strict && !releases.contains(release) {
             let finding = codes::UNAVAILABLE.about(format!("LLVM {release} does not have {name}"));
-            findings.push(finding.also(self.first_target_use, "").help(format!("it is in {releases}")));
+            findings.push(
+                finding
+                    .also(self.first_target_use, "")
+                    .help(format!("it is in {releases}")),
+            );
         } else if releases.last < release {
             findings.push(
                 codes::DROPPED
@@ -236,7 +283,10 @@ impl Evaluator<'_> {
             );
         }
         for setting in self.options.idle_features() {
-            let message = format!("`-mattr={}` has no bearing on any header or note", shown(setting));
+            let message = format!(
+                "`-mattr={}` has no bearing on any header or note",
+                shown(setting)
+            );
             findings.push(codes::IGNORED.about(message));
         }
     }

@@ -104,19 +104,27 @@ pub(super) struct Region {
 impl KernelTrace {
     /// The entry that decides a field's value.
     pub fn entry(&self, field: &Field) -> Option<&Entry> {
-        self.entries.iter().rfind(|entry| entry.field.name == field.name)
+        self.entries
+            .iter()
+            .rfind(|entry| entry.field.name == field.name)
     }
 }
 
 impl Entry {
     pub fn span(&self) -> Span {
-        Span { written: self.name.written.through(self.expression.written), ..self.name }
+        Span {
+            written: self.name.written.through(self.expression.written),
+            ..self.name
+        }
     }
 }
 
 impl MetadataTrace {
     pub fn span_of(&self, node: &Node<'_>) -> Span {
-        Span { written: node.at, ..self.opening }
+        Span {
+            written: node.at,
+            ..self.opening
+        }
     }
 }
 
@@ -131,7 +139,10 @@ impl Address {
 impl Usage {
     pub(super) fn followed_by(self, later: Self) -> Self {
         let higher = |first: Option<Highest>, second: Option<Highest>| {
-            second.into_iter().chain(first).max_by_key(|highest| highest.count)
+            second
+                .into_iter()
+                .chain(first)
+                .max_by_key(|highest| highest.count)
         };
         Self {
             vgprs: higher(self.vgprs, later.vgprs),

@@ -32,7 +32,10 @@ pub(super) enum Unresolved {
 
 impl From<i64> for Value {
     fn from(constant: i64) -> Self {
-        Self { constant, ..Self::default() }
+        Self {
+            constant,
+            ..Self::default()
+        }
     }
 }
 
@@ -43,13 +46,18 @@ impl Symbols {
 
     pub fn number(&self, value: Value) -> Result<i64, Unresolved> {
         let mut symbols = value.plus.into_iter().chain(value.minus);
-        if let Some(id) = symbols.clone().find(|id| matches!(self[*id].definition, Definition::Undefined)) {
+        if let Some(id) = symbols
+            .clone()
+            .find(|id| matches!(self[*id].definition, Definition::Undefined))
+        {
             return Err(Unresolved::Undefined(id));
         }
         let section = |id: Option<SymbolId>| Some(self.location(id?)?.section);
         match symbols.next() {
             None => Ok(value.constant),
-            Some(_) if section(value.plus).is_some() && section(value.plus) == section(value.minus) => {
+            Some(_)
+                if section(value.plus).is_some() && section(value.plus) == section(value.minus) =>
+            {
                 Err(Unresolved::CodeSize)
             }
             Some(id) => Err(Unresolved::Address(id)),
@@ -85,9 +93,12 @@ impl Symbols {
                 }
                 Term::Call(function, count) => {
                     let arguments = stack.drain(stack.len().saturating_sub(count as usize)..);
-                    let arguments: Vec<i64> =
-                        arguments.map(|value| self.number(value)).collect::<Result<_, _>>()?;
-                    (function.compute)(&arguments, processor).ok_or(Unresolved::DivisionByZero)?.into()
+                    let arguments: Vec<i64> = arguments
+                        .map(|value| self.number(value))
+                        .collect::<Result<_, _>>()?;
+                    (function.compute)(&arguments, processor)
+                        .ok_or(Unresolved::DivisionByZero)?
+                        .into()
                 }
             };
             stack.push(value);
@@ -99,15 +110,25 @@ impl Symbols {
         self.value_nested(id, processor, 0)
     }
 
-    fn value_nested(&self, id: SymbolId, processor: &Processor, depth: usize) -> Result<Value, Unresolved> {
+    fn value_nested(
+        &self,
+        id: SymbolId,
+        processor: &Processor,
+        depth: usize,
+    ) -> Result<Value, Unresolved> {
         match &self[id].definition {
             Definition::Constant(number) => Ok((*number).into()),
             Definition::Poisoned | Definition::Uncounted => Err(Unresolved::Poisoned),
-            Definition::Undefined | Definition::Label(_) | Definition::Common { .. } => {
-                Ok(Value { plus: Some(id), ..Value::default() })
+            Definition::Undefined | Definition::Label(_) | Definition::Common { .. } => Ok(Value {
+                plus: Some(id),
+                ..Value::default()
+            }),
+            Definition::Waiting(waiting) if waiting.is_running.get() => {
+                Err(Unresolved::Circular(id))
             }
-            Definition::Waiting(waiting) if waiting.is_running.get() => Err(Unresolved::Circular(id)),
-            Definition::Waiting(_) if depth > limits::SYMBOL_CHAIN.most => Err(Unresolved::LongChain),
+            Definition::Waiting(_) if depth > limits::SYMBOL_CHAIN.most => {
+                Err(Unresolved::LongChain)
+            }
             // Remembering keeps a symbol that is used twice at each level from taking forever.
             Definition::Waiting(waiting) => match waiting.remembered.get() {
                 Some((generation, value)) if generation == self.generation => Ok(value),
@@ -128,7 +149,10 @@ impl Symbols {
         let (mut plus, mut minus) = ([left.plus, right.plus], [left.minus, right.minus]);
         let mut constant = left.constant.wrapping_add(right.constant);
         for (to, from) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            if let Some(distance) = plus[to].zip(minus[from]).and_then(|(to, from)| self.distance(from, to)) {
+            if let Some(distance) = plus[to]
+                .zip(minus[from])
+                .and_then(|(to, from)| self.distance(from, to))
+            {
                 (plus[to], minus[from], constant) = (None, None, constant.wrapping_add(distance));
             }
         }
@@ -136,14 +160,26 @@ impl Symbols {
             self.number(left).and(self.number(right))?;
             return Err(Unresolved::Address(id));
         }
-        Ok(Value { plus: plus[0].or(plus[1]), minus: minus[0].or(minus[1]), constant })
+        Ok(Value {
+            plus: plus[0].or(plus[1]),
+            minus: minus[0].or(minus[1]),
+            constant,
+        })
     }
 
     fn distance(&self, from: SymbolId, to: SymbolId) -> Option<i64> {
-        if from == to { Some(0) } else { self.location(from)?.distance_to(self.location(to)?) }
+        if from == to {
+            Some(0)
+        } else {
+            self.location(from)?.distance_to(self.location(to)?)
+        }
     }
 }
 
 fn negated(value: Value) -> Value {
-    Value { plus: value.minus, minus: value.plus, constant: value.constant.wrapping_neg() }
+    Value {
+        plus: value.minus,
+        minus: value.plus,
+        constant: value.constant.wrapping_neg(),
+    }
 }

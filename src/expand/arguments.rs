@@ -51,12 +51,25 @@ impl Signature {
             if cursor.take(Token::Assign).is_some() {
                 cursor.plain_argument(&mut parameter.default)?;
             }
-            if signature.parameters.last().is_some_and(|(_, previous)| previous.is_vararg) {
+            if signature
+                .parameters
+                .last()
+                .is_some_and(|(_, previous)| previous.is_vararg)
+            {
                 return Err(codes::SYNTAX.at(name, "no parameter can follow a `vararg` one"));
             }
-            if signature.parameters.insert(text[name].into(), parameter).is_some() {
-                return Err(codes::REDEFINED
-                    .at(name, format!("the macro has two parameters called `{}`", shown(&text[name]))));
+            if signature
+                .parameters
+                .insert(text[name].into(), parameter)
+                .is_some()
+            {
+                return Err(codes::REDEFINED.at(
+                    name,
+                    format!(
+                        "the macro has two parameters called `{}`",
+                        shown(&text[name])
+                    ),
+                ));
             }
             cursor.take(Token::Comma);
         }
@@ -83,7 +96,14 @@ impl Signature {
             cursor.take(Token::Comma);
         }
         values.values.truncate(given);
-        Ok((Self { parameters: [(text[name].into(), Parameter::default())].into_iter().collect() }, values))
+        Ok((
+            Self {
+                parameters: [(text[name].into(), Parameter::default())]
+                    .into_iter()
+                    .collect(),
+            },
+            values,
+        ))
     }
 
     pub fn position(&self, name: &[u8]) -> Option<usize> {
@@ -110,12 +130,14 @@ impl Signature {
             let keyword = cursor.keyword();
             has_keywords |= keyword.is_some();
             let index = match keyword {
-                Some(keyword) => {
-                    self.position(&text[keyword]).ok_or_else(|| self.unknown(text, name, keyword))?
-                }
+                Some(keyword) => self
+                    .position(&text[keyword])
+                    .ok_or_else(|| self.unknown(text, name, keyword))?,
                 None if has_keywords => {
-                    return Err(codes::MACRO_ARGUMENTS
-                        .at(cursor.here(), "a positional argument cannot follow a named one"));
+                    return Err(codes::MACRO_ARGUMENTS.at(
+                        cursor.here(),
+                        "a positional argument cannot follow a named one",
+                    ));
                 }
                 None if position >= values.len() => {
                     return Err(self.too_many(text, name, cursor.here().through(operands)));
@@ -132,35 +154,59 @@ impl Signature {
             } else {
                 cursor.argument(&mut out, &mut evaluate)?
             };
-            values[index] = is_given.then_some(Extent::new(start, out.len())).or(values[index]);
+            values[index] = is_given
+                .then_some(Extent::new(start, out.len()))
+                .or(values[index]);
             position += 1;
             cursor.take(Token::Comma);
         }
-        let complete = values.into_iter().zip(&self.parameters).map(
-            |(value, (parameter_name, parameter))| match value {
-                Some(value) => Ok(value),
-                None if parameter.is_required => {
-                    let message =
-                        format!("`{}` needs a value for `{}`", shown(&text[name]), shown(parameter_name));
-                    Err(codes::MACRO_ARGUMENTS.at(name, message))
-                }
-                None => {
-                    out.extend(&parameter.default);
-                    Ok(Extent::new(out.len() - parameter.default.len(), out.len()))
-                }
-            },
-        );
-        Ok(Arguments { values: complete.collect::<Result<_, _>>()?, text: out })
+        let complete =
+            values
+                .into_iter()
+                .zip(&self.parameters)
+                .map(|(value, (parameter_name, parameter))| match value {
+                    Some(value) => Ok(value),
+                    None if parameter.is_required => {
+                        let message = format!(
+                            "`{}` needs a value for `{}`",
+                            shown(&text[name]),
+                            shown(parameter_name)
+                        );
+                        Err(codes::MACRO_ARGUMENTS.at(name, message))
+                    }
+                    None => {
+                        out.extend(&parameter.default);
+                        Ok(Extent::new(out.len() - parameter.default.len(), out.len()))
+                    }
+                });
+        Ok(Arguments {
+            values: complete.collect::<Result<_, _>>()?,
+            text: out,
+        })
     }
 
     fn unknown(&self, text: &[u8], name: Extent, keyword: Extent) -> Fault {
-        let names = self.parameters.keys().take(100).filter_map(|name| std::str::from_utf8(name).ok());
-        let message = format!("`{}` has no parameter called `{}`", shown(&text[name]), shown(&text[keyword]));
-        codes::MACRO_ARGUMENTS.at(keyword, message).suggest(closest(&text[keyword], names))
+        let names = self
+            .parameters
+            .keys()
+            .take(100)
+            .filter_map(|name| std::str::from_utf8(name).ok());
+        let message = format!(
+            "`{}` has no parameter called `{}`",
+            shown(&text[name]),
+            shown(&text[keyword])
+        );
+        codes::MACRO_ARGUMENTS
+            .at(keyword, message)
+            .suggest(closest(&text[keyword], names))
     }
 
     fn too_many(&self, text: &[u8], name: Extent, surplus: Extent) -> Fault {
-        let message = format!("too many arguments: `{}` takes {}", shown(&text[name]), self.parameters.len());
+        let message = format!(
+            "too many arguments: `{}` takes {}",
+            shown(&text[name]),
+            self.parameters.len()
+        );
         codes::MACRO_ARGUMENTS
             .at(surplus, message)
             .help("a blank separates arguments too; use parentheses or quotes to keep one together")
@@ -169,11 +215,16 @@ impl Signature {
 
 impl Arguments {
     pub fn single(value: &[u8]) -> Self {
-        Self { text: value.to_vec(), values: vec![Extent::new(0, value.len())] }
+        Self {
+            text: value.to_vec(),
+            values: vec![Extent::new(0, value.len())],
+        }
     }
 
     pub fn get(&self, index: usize) -> &[u8] {
-        self.values.get(index).map_or(&[], |value| &self.text.as_slice()[*value])
+        self.values
+            .get(index)
+            .map_or(&[], |value| &self.text.as_slice()[*value])
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {

@@ -31,14 +31,20 @@ impl Body {
                 Action::Macro => {
                     action().map(|a| (matches!(a, Action::Macro), matches!(a, Action::EndMacro)))
                 }
-                Action::Repeat(_) => {
-                    action().map(|a| (matches!(a, Action::Repeat(_)), matches!(a, Action::EndRepeat)))
-                }
+                Action::Repeat(_) => action().map(|a| {
+                    (
+                        matches!(a, Action::Repeat(_)),
+                        matches!(a, Action::EndRepeat),
+                    )
+                }),
                 _ => Some((false, word == opener.closer.as_bytes())),
             }
             .unwrap_or_default();
             if closes && depth == 0 {
-                return Some(Self { text: Extent::new(start, line.start), closing: line });
+                return Some(Self {
+                    text: Extent::new(start, line.start),
+                    closing: line,
+                });
             }
             depth = depth + usize::from(opens) - usize::from(closes);
         }

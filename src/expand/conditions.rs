@@ -24,23 +24,37 @@ enum State {
 
 impl State {
     fn after(test: Option<bool>) -> Self {
-        test.map_or(Self::Done, |holds| if holds { Self::Assembling } else { Self::Searching })
+        test.map_or(Self::Done, |holds| {
+            if holds {
+                Self::Assembling
+            } else {
+                Self::Searching
+            }
+        })
     }
 }
 
 impl Conditions {
     pub fn is_skipping(&self) -> bool {
-        self.open.last().is_some_and(|condition| condition.state != State::Assembling)
+        self.open
+            .last()
+            .is_some_and(|condition| condition.state != State::Assembling)
     }
 
     /// Whether an `.elseif` here has to be evaluated.
     pub fn is_searching(&self) -> bool {
-        self.open.last().is_some_and(|condition| condition.state == State::Searching)
+        self.open
+            .last()
+            .is_some_and(|condition| condition.state == State::Searching)
     }
 
     /// With no answer to the test, every branch is skipped.
     pub fn open(&mut self, place: Extent, test: Option<bool>) {
-        self.open.push(Condition { place, state: State::after(test), has_else: false });
+        self.open.push(Condition {
+            place,
+            state: State::after(test),
+            has_else: false,
+        });
     }
 
     /// Starts an `.elseif` or `.else` branch, and returns whether one may come here.
@@ -48,7 +62,11 @@ impl Conditions {
         let Some(condition) = self.open.last_mut().filter(|condition| !condition.has_else) else {
             return false;
         };
-        condition.state = if condition.state == State::Searching { State::after(test) } else { State::Done };
+        condition.state = if condition.state == State::Searching {
+            State::after(test)
+        } else {
+            State::Done
+        };
         condition.has_else = is_else;
         true
     }

@@ -26,7 +26,13 @@ pub(super) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8], within: Extent) -> Self {
         let (text, beyond) = text.split_at(within.end());
-        let mut cursor = Self { text, beyond, may_have_brackets: true, read: 0, next: None };
+        let mut cursor = Self {
+            text,
+            beyond,
+            may_have_brackets: true,
+            read: 0,
+            next: None,
+        };
         cursor.jump_to(within.start());
         cursor
     }
@@ -37,14 +43,18 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn here(&self) -> Extent {
-        self.next.map_or(Extent::new(self.read, self.read), |(_, at)| at)
+        self.next
+            .map_or(Extent::new(self.read, self.read), |(_, at)| at)
     }
 
     /// llvm-mc reads `<text>` on into what would be a comment.
     fn require_no_hidden_bracket(&self, opening: Extent) -> Result<(), Fault> {
         match self.beyond.iter().find(|byte| b">\r\n".contains(byte)) {
             Some(b'>') => Err(codes::MACRO_ARGUMENTS
-                .at(opening, "the `>` that would end this argument is in a comment")
+                .at(
+                    opening,
+                    "the `>` that would end this argument is in a comment",
+                )
                 .help("put the argument in quotes")),
             _ => Ok(()),
         }
@@ -57,14 +67,16 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn name(&mut self, what: &str) -> Result<Extent, Fault> {
-        self.take(Token::Name).ok_or_else(|| codes::SYNTAX.at(self.here(), format!("expected {what}")))
+        self.take(Token::Name)
+            .ok_or_else(|| codes::SYNTAX.at(self.here(), format!("expected {what}")))
     }
 
     /// The `name` of `name=`.
     pub fn keyword(&mut self) -> Option<Extent> {
         let (_, name) = self.next.filter(|(token, _)| *token == Token::Name)?;
         let sign = skip_blanks(self.text, name.end());
-        let is_keyword = self.text.get(sign) == Some(&b'=') && self.text.get(sign + 1) != Some(&b'=');
+        let is_keyword =
+            self.text.get(sign) == Some(&b'=') && self.text.get(sign + 1) != Some(&b'=');
         is_keyword.then(|| self.jump_to(sign + 1)).map(|()| name)
     }
 
@@ -72,7 +84,8 @@ impl<'a> Cursor<'a> {
     pub fn plain_argument(&mut self, out: &mut Vec<u8>) -> Result<(), Fault> {
         let (first, mut depth, mut may_go_on) = (self.here(), 0, true);
         while let Some((token, at)) = self.next {
-            let is_operator = (token.is_operator() && token != Token::Percent) || &self.text[at] == b".";
+            let is_operator =
+                (token.is_operator() && token != Token::Percent) || &self.text[at] == b".";
             match token {
                 Token::Assign => {
                     return Err(codes::MACRO_ARGUMENTS
@@ -109,7 +122,9 @@ impl<'a> Cursor<'a> {
         let (start, mut depth, mut has_operand) = (self.here().start(), 0, false);
         while let Some((token, at)) = self.next {
             let is_call = token == Token::OpenParenthesis && at.start() == self.read;
-            if depth <= 0 && (token == Token::Comma || (has_operand && !token.is_operator() && !is_call)) {
+            if depth <= 0
+                && (token == Token::Comma || (has_operand && !token.is_operator() && !is_call))
+            {
                 break;
             }
             depth += token.nesting();
@@ -140,7 +155,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Appends one argument of any form, and returns whether there was one.
-    pub fn argument(&mut self, out: &mut Vec<u8>, evaluate: &mut Evaluate<'_>) -> Result<bool, Fault> {
+    pub fn argument(
+        &mut self,
+        out: &mut Vec<u8>,
+        evaluate: &mut Evaluate<'_>,
+    ) -> Result<bool, Fault> {
         let start = self.read;
         match (self.next, evaluate) {
             (Some((Token::Percent, at)), Some(evaluate)) => {

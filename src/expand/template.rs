@@ -64,7 +64,9 @@ impl Origin {
             match origin {
                 Self::File(start) => return extent.shifted(*start),
                 Self::Expansion(expansion) => {
-                    extent = expansion.in_template(extent).shifted(expansion.template.offset);
+                    extent = expansion
+                        .in_template(extent)
+                        .shifted(expansion.template.offset);
                     origin = &expansion.template.origin;
                 }
             }
@@ -94,7 +96,14 @@ impl Expansion {
             }
         };
         let start = byte_at(extent.start()).start();
-        Extent::new(start, if extent.is_empty() { start } else { byte_at(extent.end() - 1).end() })
+        Extent::new(
+            start,
+            if extent.is_empty() {
+                start
+            } else {
+                byte_at(extent.end() - 1).end()
+            },
+        )
     }
 }
 
@@ -113,24 +122,37 @@ impl Template {
     ) -> Rc<Self> {
         let text = &text[body];
         let name_at = |at: usize| {
-            &text[at..at + text[at..].iter().take_while(|&&byte| is_parameter_byte(byte)).count()]
+            &text[at..at
+                + text[at..]
+                    .iter()
+                    .take_while(|&&byte| is_parameter_byte(byte))
+                    .count()]
         };
         let (mut pieces, mut copied, mut at) = (Vec::new(), 0, 0);
         while at < text.len() {
             let follows_argument = copied == at
-                && matches!(pieces.last(), Some((_, Piece::Argument(_) | Piece::BareArgument(_))));
+                && matches!(
+                    pieces.last(),
+                    Some((_, Piece::Argument(_) | Piece::BareArgument(_)))
+                );
             let (length, piece) = match text[at..] {
                 [b'\\', b'@', ..] => (2, Some(Piece::Calls)),
                 [b'\\', b'+', ..] if is_extended => (2, Some(Piece::Repeats)),
                 [b'\\', b'(', b')', ..] => (3, Some(Piece::Separator)),
                 [b'\\', ..] => {
                     let name = name_at(at + 1);
-                    (1 + name.len(), signature.position(name).map(Piece::Argument))
+                    (
+                        1 + name.len(),
+                        signature.position(name).map(Piece::Argument),
+                    )
                 }
                 [b'&', ..] if is_extended && follows_argument => (1, Some(Piece::Joiner)),
                 [byte, ..] if is_extended && is_parameter_byte(byte) => {
                     let name = name_at(at);
-                    (name.len(), signature.position(name).map(Piece::BareArgument))
+                    (
+                        name.len(),
+                        signature.position(name).map(Piece::BareArgument),
+                    )
                 }
                 _ => (1, None),
             };
@@ -142,11 +164,20 @@ impl Template {
             at += length;
         }
         pieces.push((Extent::new(copied, text.len()), Piece::Text));
-        Rc::new(Self { text: text.into(), pieces, origin, offset: body.start() })
+        Rc::new(Self {
+            text: text.into(),
+            pieces,
+            origin,
+            offset: body.start(),
+        })
     }
 
     /// The filled-in text and its origin, unless it would be longer than `room`.
-    pub fn expand(self: &Rc<Self>, with: &Substitution<'_>, room: usize) -> Option<(Vec<u8>, Origin)> {
+    pub fn expand(
+        self: &Rc<Self>,
+        with: &Substitution<'_>,
+        room: usize,
+    ) -> Option<(Vec<u8>, Origin)> {
         let mut text = Vec::with_capacity(self.text.len() + 64);
         let mut ends = Vec::with_capacity(self.pieces.len());
         for &(written, piece) in &self.pieces {
@@ -164,7 +195,13 @@ impl Template {
             }
             ends.push(text.len() as u32);
         }
-        Some((text, Origin::Expansion(Rc::new(Expansion { template: Rc::clone(self), ends }))))
+        Some((
+            text,
+            Origin::Expansion(Rc::new(Expansion {
+                template: Rc::clone(self),
+                ends,
+            })),
+        ))
     }
 
     /// The work of one expansion, even if it comes out empty.

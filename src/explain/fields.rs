@@ -2,8 +2,8 @@
 
 use super::{Entry, clauses, code_list};
 use crate::spec::{
-    Action, Behaviour, Directive, Field, Kind, PROCESSORS, Port, Preset, Release, Releases, descriptor,
-    header,
+    Action, Behaviour, Directive, Field, Kind, PROCESSORS, Port, Preset, Release, Releases,
+    descriptor, header,
 };
 
 pub(super) fn header() -> impl Iterator<Item = Entry> {
@@ -55,27 +55,55 @@ pub(super) fn directive(field: &Field) -> String {
 
 /// The header fields that have a descriptor field as a counterpart.
 pub(super) fn origins(field: &'static Field) -> impl Iterator<Item = &'static Field> {
-    header::FIELDS.iter().filter(|origin| origin.counterparts.iter().any(|other| other.name == field.name))
+    header::FIELDS.iter().filter(|origin| {
+        origin
+            .counterparts
+            .iter()
+            .any(|other| other.name == field.name)
+    })
 }
 
 /// A release has a field only once it has the field's block and one of its processors.
 fn common_facts(field: &Field, block_since: Release) -> Vec<(&'static str, String)> {
     let processors = PROCESSORS.iter().filter(|processor| field.is_on(processor));
-    let processor_since = processors.map(|processor| processor.releases.first).min().unwrap_or(block_since);
+    let processor_since = processors
+        .map(|processor| processor.releases.first)
+        .min()
+        .unwrap_or(block_since);
     let first = field.releases.first.max(block_since).max(processor_since);
-    let releases = Releases { first, ..field.releases };
-    let if_settable = |fact: String| if field.is_settable() { fact } else { String::new() };
+    let releases = Releases {
+        first,
+        ..field.releases
+    };
+    let if_settable = |fact: String| {
+        if field.is_settable() {
+            fact
+        } else {
+            String::new()
+        }
+    };
     vec![
         ("Place", place(field)),
         ("Range", range(field)),
         ("Default", if_settable(default(field))),
-        ("Processors", if field.condition.is_empty() { "all".into() } else { field.processors_in_words() }),
+        (
+            "Processors",
+            if field.condition.is_empty() {
+                "all".into()
+            } else {
+                field.processors_in_words()
+            },
+        ),
         ("Releases", if_settable(releases.to_string())),
     ]
 }
 
 pub(super) fn place(field: &Field) -> String {
-    let (bytes, word, low) = (field.bytes(), field.first_bit / 32 * 4, field.first_bit % 32);
+    let (bytes, word, low) = (
+        field.bytes(),
+        field.first_bit / 32 * 4,
+        field.first_bit % 32,
+    );
     match field.width {
         _ if field.kind == Kind::Input => "no bits of its own".to_owned(),
         1 => format!("bit {low} of the word at {word}"),
@@ -88,9 +116,16 @@ pub(super) fn place(field: &Field) -> String {
 fn range(field: &Field) -> String {
     match (field.width, field.unit) {
         (65.., _) => String::new(),
-        (_, Some(unit)) => format!("{unit} to {}, in steps of {unit}", (field.mask() + 1) * unit),
+        (_, Some(unit)) => format!(
+            "{unit} to {}, in steps of {unit}",
+            (field.mask() + 1) * unit
+        ),
         (1, _) => "0 or 1".to_owned(),
-        (32.., _) => format!("{} bits, {}", field.width, if field.signed { "signed" } else { "unsigned" }),
+        (32.., _) => format!(
+            "{} bits, {}",
+            field.width,
+            if field.signed { "signed" } else { "unsigned" }
+        ),
         _ => format!("0 to {}", field.mask()),
     }
 }
@@ -124,7 +159,12 @@ fn preset(preset: Preset) -> String {
 /// What `migrate` makes of a header field.
 pub(super) fn counterpart(field: &Field) -> String {
     if !field.counterparts.is_empty() {
-        return code_list(field.counterparts.iter().map(|counterpart| directive(counterpart)));
+        return code_list(
+            field
+                .counterparts
+                .iter()
+                .map(|counterpart| directive(counterpart)),
+        );
     }
     match (field.port, field.usual) {
         _ if !field.is_settable() => String::new(),
@@ -134,14 +174,20 @@ pub(super) fn counterpart(field: &Field) -> String {
         }
         (Port::Warn, None) => "no directive; `migrate` warns unless it has its default".to_owned(),
         (Port::Warn, Some(usual)) => {
-            format!("no directive; `migrate` warns unless it has its default or is {}", preset(usual))
+            format!(
+                "no directive; `migrate` warns unless it has its default or is {}",
+                preset(usual)
+            )
         }
     }
 }
 
 fn notes(field: &Field) -> String {
     let sgprs = |count: u64, kind: &str| {
-        let (plural, each) = (if count > 1 { "s" } else { "" }, if field.width > 1 { " each" } else { "" });
+        let (plural, each) = (
+            if count > 1 { "s" } else { "" },
+            if field.width > 1 { " each" } else { "" },
+        );
         (count > 0).then(|| format!("takes {count} {kind} SGPR{plural}{each}"))
     };
     let in_releases = |applies: bool, what: &str, behaviour: Behaviour| {
@@ -155,7 +201,9 @@ fn notes(field: &Field) -> String {
         },
         sgprs(field.user_sgprs, "user"),
         sgprs(field.system_sgprs, "system"),
-        field.last_version.map(|minor| format!("stored up to header version 1.{minor}")),
+        field
+            .last_version
+            .map(|minor| format!("stored up to header version 1.{minor}")),
         in_releases(field.late, "may use a later symbol", Behaviour::LateValues),
         in_releases(field.checked, "must fit", Behaviour::HeaderRangesChecked),
     ])

@@ -30,7 +30,9 @@ struct Entry {
 
 impl Entry {
     fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.title).chain(&self.other_names).map(String::as_str)
+        std::iter::once(&self.title)
+            .chain(&self.other_names)
+            .map(String::as_str)
     }
 }
 
@@ -58,19 +60,21 @@ pub fn explain(topic: &str) -> Result<String, Error> {
         .collect();
     let describe = |is_named: &dyn Fn(&str) -> bool| {
         let found = entries.iter().filter(|entry| entry.names().any(is_named));
-        Some(found.map(Entry::to_string).collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+        Some(found.map(Entry::to_string).collect::<Vec<_>>().join("\n"))
+            .filter(|text| !text.is_empty())
     };
     // Directives come in families, and a target id is a processor with features.
     let name = Directive::find(topic.as_bytes()).map_or(topic, |directive| directive.name);
-    let name = name.split_once(':').map_or(name, |(processor, _)| processor);
+    let name = name
+        .split_once(':')
+        .map_or(name, |(processor, _)| processor);
     describe(&|known| known == name)
         .or_else(|| describe(&|known| known.trim_start_matches('.').eq_ignore_ascii_case(name)))
         .ok_or_else(|| {
             let help = match closest(name.as_bytes(), entries.iter().flat_map(Entry::names)) {
                 Some(likely) => format!("did you mean `{likely}`?"),
-                None => {
-                    "name a field, directive, metadata key, processor, diagnostic code or rule".to_owned()
-                }
+                None => "name a field, directive, metadata key, processor, diagnostic code or rule"
+                    .to_owned(),
             };
             Error::new(format!("nothing is called `{}`; {help}", shown(topic)))
         })
@@ -80,15 +84,25 @@ impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} ({})\n", self.title, self.kind)?;
         write_wrapped(f, "  ", &self.summary)?;
-        let facts: Vec<_> = self.facts.iter().filter(|(_, fact)| !fact.is_empty()).collect();
-        let width = facts.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+        let facts: Vec<_> = self
+            .facts
+            .iter()
+            .filter(|(_, fact)| !fact.is_empty())
+            .collect();
+        let width = facts
+            .iter()
+            .map(|(label, _)| label.len())
+            .max()
+            .unwrap_or(0);
         writeln!(f)?;
         for (label, fact) in facts {
             write_wrapped(f, &format!("  {label:width$}  "), &fact.replace('`', ""))?;
         }
         for (heading, source) in &self.examples {
             writeln!(f, "\n  {heading}:\n")?;
-            source.lines().try_for_each(|line| writeln!(f, "    {line}"))?;
+            source
+                .lines()
+                .try_for_each(|line| writeln!(f, "    {line}"))?;
         }
         Ok(())
     }
@@ -112,7 +126,11 @@ fn write_wrapped(f: &mut fmt::Formatter<'_>, lead: &str, text: &str) -> fmt::Res
 
 /// Names in backquotes, with commas between them.
 fn code_list<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
-    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+    names
+        .into_iter()
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// The clauses that apply, with semicolons between them.

@@ -13,7 +13,11 @@ fn table<Row: AsRef<[String]>>(headings: &[&str], rows: impl IntoIterator<Item =
         format!("| {} |\n", cells.join(" | "))
     };
     let body: String = rows.into_iter().map(|row| line(row.as_ref())).collect();
-    format!("| {} |\n|{}\n{body}", headings.join(" | "), "---|".repeat(headings.len()))
+    format!(
+        "| {} |\n|{}\n{body}",
+        headings.join(" | "),
+        "---|".repeat(headings.len())
+    )
 }
 
 /// A row for each entry, and a column for each fact.
@@ -24,16 +28,29 @@ fn catalogue(entries: impl Iterator<Item = Entry>) -> String {
     let headings: Vec<&str> = ["Name"].into_iter().chain(meaning).chain(labels).collect();
     let row = |entry: Entry| -> Vec<String> {
         let facts = entry.facts.into_iter().map(|(_, fact)| fact);
-        [code_list([entry.title])].into_iter().chain(meaning.map(|_| entry.summary)).chain(facts).collect()
+        [code_list([entry.title])]
+            .into_iter()
+            .chain(meaning.map(|_| entry.summary))
+            .chain(facts)
+            .collect()
     };
     table(&headings, entries.into_iter().map(row))
 }
 
 fn layout(introduction: &str, entries: impl Iterator<Item = Entry>, rows: &[Field]) -> String {
-    let mut reserved: Vec<&Field> = rows.iter().filter(|field| field.kind == Kind::Reserved).collect();
+    let mut reserved: Vec<&Field> = rows
+        .iter()
+        .filter(|field| field.kind == Kind::Reserved)
+        .collect();
     reserved.sort_by_key(|field| field.first_bit);
-    let reserved: String = reserved.iter().map(|field| format!("- {}\n", fields::place(field))).collect();
-    format!("{introduction}\n\n{}\n## Reserved\n\n{reserved}", catalogue(entries))
+    let reserved: String = reserved
+        .iter()
+        .map(|field| format!("- {}\n", fields::place(field)))
+        .collect();
+    format!(
+        "{introduction}\n\n{}\n## Reserved\n\n{reserved}",
+        catalogue(entries)
+    )
 }
 
 fn header_page() -> String {
@@ -55,28 +72,54 @@ fn descriptor_page() -> String {
 }
 
 fn field_mapping_page() -> String {
-    let ported = header::FIELDS.iter().filter(|field| field.is_settable()).map(|field| {
-        let defaults: Vec<String> = field.counterparts.iter().map(|other| fields::default(other)).collect();
-        [code_list(field.names()), fields::default(field), fields::counterpart(field), defaults.join(" / ")]
-    });
-    let is_new = |field: &&'static Field| field.is_settable() && fields::origins(field).next().is_none();
+    let ported = header::FIELDS
+        .iter()
+        .filter(|field| field.is_settable())
+        .map(|field| {
+            let defaults: Vec<String> = field
+                .counterparts
+                .iter()
+                .map(|other| fields::default(other))
+                .collect();
+            [
+                code_list(field.names()),
+                fields::default(field),
+                fields::counterpart(field),
+                defaults.join(" / "),
+            ]
+        });
+    let is_new =
+        |field: &&'static Field| field.is_settable() && fields::origins(field).next().is_none();
     let mut new: Vec<[String; 2]> = (descriptor::FIELDS.iter().filter(is_new))
-        .map(|field| [code_list([fields::directive(field)]), fields::default(field)])
+        .map(|field| {
+            [
+                code_list([fields::directive(field)]),
+                fields::default(field),
+            ]
+        })
         .collect();
     new.dedup();
     format!(
         "What `kdasm migrate` makes of each header field. Where a field has several directives, they take\n\
          its bits from the lowest up.\n\n{}\n## Directives that no header field maps to\n\n{}",
-        table(&["Header field", "Default", "Directive", "Its default"], ported),
+        table(
+            &["Header field", "Default", "Directive", "Its default"],
+            ported
+        ),
         table(&["Directive", "Default"], new),
     )
 }
 
 fn processors_page() -> String {
     let features: BTreeMap<&str, &str> = PROCESSORS.iter().flat_map(|row| row.features()).collect();
-    let features = features.into_iter().map(|(name, meaning)| [code_list([name]), meaning.to_owned()]);
+    let features = features
+        .into_iter()
+        .map(|(name, meaning)| [code_list([name]), meaning.to_owned()]);
     // The summaries only spell out the features, which get a table of their own.
-    let brief = |entry: Entry| Entry { summary: String::new(), ..entry };
+    let brief = |entry: Entry| Entry {
+        summary: String::new(),
+        ..entry
+    };
     format!(
         "What `--mcpu` and target ids can name. SGPRs are those that a wave can name. VGPRs are per lane in\n\
          one SIMD, and waves of 32 get twice as many. LDS is what one work-group can address.\n\n{}\n\
@@ -92,12 +135,17 @@ fn releases_page() -> String {
         [
             format!("v{}", version.number),
             version.releases.to_string(),
-            defaults.map(|release| release.to_string()).collect::<Vec<_>>().join(", "),
+            defaults
+                .map(|release| release.to_string())
+                .collect::<Vec<_>>()
+                .join(", "),
             version.usual.to_string(),
             code_list(version.metadata_minor.map(|minor| format!("[1, {minor}]"))),
         ]
     });
-    let behaviours = BEHAVIOURS.iter().map(|(releases, doc)| [releases.to_string(), (*doc).to_owned()]);
+    let behaviours = BEHAVIOURS
+        .iter()
+        .map(|(releases, doc)| [releases.to_string(), (*doc).to_owned()]);
     format!(
         "`--llvm N` follows one release, from {} to {}, and refuses what it refuses. The pages on fields,\n\
          directives and processors say which releases have each.\n\n## Code object versions\n\n{}\n\
@@ -105,7 +153,13 @@ fn releases_page() -> String {
         Release::FIRST,
         Release::LATEST,
         table(
-            &["Version", "Written by", "Default of", "Followed without `--llvm`", "`amdhsa.version`"],
+            &[
+                "Version",
+                "Written by",
+                "Default of",
+                "Followed without `--llvm`",
+                "`amdhsa.version`"
+            ],
             versions
         ),
         table(&["Releases", "Behaviour"], behaviours),
@@ -120,19 +174,24 @@ fn rules_page() -> String {
     );
     for rule in topics::rules() {
         page += &format!("\n## {}\n\n{}\n\n", rule.title, rule.summary);
-        page.extend(rule.facts.iter().map(|(label, fact)| format!("- {label}: {fact}\n")));
         page.extend(
-            rule.examples
+            rule.facts
                 .iter()
-                .map(|(heading, source)| format!("\n{heading}:\n\n```asm\n{}\n```\n", source.trim_end())),
+                .map(|(label, fact)| format!("- {label}: {fact}\n")),
         );
+        page.extend(rule.examples.iter().map(|(heading, source)| {
+            format!("\n{heading}:\n\n```asm\n{}\n```\n", source.trim_end())
+        }));
     }
     page
 }
 
 fn limits_page() -> String {
     let Entry { summary, facts, .. } = topics::limits();
-    format!("{summary}\n\n{}", table(&["At most"], facts.into_iter().map(|(_, limit)| [limit])))
+    format!(
+        "{summary}\n\n{}",
+        table(&["At most"], facts.into_iter().map(|(_, limit)| [limit]))
+    )
 }
 
 fn directives_page() -> String {
@@ -152,12 +211,24 @@ fn pages() -> Vec<(&'static str, &'static str, String)> {
     vec![
         ("header", "Header fields", header_page()),
         ("descriptor", "Descriptor fields", descriptor_page()),
-        ("field-mapping", "From header to descriptor", field_mapping_page()),
+        (
+            "field-mapping",
+            "From header to descriptor",
+            field_mapping_page(),
+        ),
         ("directives", "Directives", directives_page()),
-        ("metadata", "Metadata keys", page(keys, catalogue(topics::keys()))),
+        (
+            "metadata",
+            "Metadata keys",
+            page(keys, catalogue(topics::keys())),
+        ),
         ("processors", "Processors", processors_page()),
         ("releases", "LLVM releases", releases_page()),
-        ("diagnostics", "Diagnostics", page(codes, catalogue(topics::diagnostics()))),
+        (
+            "diagnostics",
+            "Diagnostics",
+            page(codes, catalogue(topics::diagnostics())),
+        ),
         ("rules", "Rules", rules_page()),
         ("limits", "Limits", limits_page()),
     ]
@@ -168,11 +239,13 @@ fn the_reference_pages_are_current() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference");
     for (name, title, body) in pages() {
         let path = folder.join(name).with_extension("md");
-        let page = format!("<!-- Generated by src/explain/reference.rs. -->\n\n# {title}\n\n{body}");
+        let page =
+            format!("<!-- Generated by src/explain/reference.rs. -->\n\n# {title}\n\n{body}");
         if std::env::var_os("KDASM_UPDATE_DOCS").is_some() {
             std::fs::write(&path, &page).unwrap();
         }
-        let is_current = std::fs::read_to_string(&path).is_ok_and(|saved| saved.lines().eq(page.lines()));
+        let is_current =
+            std::fs::read_to_string(&path).is_ok_and(|saved| saved.lines().eq(page.lines()));
         assert!(
             is_current,
             "{} is stale: run `KDASM_UPDATE_DOCS=1 cargo test --lib reference`",

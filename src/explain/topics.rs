@@ -5,7 +5,8 @@ use crate::diagnostic::codes;
 use crate::limits;
 use crate::lint::RULES;
 use crate::spec::{
-    Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PREDEFINED, PROCESSORS, Release, V2Support,
+    Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PREDEFINED, PROCESSORS, Release,
+    V2Support,
 };
 use crate::text::listed;
 
@@ -21,7 +22,10 @@ pub(super) fn directives() -> impl Iterator<Item = Entry> {
             Dialect::Legacy => "code object v2, or an OS other than amdhsa",
             Dialect::Modern => "amdhsa, from code object v3 on",
         });
-        let targets = clauses([row.os.map(|os| os.name().to_owned()), dialect.map(str::to_owned)]);
+        let targets = clauses([
+            row.os.map(|os| os.name().to_owned()),
+            dialect.map(str::to_owned),
+        ]);
         // The other closers have rows of their own.
         let closer = Some(row.closer).filter(|closer| closer.starts_with(".end_"));
         Entry {
@@ -58,7 +62,11 @@ pub(super) fn symbols() -> impl Iterator<Item = Entry> {
 
 pub(super) fn keys() -> impl Iterator<Item = Entry> {
     KEYS.iter().map(|key| {
-        let names = || [key.modern, key.v2, key.v2_2017, key.runtime].into_iter().flatten();
+        let names = || {
+            [key.modern, key.v2, key.v2_2017, key.runtime]
+                .into_iter()
+                .flatten()
+        };
         let required = match (key.required_in_v2, key.required_from_v3) {
             (true, true) => "yes",
             (true, false) => "in v2",
@@ -66,9 +74,11 @@ pub(super) fn keys() -> impl Iterator<Item = Entry> {
             (false, false) => "no",
         };
         let notes = clauses([
-            key.log2_in_2017.then(|| "a base-2 logarithm in the 2017 form".to_owned()),
+            key.log2_in_2017
+                .then(|| "a base-2 logarithm in the 2017 form".to_owned()),
             (key.absent != 0).then(|| format!("{} stands for none", key.absent)),
-            (key.kept_by.last != Release::LATEST).then(|| format!("{} keeps it in the v2 note", key.kept_by)),
+            (key.kept_by.last != Release::LATEST)
+                .then(|| format!("{} keeps it in the v2 note", key.kept_by)),
         ]);
         Entry {
             title: names().next().unwrap_or_default().into(),
@@ -106,17 +116,25 @@ fn content(key: &Key) -> String {
         Content::Strings => "a list of strings".into(),
         Content::Bool => "a boolean".into(),
         Content::Integer { most } => format!("a {}-bit integer", most.count_ones()),
-        Content::Integers { length: Some(length) } => format!("a list of {length} integers"),
+        Content::Integers {
+            length: Some(length),
+        } => format!("a list of {length} integers"),
         Content::Integers { length: None } => "a list of integers".into(),
         Content::Map(_) => "a map".into(),
         Content::Maps(_) => "a list of maps".into(),
-        Content::Enumeration { choices, free_in_v2, free_from_v3 } => {
+        Content::Enumeration {
+            choices,
+            free_in_v2,
+            free_from_v3,
+        } => {
             let form = |is_free: bool, name: fn(&Choice) -> Option<&'static str>| match is_free {
                 true => "any string".to_owned(),
                 false => format!("one of {}", code_list(choices.iter().filter_map(name))),
             };
-            let (modern, v2) =
-                (form(free_from_v3, |choice| choice.modern), form(free_in_v2, |choice| choice.v2));
+            let (modern, v2) = (
+                form(free_from_v3, |choice| choice.modern),
+                form(free_in_v2, |choice| choice.v2),
+            );
             format!("{modern}; in v2, {v2}")
         }
     }
@@ -135,8 +153,9 @@ pub(super) fn processors() -> impl Iterator<Item = Entry> {
             Some(V2Support::WithoutXnack) => "without XNACK",
             None => "no",
         };
-        let v2_stepping =
-            row.xnack_stepping.map(|stepping| format!("stepping {stepping} unless XNACK is off"));
+        let v2_stepping = row
+            .xnack_stepping
+            .map(|stepping| format!("stepping {stepping} unless XNACK is off"));
         Entry {
             title: row.name.into(),
             kind: "processor",
@@ -147,7 +166,10 @@ pub(super) fn processors() -> impl Iterator<Item = Entry> {
                 ("ISA", format!("{major}.{minor}.{stepping}")),
                 ("ELF machine", format!("{:#04x}", row.mach)),
                 ("SGPRs", row.sgprs.to_string()),
-                ("VGPRs (wave64)", format!("{} in blocks of {}", row.vgprs, row.vgpr_block)),
+                (
+                    "VGPRs (wave64)",
+                    format!("{} in blocks of {}", row.vgprs, row.vgpr_block),
+                ),
                 ("Waves per SIMD", row.waves.to_string()),
                 ("LDS", format!("{} KiB", row.lds_bytes / 1024)),
                 ("Features", code_list(row.features().map(|(name, _)| name))),
@@ -175,7 +197,10 @@ pub(super) fn rules() -> impl Iterator<Item = Entry> {
         title: rule.code.name.into(),
         kind: "rule of check",
         summary: rule.code.summary.into(),
-        facts: vec![("Highest severity", rule.code.severity.to_string()), ("Reason", rule.reason.into())],
+        facts: vec![
+            ("Highest severity", rule.code.severity.to_string()),
+            ("Reason", rule.reason.into()),
+        ],
         examples: vec![("Reported", rule.bad), ("Mended", rule.good)],
         ..Entry::default()
     })

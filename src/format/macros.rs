@@ -15,9 +15,14 @@ impl<'a> Macros<'a> {
     pub fn defined_in(source: &'a Source) -> Self {
         let text = source.text();
         let mut macros = FxHashMap::default();
-        for line in lines(text, source.text_start()).filter(|line| text[line.code].starts_with(b".")) {
+        for line in
+            lines(text, source.text_start()).filter(|line| text[line.code].starts_with(b"."))
+        {
             if let Statement::Command { word, operands } = Statement::read(text, line.code)
-                && let Some(Directive { action: Action::Macro, .. }) = Directive::find(&text[word])
+                && let Some(Directive {
+                    action: Action::Macro,
+                    ..
+                }) = Directive::find(&text[word])
             {
                 let (name, parameters) = text[operands].split_at(name_length(&text[operands]));
                 *macros.entry(name).or_default() |= parameters.contains_str("vararg");
@@ -32,6 +37,9 @@ impl<'a> Macros<'a> {
 
     /// Whether the last argument may take the blanks after it. A macro from another file might.
     pub fn may_take_blanks(&self, word: &[u8]) -> bool {
-        self.0.get(word).copied().unwrap_or_else(|| !is_mnemonic(word))
+        self.0
+            .get(word)
+            .copied()
+            .unwrap_or_else(|| !is_mnemonic(word))
     }
 }

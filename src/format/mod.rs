@@ -39,7 +39,8 @@ pub struct FormatOptions {
 /// # Ok::<(), kdasm::Diagnostics>(())
 /// ```
 pub fn format(source: &Source, options: &FormatOptions) -> Result<Vec<u8>, Diagnostics> {
-    require_text(source, 0).map_err(|finding| Findings::from(finding).resolve(&SourceMap::of(source)))?;
+    require_text(source, 0)
+        .map_err(|finding| Findings::from(finding).resolve(&SourceMap::of(source)))?;
     let text = source.text();
     let macros = Macros::defined_in(source);
     let (mut outline, mut protected) = (Outline::default(), Protected::default());

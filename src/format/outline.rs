@@ -51,7 +51,12 @@ impl Outline {
         let is_in_body = self.bodies > 0;
         let (role, level) = match self.open.last().copied() {
             _ if self.has_ended => (Role::Foreign, 0),
-            Some(block @ Directive { action: Action::Metadata(_), .. }) => self.metadata(block, &text[code]),
+            Some(
+                block @ Directive {
+                    action: Action::Metadata(_),
+                    ..
+                },
+            ) => self.metadata(block, &text[code]),
             _ if code.is_empty() => (Role::Comment, self.open.len()),
             _ => {
                 let label_level = self.code_level() - 1;
@@ -62,7 +67,13 @@ impl Outline {
                 (role, if code == whole { level } else { label_level })
             }
         };
-        Place { role, level: level.min(DEEPEST_LEVEL), code, statement, is_in_body }
+        Place {
+            role,
+            level: level.min(DEEPEST_LEVEL),
+            code,
+            statement,
+            is_in_body,
+        }
     }
 
     /// The level of instructions and data, which leave room for labels.
@@ -77,7 +88,14 @@ impl Outline {
             return (Role::Foreign, 0);
         }
         self.open.pop();
-        (if self.closer_is_content { Role::Foreign } else { Role::Closer }, self.open.len())
+        (
+            if self.closer_is_content {
+                Role::Foreign
+            } else {
+                Role::Closer
+            },
+            self.open.len(),
+        )
     }
 
     fn statement(&mut self, text: &[u8], statement: Statement) -> (Role, usize) {
@@ -91,8 +109,12 @@ impl Outline {
         }
         match (statement, self.open.last().map(|block| block.action)) {
             (Statement::Empty, _) => (Role::Labels, 0),
-            (Statement::Assignment { .. }, Some(Action::Header)) => (Role::HeaderEntry, self.open.len()),
-            (Statement::Command { .. }, Some(Action::Descriptor)) => (Role::DescriptorEntry, self.open.len()),
+            (Statement::Assignment { .. }, Some(Action::Header)) => {
+                (Role::HeaderEntry, self.open.len())
+            }
+            (Statement::Command { .. }, Some(Action::Descriptor)) => {
+                (Role::DescriptorEntry, self.open.len())
+            }
             (Statement::Assignment { .. }, _) => (Role::Assignment, self.open.len()),
             _ => (Role::Call, self.code_level()),
         }
@@ -107,12 +129,18 @@ impl Outline {
                 return self.open.len() - usize::from(is_in_conditional);
             }
             Action::EndIf => {
-                self.open.pop_if(|block| matches!(block.action, Action::Header | Action::Descriptor));
+                self.open
+                    .pop_if(|block| matches!(block.action, Action::Header | Action::Descriptor));
                 self.open.pop_if(|block| is_conditional(block));
             }
             // The end of a body also ends whatever the body left open.
             Action::EndMacro | Action::EndRepeat if self.bodies > 0 => {
-                self.open.truncate(self.open.iter().rposition(|block| has_body(block)).unwrap_or(0));
+                self.open.truncate(
+                    self.open
+                        .iter()
+                        .rposition(|block| has_body(block))
+                        .unwrap_or(0),
+                );
                 self.bodies -= 1;
             }
             Action::End => self.has_ended = self.open.is_empty(),

@@ -47,7 +47,13 @@ impl<'a> Page<'a> {
     pub fn new(source: &'a Source) -> Self {
         let mut out = Vec::with_capacity(source.text().len() * 5 / 4);
         out.extend(&source.text()[..source.text_start()]);
-        Self { source, out, rows: Vec::new(), code: Vec::new(), before_comment: None }
+        Self {
+            source,
+            out,
+            rows: Vec::new(),
+            code: Vec::new(),
+            before_comment: None,
+        }
     }
 
     pub fn finish(mut self) -> Vec<u8> {
@@ -69,12 +75,21 @@ impl<'a> Page<'a> {
             let line_break = &text[line.end..line.next];
             // With no blanks between them, the two line breaks would become one.
             let would_merge = self.out.ends_with(b"\r") && line_break == b"\n";
-            return self.out.extend(if would_merge { &text[line.extent()] } else { line_break });
+            return self.out.extend(if would_merge {
+                &text[line.extent()]
+            } else {
+                line_break
+            });
         }
         let before = Extent::new(line.start, tail.start());
-        self.before_comment =
-            self.before_comment.filter(|above| advance(0, &text[*above]) == advance(0, &text[before]));
-        let kind = if self.before_comment.is_some() { Kind::Continuation } else { Kind::Comment };
+        self.before_comment = self
+            .before_comment
+            .filter(|above| advance(0, &text[*above]) == advance(0, &text[before]));
+        let kind = if self.before_comment.is_some() {
+            Kind::Continuation
+        } else {
+            Kind::Comment
+        };
         let (nothing, line_break) = (Extent::default(), Extent::new(line.end, line.next));
         self.rows.push(Row {
             kind,
@@ -90,13 +105,17 @@ impl<'a> Page<'a> {
     pub fn add_statement(&mut self, line: &Line, level: usize, spaced: Spaced<'_>) {
         let group = (level, spaced.name_end.is_some());
         // Nothing above can change any more, so it need not wait.
-        if self.rows.last().is_some_and(|last| last.kind == Kind::Statement && last.group != group) {
+        if self
+            .rows
+            .last()
+            .is_some_and(|last| last.kind == Kind::Statement && last.group != group)
+        {
             self.end_paragraph();
         }
         let text = self.source.text();
         let comment = comment(text, line);
-        let spans_lines =
-            !comment.is_empty() && memchr::memchr2(b'\n', b'\r', &text[line.start..line.end]).is_some();
+        let spans_lines = !comment.is_empty()
+            && memchr::memchr2(b'\n', b'\r', &text[line.start..line.end]).is_some();
         let (kind, tail) = match spaced.keeps_tail || spans_lines {
             true => (Kind::FixedStatement, Extent::new(line.code.end(), line.end)),
             false => (Kind::Statement, comment),
@@ -106,8 +125,19 @@ impl<'a> Page<'a> {
         let start = self.code.len();
         self.code.extend(spaced.code);
         let head = Extent::new(start, start + spaced.name_end.unwrap_or(spaced.code.len()));
-        let (rest, line_break) = (Extent::new(head.end(), self.code.len()), Extent::new(line.end, line.next));
-        self.rows.push(Row { kind, level, group, head, rest, tail, line_break });
+        let (rest, line_break) = (
+            Extent::new(head.end(), self.code.len()),
+            Extent::new(line.end, line.next),
+        );
+        self.rows.push(Row {
+            kind,
+            level,
+            group,
+            head,
+            rest,
+            tail,
+            line_break,
+        });
     }
 
     fn end_paragraph(&mut self) {
@@ -137,14 +167,29 @@ impl<'a> Page<'a> {
         let margin = rows[0].group.0 * LEVEL_WIDTH;
         let head_end = |row: &Row| advance(margin, &code[row.head]);
         let names = rows.iter().filter(|row| !row.rest.is_empty()).map(head_end);
-        let equals_column = names.filter(|&end| end <= margin + WIDEST_ALIGNED_NAME).max().unwrap_or(0);
+        let equals_column = names
+            .filter(|&end| end <= margin + WIDEST_ALIGNED_NAME)
+            .max()
+            .unwrap_or(0);
         let code_end = |row: &Row| advance(head_end(row).max(equals_column), &code[row.rest]);
-        let commented = rows.iter().filter(|row| row.kind == Kind::Statement && !row.tail.is_empty());
-        let widest = commented.map(code_end).filter(|&end| end <= margin + WIDEST_ALIGNED_CODE).max();
+        let commented = rows
+            .iter()
+            .filter(|row| row.kind == Kind::Statement && !row.tail.is_empty());
+        let widest = commented
+            .map(code_end)
+            .filter(|&end| end <= margin + WIDEST_ALIGNED_CODE)
+            .max();
 
         let out = &mut self.out;
         for row in rows {
-            pad(out, if row.kind == Kind::Continuation { *comment_column } else { row.level * LEVEL_WIDTH });
+            pad(
+                out,
+                if row.kind == Kind::Continuation {
+                    *comment_column
+                } else {
+                    row.level * LEVEL_WIDTH
+                },
+            );
             out.extend(&code[row.head]);
             if !row.rest.is_empty() {
                 pad(out, equals_column.saturating_sub(head_end(row)));
@@ -185,7 +230,9 @@ fn pad(out: &mut Vec<u8>, spaces: usize) {
 
 /// The column after `text`, which starts at `column`.
 fn advance(column: usize, text: &[u8]) -> usize {
-    if text.iter().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(byte)) {
+    if text.iter().fold(true, |is_plain, byte| {
+        is_plain & (b' '..=b'~').contains(byte)
+    }) {
         return column + text.len();
     }
     text.iter().fold(column, |column, byte| match byte {

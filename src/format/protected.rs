@@ -26,8 +26,10 @@ impl Protected {
         let was_off = self.is_off;
         self.is_off = switch(comment).unwrap_or(was_off);
 
-        let is_preprocessor = self.is_continued || (line.code.is_empty() && comment.starts_with(b"#"));
-        self.is_continued = is_preprocessor && text[line.extent()].trim_ascii_end().ends_with(b"\\");
+        let is_preprocessor =
+            self.is_continued || (line.code.is_empty() && comment.starts_with(b"#"));
+        self.is_continued =
+            is_preprocessor && text[line.extent()].trim_ascii_end().ends_with(b"\\");
 
         if let Some(end) = end_of_open_string(text, line.code) {
             self.string_end = end;
@@ -42,7 +44,9 @@ impl Protected {
 /// Whether a `kdasm-fmt:` comment turns formatting off.
 fn switch(comment: &[u8]) -> Option<bool> {
     let start = comment.find_not_byteset(b"/*;# \t")?;
-    let setting = comment[start..].strip_prefix(b"kdasm-fmt:")?.trim_ascii_start();
+    let setting = comment[start..]
+        .strip_prefix(b"kdasm-fmt:")?
+        .trim_ascii_start();
     match setting.split(|byte| !byte.is_ascii_alphabetic()).next()? {
         b"off" => Some(true),
         b"on" => Some(false),
@@ -53,10 +57,12 @@ fn switch(comment: &[u8]) -> Option<bool> {
 /// llvm-mc reads a string that its line leaves open up to the next quote, wherever that is.
 fn end_of_open_string(text: &[u8], code: Extent) -> Option<usize> {
     memchr::memchr(b'"', &text[code])?;
-    let (_, open) =
-        tokens(text, code).find(|(token, at)| *token == Token::Invalid && text[at.start()] == b'"')?;
-    Some(match tokens(text, Extent::new(open.start(), text.len())).next() {
-        Some((Token::String, string)) => string.end(),
-        _ => text.len(),
-    })
+    let (_, open) = tokens(text, code)
+        .find(|(token, at)| *token == Token::Invalid && text[at.start()] == b'"')?;
+    Some(
+        match tokens(text, Extent::new(open.start(), text.len())).next() {
+            Some((Token::String, string)) => string.end(),
+            _ => text.len(),
+        },
+    )
 }

@@ -29,7 +29,13 @@ pub(super) struct Spacer<'a> {
 
 impl<'a> Spacer<'a> {
     pub fn new(text: &'a [u8], macros: &'a Macros<'a>, options: &'a FormatOptions) -> Self {
-        Self { text, macros, options, operands: Operands::default(), code: Vec::new() }
+        Self {
+            text,
+            macros,
+            options,
+            operands: Operands::default(),
+            code: Vec::new(),
+        }
     }
 
     pub fn respace(&mut self, line: &Line, place: &Place) -> Spaced<'_> {
@@ -38,7 +44,11 @@ impl<'a> Spacer<'a> {
         self.labels(before, !place.code.is_empty());
         let name_end = self.statement(place).filter(|_| before.is_empty());
         let keeps_tail = self.keeps_tail(place);
-        Spaced { code: &self.code, name_end, keeps_tail }
+        Spaced {
+            code: &self.code,
+            name_end,
+            keeps_tail,
+        }
     }
 
     /// The labels and block comments before the statement.
@@ -76,21 +86,25 @@ impl<'a> Spacer<'a> {
             {
                 self.command(place, word, Shape::Expression, operands);
             }
-            (Role::Directive(directive), Statement::Command { word, operands }) => match directive.action {
-                Action::Header => {
-                    self.code.extend(&self.text[word.start()..operands.start()]);
-                    self.copy_entries(operands);
+            (Role::Directive(directive), Statement::Command { word, operands }) => {
+                match directive.action {
+                    Action::Header => {
+                        self.code.extend(&self.text[word.start()..operands.start()]);
+                        self.copy_entries(operands);
+                    }
+                    Action::Metadata(_) => self.code.extend(&self.text[place.code]),
+                    _ => self.command(place, word, directive.shape, operands),
                 }
-                Action::Metadata(_) => self.code.extend(&self.text[place.code]),
-                _ => self.command(place, word, directive.shape, operands),
-            },
+            }
             _ => self.code.extend(&self.text[place.code]),
         }
         None
     }
 
     fn keeps_tail(&self, place: &Place) -> bool {
-        let Statement::Command { word, operands } = place.statement else { return false };
+        let Statement::Command { word, operands } = place.statement else {
+            return false;
+        };
         let word = &self.text[word];
         match place.role {
             // The metadata starts right after the directive.
@@ -103,7 +117,8 @@ impl<'a> Spacer<'a> {
     fn header_entry(&mut self, place: &Place, name: Extent, value: Extent) -> usize {
         self.code.extend(self.field_name(name));
         let name_end = self.code.len();
-        self.code.extend(if value.is_empty() { &b" ="[..] } else { b" = " });
+        self.code
+            .extend(if value.is_empty() { &b" ="[..] } else { b" = " });
         if self.parses(place, Shape::Expression, value)
             || self.parses(place, Shape::HeaderEntries, place.code)
         {
@@ -132,7 +147,9 @@ impl<'a> Spacer<'a> {
 
     fn field_name(&self, name: Extent) -> &'a [u8] {
         let written = &self.text[name];
-        header::find(written).filter(|_| self.options.rename).map_or(written, |field| field.name.as_bytes())
+        header::find(written)
+            .filter(|_| self.options.rename)
+            .map_or(written, |field| field.name.as_bytes())
     }
 
     fn command(&mut self, place: &Place, word: Extent, shape: Shape, operands: Extent) {
@@ -159,8 +176,10 @@ impl<'a> Spacer<'a> {
         };
         let has_parameter = place.is_in_body && code.contains(&b'\\');
         let is_plain = !has_parameter
-            && (memchr::memchr2(b'/', b'&', code).is_none() || !code.windows(2).any(hides_something));
-        is_plain && (shape == Shape::Text || self.operands.parse(shape, self.text, operands).is_ok())
+            && (memchr::memchr2(b'/', b'&', code).is_none()
+                || !code.windows(2).any(hides_something));
+        is_plain
+            && (shape == Shape::Text || self.operands.parse(shape, self.text, operands).is_ok())
     }
 
     fn tokens(&mut self, shape: Shape, operands: Extent) {
@@ -170,21 +189,27 @@ impl<'a> Spacer<'a> {
         let mut follows_unary = false;
         let mut tokens = tokens(self.text, operands).peekable();
         while let Some((token, at)) = tokens.next() {
-            let has_space = previous.is_some_and(|(previous, previous_at)| match (previous, token) {
-                (_, Token::Comma) => false,
-                (Token::Comma, _) => true,
-                _ if !has_operators => previous_at.end() < at.start(),
-                (Token::OpenParenthesis | Token::OpenBracket, _)
-                | (_, Token::CloseParenthesis | Token::CloseBracket)
-                | (Token::Name, Token::OpenParenthesis) => false,
-                _ => !follows_unary,
-            });
+            let has_space =
+                previous.is_some_and(|(previous, previous_at)| match (previous, token) {
+                    (_, Token::Comma) => false,
+                    (Token::Comma, _) => true,
+                    _ if !has_operators => previous_at.end() < at.start(),
+                    (Token::OpenParenthesis | Token::OpenBracket, _)
+                    | (_, Token::CloseParenthesis | Token::CloseBracket)
+                    | (Token::Name, Token::OpenParenthesis) => false,
+                    _ => !follows_unary,
+                });
             if has_space {
                 self.code.push(b' ');
             }
             let is_field = matches!(tokens.peek(), Some((Token::Assign, _)));
-            self.code.extend(if is_field { self.field_name(at) } else { &self.text[at] });
-            follows_unary = token.is_operator() && !previous.is_some_and(|(token, _)| token.ends_operand());
+            self.code.extend(if is_field {
+                self.field_name(at)
+            } else {
+                &self.text[at]
+            });
+            follows_unary =
+                token.is_operator() && !previous.is_some_and(|(token, _)| token.ends_operand());
             previous = Some((token, at));
         }
     }

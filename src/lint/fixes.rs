@@ -22,19 +22,31 @@ impl Kernel<'_> {
             return replace_number(map, entry.expression, value);
         }
         let is_block = Directive::find(map.text(trace.opening.written)).is_some();
-        let last = trace.entries.last().map_or(trace.opening, |entry| entry.name);
-        let (text, line, start) =
-            line_of(map, last).filter(|_| is_block && field.releases.contains(self.setup.release))?;
+        let last = trace
+            .entries
+            .last()
+            .map_or(trace.opening, |entry| entry.name);
+        let (text, line, start) = line_of(map, last)
+            .filter(|_| is_block && field.releases.contains(self.setup.release))?;
         if text[line.code].contains_str(".end_") {
             return None;
         }
-        let added = [b"\n", line.indentation(text), self.line(field, value).as_bytes()].concat();
+        let added = [
+            b"\n",
+            line.indentation(text),
+            self.line(field, value).as_bytes(),
+        ]
+        .concat();
         Some(Edit::insert(start + line.end, added))
     }
 
     /// The help that goes with [`set`](Self::set).
     pub fn advice(&self, field: &Field, value: u64) -> String {
-        let verb = if self.source.is_some() { "write" } else { "it needs" };
+        let verb = if self.source.is_some() {
+            "write"
+        } else {
+            "it needs"
+        };
         format!("{verb} `{}`", self.line(field, value))
     }
 
@@ -47,19 +59,28 @@ impl Kernel<'_> {
 
     /// What the VGPR row must be for `count` registers: granules in a header.
     pub fn vgpr_setting(&self, count: u64) -> u64 {
-        if self.launch.is_header() { granules(count, self.launch.vgpr_granule()) } else { count }
+        if self.launch.is_header() {
+            granules(count, self.launch.vgpr_granule())
+        } else {
+            count
+        }
     }
 
     /// What the SGPR row must be for `count` registers. A descriptor adds the extras itself.
     pub fn sgpr_setting(&self, count: u64, extras: u64) -> u64 {
-        if self.launch.is_header() { granules(count + extras, SGPR_GRANULE) } else { count }
+        if self.launch.is_header() {
+            granules(count + extras, SGPR_GRANULE)
+        } else {
+            count
+        }
     }
 
     /// Raises the allocation to `count` VGPRs, if a wave can have that many.
     pub fn allocate_vgprs(&self, count: u64) -> Option<Edit> {
-        let is_possible =
-            granules(count, self.launch.vgpr_granule()) <= header::GRANULATED_WORKITEM_VGPR_COUNT.mask();
-        self.set(self.vgpr_row(), self.vgpr_setting(count)).filter(|_| is_possible)
+        let is_possible = granules(count, self.launch.vgpr_granule())
+            <= header::GRANULATED_WORKITEM_VGPR_COUNT.mask();
+        self.set(self.vgpr_row(), self.vgpr_setting(count))
+            .filter(|_| is_possible)
     }
 
     /// Raises the allocation to `count` SGPRs and the extras, if a wave can name that many.
@@ -70,7 +91,8 @@ impl Kernel<'_> {
             }
             None => count <= self.processor().sgprs.into(),
         };
-        self.set(self.sgpr_row(), self.sgpr_setting(count, extras)).filter(|_| is_possible)
+        self.set(self.sgpr_row(), self.sgpr_setting(count, extras))
+            .filter(|_| is_possible)
     }
 
     /// Puts a `.p2align` before the label or directive at `place`.
@@ -79,7 +101,10 @@ impl Kernel<'_> {
         let directive = format!(".p2align {}\n", bytes.ilog2());
         let starts_line = start + line.code.start() == place.written.start();
         starts_line.then(|| {
-            Edit::insert(start + line.start, [line.indentation(text), directive.as_bytes()].concat())
+            Edit::insert(
+                start + line.start,
+                [line.indentation(text), directive.as_bytes()].concat(),
+            )
         })
     }
 }
@@ -90,8 +115,10 @@ impl Entry<'_> {
     }
 
     pub fn set_text(&self, key: &str, text: &[u8]) -> Option<Edit> {
-        let place =
-            self.place(key).filter(|place| self.source.is_some_and(|(_, map)| is_unexpanded(map, *place)))?;
+        let place = self.place(key).filter(|place| {
+            self.source
+                .is_some_and(|(_, map)| is_unexpanded(map, *place))
+        })?;
         Some(Edit::replace(place.written, string_scalar(text)))
     }
 }
@@ -102,8 +129,13 @@ fn is_unexpanded(map: &SourceMap, place: Span) -> bool {
 
 fn replace_number(map: &SourceMap, place: Span, value: u64) -> Option<Edit> {
     let written = map.text(place.written);
-    let is_number = written.iter().all(u8::is_ascii_alphanumeric) && literal::integer(written).is_ok();
-    let replacement = if written.starts_with(b"0x") { format!("{value:#x}") } else { value.to_string() };
+    let is_number =
+        written.iter().all(u8::is_ascii_alphanumeric) && literal::integer(written).is_ok();
+    let replacement = if written.starts_with(b"0x") {
+        format!("{value:#x}")
+    } else {
+        value.to_string()
+    };
     (is_number && is_unexpanded(map, place)).then(|| Edit::replace(place.written, replacement))
 }
 
@@ -111,5 +143,9 @@ fn replace_number(map: &SourceMap, place: Span, value: u64) -> Option<Edit> {
 fn line_of(map: &SourceMap, place: Span) -> Option<(&[u8], Line, usize)> {
     let (source, within) = map.resolve(place.written);
     let line = Line::at(source.text(), source.line_at(within.start()).1.start);
-    is_unexpanded(map, place).then_some((source.text(), line, place.written.start() - within.start()))
+    is_unexpanded(map, place).then_some((
+        source.text(),
+        line,
+        place.written.start() - within.start(),
+    ))
 }

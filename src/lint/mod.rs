@@ -53,7 +53,10 @@ pub struct RuleInfo {
 
 /// The rules of [`check`].
 pub fn rules() -> impl Iterator<Item = RuleInfo> {
-    RULES.iter().map(|rule| RuleInfo { name: rule.code.name, summary: rule.code.summary })
+    RULES.iter().map(|rule| RuleInfo {
+        name: rule.code.name,
+        summary: rule.code.summary,
+    })
 }
 
 /// Assembles a source and runs the [`rules`] on it. If it does not assemble, says why instead.
@@ -77,7 +80,12 @@ pub fn rules() -> impl Iterator<Item = RuleInfo> {
 /// assert_eq!(found.worst(), Some(Severity::Error));
 /// assert!(found.iter().any(|diagnostic| diagnostic.code == "vgpr-overflow"));
 /// ```
-pub fn check(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Diagnostics {
+pub fn check(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+    check: &CheckOptions,
+) -> Diagnostics {
     Pass::run(source, options, loader, check).diagnostics()
 }
 
@@ -106,14 +114,22 @@ pub fn fix(source: &Source, options: &Options, loader: &dyn Loader, check: &Chec
         }
         let trial = Overlay::new(&files);
         trial.add(rewrites);
-        let next = Pass::run(&trial.current(&files.current(source)), options, &trial, check);
+        let next = Pass::run(
+            &trial.current(&files.current(source)),
+            options,
+            &trial,
+            check,
+        );
         if !next.assembles {
             break;
         }
         files.add(trial.into_rewrites());
         pass = next;
     }
-    Fixed { rewrites: files.into_rewrites(), diagnostics: pass.diagnostics() }
+    Fixed {
+        rewrites: files.into_rewrites(),
+        diagnostics: pass.diagnostics(),
+    }
 }
 
 /// Runs the [`rules`] that need no source. The diagnostics have no labels, and name their kernels.
@@ -121,7 +137,9 @@ pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostic
     let (map, mut findings) = (SourceMap::default(), Findings::default());
     let allowed = Allowed::new(check, &map, &mut findings);
     let metadata = object.metadata();
-    run_rules(&Subject::of_binary(object, &metadata), &allowed, |found| findings.push(found));
+    run_rules(&Subject::of_binary(object, &metadata), &allowed, |found| {
+        findings.push(found)
+    });
     findings.resolve(&map)
 }
 
@@ -129,7 +147,11 @@ pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostic
 pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Found)) {
     let map = SourceMap::default();
     let nothing = Allowed::new(&CheckOptions::default(), &map, &mut Findings::default());
-    run_rules(&Subject::of_binary(object, &object.metadata()), &nothing, report);
+    run_rules(
+        &Subject::of_binary(object, &object.metadata()),
+        &nothing,
+        report,
+    );
 }
 
 /// One assembly and what the rules found in it.
@@ -143,10 +165,17 @@ struct Pass {
 
 impl Pass {
     fn run(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Self {
-        let Evaluation { map, mut findings, product } = evaluate(source, options, loader, Purpose::Check);
+        let Evaluation {
+            map,
+            mut findings,
+            product,
+        } = evaluate(source, options, loader, Purpose::Check);
         let allowed = Allowed::new(check, &map, &mut findings);
         findings.retain(|finding| finding.severity == Severity::Error || !allowed.covers(finding));
-        for rule in RULES.iter().filter(|rule| matches!(rule.check, Check::Assembler)) {
+        for rule in RULES
+            .iter()
+            .filter(|rule| matches!(rule.check, Check::Assembler))
+        {
             findings.set_severity(&rule.code);
         }
         let mut edits = Vec::new();
@@ -161,7 +190,12 @@ impl Pass {
             );
             findings.sort();
         }
-        Self { map, findings, edits, assembles: product.is_some() }
+        Self {
+            map,
+            findings,
+            edits,
+            assembles: product.is_some(),
+        }
     }
 
     /// Two rules may want the same line changed. The second gets its turn in the next pass.
@@ -186,7 +220,11 @@ fn run_rules(subject: &Subject, allowed: &Allowed, mut report: impl FnMut(Found)
         match rule.check {
             Check::Assembler => {}
             Check::Whole(check) => check(subject).into_iter().for_each(&mut report),
-            Check::Kernel(check) => subject.kernels.iter().filter_map(check).for_each(&mut report),
+            Check::Kernel(check) => subject
+                .kernels
+                .iter()
+                .filter_map(check)
+                .for_each(&mut report),
             Check::Entry(check) => subject.entries.iter().flat_map(check).for_each(&mut report),
         }
     }

@@ -52,7 +52,11 @@ pub(super) struct Given {
 
 impl<'a> Subject<'a> {
     pub fn of_binary(object: &'a CodeObject<'_>, metadata: &'a Metadata<'_>) -> Self {
-        let entries = metadata.documents.iter().flat_map(kernels_in).map(|node| Entry { node, source: None });
+        let entries = metadata
+            .documents
+            .iter()
+            .flat_map(kernels_in)
+            .map(|node| Entry { node, source: None });
         Self::new(object, entries.collect(), None)
     }
 
@@ -63,10 +67,16 @@ impl<'a> Subject<'a> {
         options: &Options,
     ) -> Self {
         let entries = trace.metadata.iter().flat_map(|block| {
-            kernels_in(&block.tree).iter().map(|node| Entry { node, source: Some((block.opening, map)) })
+            kernels_in(&block.tree).iter().map(|node| Entry {
+                node,
+                source: Some((block.opening, map)),
+            })
         });
         let is_version_chosen = options.code_object_version.is_some();
-        Self { is_version_chosen, ..Self::new(object, entries.collect(), Some((trace, map))) }
+        Self {
+            is_version_chosen,
+            ..Self::new(object, entries.collect(), Some((trace, map)))
+        }
     }
 
     fn new(
@@ -75,18 +85,35 @@ impl<'a> Subject<'a> {
         source: Option<(&'a Trace, &'a SourceMap)>,
     ) -> Self {
         // Backwards, so that of two entries for one kernel the first stays.
-        let by_name: FxHashMap<&[u8], Entry> =
-            entries.iter().rev().filter_map(|entry| Some((entry.kernel_name()?, *entry))).collect();
-        let isa = object.notes.iter().find_map(Isa::decode).map(|isa| isa.version);
-        let kernels = object.kernels.iter().enumerate().map(|(index, model)| Kernel {
+        let by_name: FxHashMap<&[u8], Entry> = entries
+            .iter()
+            .rev()
+            .filter_map(|entry| Some((entry.kernel_name()?, *entry)))
+            .collect();
+        let isa = object
+            .notes
+            .iter()
+            .find_map(Isa::decode)
+            .map(|isa| isa.version);
+        let kernels = object
+            .kernels
+            .iter()
+            .enumerate()
+            .map(|(index, model)| Kernel {
+                setup: &object.setup,
+                model,
+                launch: &model.launch,
+                entry: by_name.get(model.name()).copied(),
+                source: source.and_then(|(trace, map)| Some((trace.kernels.get(index)?, map))),
+                isa,
+            });
+        Self {
             setup: &object.setup,
-            model,
-            launch: &model.launch,
-            entry: by_name.get(model.name()).copied(),
-            source: source.and_then(|(trace, map)| Some((trace.kernels.get(index)?, map))),
-            isa,
-        });
-        Self { setup: &object.setup, kernels: kernels.collect(), entries, source, is_version_chosen: false }
+            kernels: kernels.collect(),
+            entries,
+            source,
+            is_version_chosen: false,
+        }
     }
 }
 
@@ -115,11 +142,16 @@ impl<'a> Kernel<'a> {
 
     /// The line that sets a row of this block's spec, or else the start of the block.
     pub fn place(&self, field: &Field) -> Option<Span> {
-        self.trace().map(|trace| trace.entry(field).map_or(trace.opening, |entry| entry.span()))
+        self.trace().map(|trace| {
+            trace
+                .entry(field)
+                .map_or(trace.opening, |entry| entry.span())
+        })
     }
 
     pub fn sets(&self, field: &Field) -> bool {
-        self.trace().is_some_and(|trace| trace.entry(field).is_some())
+        self.trace()
+            .is_some_and(|trace| trace.entry(field).is_some())
     }
 
     /// Says what a row holds, for the label at its [`place`](Self::place).
@@ -127,7 +159,11 @@ impl<'a> Kernel<'a> {
         if self.sets(field) {
             remark.into()
         } else {
-            format!("`{}` is left at {}", self.spell(field), self.launch.value(field))
+            format!(
+                "`{}` is left at {}",
+                self.spell(field),
+                self.launch.value(field)
+            )
         }
     }
 
@@ -141,7 +177,11 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn block_kind(&self) -> &'static str {
-        if self.launch.is_header() { "header" } else { "descriptor" }
+        if self.launch.is_header() {
+            "header"
+        } else {
+            "descriptor"
+        }
     }
 
     /// The row that decides how many VGPRs are allocated.
@@ -169,8 +209,14 @@ impl<'a> Kernel<'a> {
 
     /// The SGPRs that a wave really gets. gfx9 hands them out two granules at a time.
     pub fn available_sgprs(&self) -> Option<u64> {
-        let block = if self.processor().generation() == 9 { 16 } else { 8 };
-        self.launch.allocated_sgprs().map(|allocated| allocated.next_multiple_of(block))
+        let block = if self.processor().generation() == 9 {
+            16
+        } else {
+            8
+        };
+        self.launch
+            .allocated_sgprs()
+            .map(|allocated| allocated.next_multiple_of(block))
     }
 
     /// The SGPRs at the top of the allocation that this kernel is known to use, and their names.
@@ -181,12 +227,25 @@ impl<'a> Kernel<'a> {
             true => target.may_xnack() && self.launch.value(header::IS_XNACK_ENABLED) != 0,
             false => target.may_xnack(),
         };
-        let (vcc, flat_scratch, xnack) =
-            (usage.vcc.is_some(), usage.flat_scratch.is_some(), replays || usage.xnack_mask.is_some());
+        let (vcc, flat_scratch, xnack) = (
+            usage.vcc.is_some(),
+            usage.flat_scratch.is_some(),
+            replays || usage.xnack_mask.is_some(),
+        );
         let flat_scratch = flat_scratch || target.processor.has(Feature::ArchitectedFlatScratch);
-        let names = [(vcc, "VCC"), (xnack, "the XNACK mask"), (flat_scratch, "flat scratch")];
-        let names = names.into_iter().filter_map(|(is_used, name)| is_used.then_some(name)).collect();
-        (extra_sgprs(target.processor, vcc, flat_scratch, xnack), names)
+        let names = [
+            (vcc, "VCC"),
+            (xnack, "the XNACK mask"),
+            (flat_scratch, "flat scratch"),
+        ];
+        let names = names
+            .into_iter()
+            .filter_map(|(is_used, name)| is_used.then_some(name))
+            .collect();
+        (
+            extra_sgprs(target.processor, vcc, flat_scratch, xnack),
+            names,
+        )
     }
 
     /// What the metadata says under a key.
@@ -215,16 +274,24 @@ impl<'a> Entry<'a> {
     }
 
     pub fn place(&self, key: &str) -> Option<Span> {
-        Some(Span { written: self.node.get(key)?.at, ..self.source?.0 })
+        Some(Span {
+            written: self.node.get(key)?.at,
+            ..self.source?.0
+        })
     }
 
     pub fn number(&self, key: &str) -> Option<Given> {
-        Some(Given { value: self.node.get(key)?.as_u64()?, at: self.place(key) })
+        Some(Given {
+            value: self.node.get(key)?.as_u64()?,
+            at: self.place(key),
+        })
     }
 
     /// A number that v2 keeps in `CodeProps`, where a note has zeros if the source had nothing.
     pub fn property(&self, key: &str) -> Option<Given> {
-        self.number(".wavefront_size").filter(|lanes| lanes.value != 0).and_then(|_| self.number(key))
+        self.number(".wavefront_size")
+            .filter(|lanes| lanes.value != 0)
+            .and_then(|_| self.number(key))
     }
 
     /// The arguments whose places in the segment are known.
@@ -245,7 +312,11 @@ impl<'a> Entry<'a> {
 
 impl std::fmt::Display for Entry<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "kernel `{}`", shown(self.text(".name").unwrap_or_default()))
+        write!(
+            f,
+            "kernel `{}`",
+            shown(self.text(".name").unwrap_or_default())
+        )
     }
 }
 
@@ -265,7 +336,11 @@ impl Argument<'_> {
 
     /// The bytes that it takes, for a label.
     pub fn bytes(&self) -> String {
-        format!("bytes {} to {}", self.offset.value, self.end().saturating_sub(1))
+        format!(
+            "bytes {} to {}",
+            self.offset.value,
+            self.end().saturating_sub(1)
+        )
     }
 }
 

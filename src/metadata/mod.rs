@@ -80,9 +80,10 @@ pub(crate) fn print(schema: Schema, payload: &[u8], release: Release) -> Option<
             schema::conform(&mut root, schema, payload, release);
             yaml::write(&root, yaml::Style::source(schema, release))
         }
-        Schema::Modern | Schema::Pal => {
-            yaml::write(&msgpack::read(payload)?, yaml::Style::source(schema, release))
-        }
+        Schema::Modern | Schema::Pal => yaml::write(
+            &msgpack::read(payload)?,
+            yaml::Style::source(schema, release),
+        ),
     };
     let is_faithful = encode(schema, &without_comments(&text), release).ok()? == payload;
     (is_faithful && stays_in_its_block(&text)).then(|| String::from_utf8(text).ok())?
@@ -94,9 +95,12 @@ fn is_message_pack(schema: Schema) -> bool {
 
 /// Whether the text is whole lines that neither close a block nor command a terminal.
 fn stays_in_its_block(text: &[u8]) -> bool {
-    let is_inert = |line: line::Line| !line.is_unterminated && !text[line.code].starts_with(b".end");
+    let is_inert =
+        |line: line::Line| !line.is_unterminated && !text[line.code].starts_with(b".end");
     text.ends_with(b"\n")
-        && !text.chars().any(|character| character.is_control() && !matches!(character, '\n' | '\t'))
+        && !text
+            .chars()
+            .any(|character| character.is_control() && !matches!(character, '\n' | '\t'))
         && line::lines(text, 0).all(is_inert)
 }
 

@@ -39,7 +39,9 @@ fn write_node(out: &mut ByteBuf, node: &mut Node, has_floats: bool) {
         }
         Value::List(items) => {
             _ = encode::write_array_len(out, items.len() as u32);
-            items.iter_mut().for_each(|item| write_node(out, item, has_floats));
+            items
+                .iter_mut()
+                .for_each(|item| write_node(out, item, has_floats));
         }
         Value::Map(entries) => {
             entries.sort_by(|(a, _), (b, _)| key_order(&a.value, &b.value));
@@ -74,8 +76,16 @@ fn key_order(a: &Value, b: &Value) -> Ordering {
 
 /// The first value in the payload, unless it is cut short, past a limit, or binary or extension data.
 pub(super) fn read(payload: &[u8]) -> Option<Node<'_>> {
-    let (mut reader, mut root) = (Reader { rest: payload, nodes_left: limits::METADATA_NODES.most }, blank());
-    reader.fill(&mut root, limits::METADATA_NESTING.most).map(|()| root)
+    let (mut reader, mut root) = (
+        Reader {
+            rest: payload,
+            nodes_left: limits::METADATA_NODES.most,
+        },
+        blank(),
+    );
+    reader
+        .fill(&mut root, limits::METADATA_NESTING.most)
+        .map(|()| root)
 }
 
 fn blank<'a>() -> Node<'a> {
@@ -91,7 +101,8 @@ impl<'a> Reader<'a> {
     /// Nodes are filled where they will stay: moving each one up the call stack took a fifth of a dump.
     fn fill(&mut self, node: &mut Node<'a>, levels_left: usize) -> Option<()> {
         self.nodes_left = self.nodes_left.checked_sub(1)?;
-        let signed = |number: i64| u64::try_from(number).map_or(Value::Negative(number), Value::Unsigned);
+        let signed =
+            |number: i64| u64::try_from(number).map_or(Value::Negative(number), Value::Unsigned);
         let marker = Marker::from_u8(u8::from_be_bytes(self.take()?));
         node.value = match marker {
             Marker::Null => Value::Nil,
@@ -141,16 +152,22 @@ impl<'a> Reader<'a> {
         while all.len() < length {
             let filled = all.len();
             all.resize_with(length.min(filled + TRUSTED_LENGTH), &blank);
-            all[filled..].iter_mut().try_for_each(|slot| fill(self, slot))?;
+            all[filled..]
+                .iter_mut()
+                .try_for_each(|slot| fill(self, slot))?;
         }
         Some(all)
     }
 
     fn length(&mut self, marker: Marker) -> Option<usize> {
         Some(match marker {
-            Marker::FixStr(length) | Marker::FixArray(length) | Marker::FixMap(length) => length.into(),
+            Marker::FixStr(length) | Marker::FixArray(length) | Marker::FixMap(length) => {
+                length.into()
+            }
             Marker::Str8 => u8::from_be_bytes(self.take()?).into(),
-            Marker::Str16 | Marker::Array16 | Marker::Map16 => u16::from_be_bytes(self.take()?).into(),
+            Marker::Str16 | Marker::Array16 | Marker::Map16 => {
+                u16::from_be_bytes(self.take()?).into()
+            }
             _ => u32::from_be_bytes(self.take()?) as usize,
         })
     }

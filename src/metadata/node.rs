@@ -40,7 +40,11 @@ pub(super) enum Tag {
 
 impl<'a> Node<'a> {
     pub fn new(value: Value<'a>, at: Extent) -> Self {
-        Self { value, at, tag: Tag::None }
+        Self {
+            value,
+            at,
+            tag: Tag::None,
+        }
     }
 
     pub fn text(text: impl Into<Cow<'a, [u8]>>, at: Extent) -> Self {
@@ -48,7 +52,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries().iter().find(|(name, _)| name.is(key)).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name.is(key))
+            .map(|(_, value)| value)
     }
 
     /// Whether this is the string `text`.
@@ -98,11 +105,18 @@ impl<'a> Node<'a> {
             Value::Float(number) => Value::Float(number),
             Value::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
             Value::List(items) => Value::List(items.into_iter().map(own).collect()),
-            Value::Map(entries) => {
-                Value::Map(entries.into_iter().map(|(key, value)| (own(key), own(value))).collect())
-            }
+            Value::Map(entries) => Value::Map(
+                entries
+                    .into_iter()
+                    .map(|(key, value)| (own(key), own(value)))
+                    .collect(),
+            ),
         };
-        Node { value, at, tag: self.tag }
+        Node {
+            value,
+            at,
+            tag: self.tag,
+        }
     }
 
     /// A scalar as text, for formats whose keys are strings.

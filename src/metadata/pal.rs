@@ -31,10 +31,16 @@ pub(super) fn number_registers(root: &mut Node) -> Result<(), Fault> {
 fn entry<'n, 'a>(map: &'n mut Node<'a>, key: &'static str) -> Result<&'n mut Node<'a>, Fault> {
     let at = map.at;
     let entries = entries(map)?;
-    let index = entries.iter().position(|(name, _)| name.is(key)).unwrap_or_else(|| {
-        entries.push((Node::text(key.as_bytes(), at), Node::new(Value::List(Vec::new()), at)));
-        entries.len() - 1
-    });
+    let index = entries
+        .iter()
+        .position(|(name, _)| name.is(key))
+        .unwrap_or_else(|| {
+            entries.push((
+                Node::text(key.as_bytes(), at),
+                Node::new(Value::List(Vec::new()), at),
+            ));
+            entries.len() - 1
+        });
     Ok(&mut entries[index].1)
 }
 

@@ -32,7 +32,9 @@ fn integer(text: &[u8]) -> Option<Value<'static>> {
 }
 
 pub(super) fn unsigned(text: &[u8]) -> Option<u64> {
-    leading_unsigned(text).filter(|(_, rest)| rest.is_empty()).map(|(number, _)| number)
+    leading_unsigned(text)
+        .filter(|(_, rest)| rest.is_empty())
+        .map(|(number, _)| number)
 }
 
 /// The number that the text starts with, and the text after it.
@@ -45,8 +47,13 @@ pub(super) fn leading_unsigned(text: &[u8]) -> Option<(u64, &[u8])> {
         _ => (10, text),
     };
     let (mut number, mut length) = (0_u64, 0);
-    for digit in digits.iter().map_while(|&byte| char::from(byte).to_digit(radix)) {
-        number = number.checked_mul(radix.into())?.checked_add(digit.into())?;
+    for digit in digits
+        .iter()
+        .map_while(|&byte| char::from(byte).to_digit(radix))
+    {
+        number = number
+            .checked_mul(radix.into())?
+            .checked_add(digit.into())?;
         length += 1;
     }
     (length > 0).then(|| (number, &digits[length..]))
@@ -60,12 +67,10 @@ fn boolean(text: &[u8], release: Release) -> Option<bool> {
 /// A boolean in any of the spellings that some release has.
 pub(super) fn any_boolean(text: &[u8]) -> Option<bool> {
     match text {
-        b"true" | b"True" | b"TRUE" | b"y" | b"Y" | b"yes" | b"Yes" | b"YES" | b"on" | b"On" | b"ON" => {
-            Some(true)
-        }
-        b"false" | b"False" | b"FALSE" | b"n" | b"N" | b"no" | b"No" | b"NO" | b"off" | b"Off" | b"OFF" => {
-            Some(false)
-        }
+        b"true" | b"True" | b"TRUE" | b"y" | b"Y" | b"yes" | b"Yes" | b"YES" | b"on" | b"On"
+        | b"ON" => Some(true),
+        b"false" | b"False" | b"FALSE" | b"n" | b"N" | b"no" | b"No" | b"NO" | b"off" | b"Off"
+        | b"OFF" => Some(false),
         _ => None,
     }
 }
@@ -90,7 +95,10 @@ fn float(text: &[u8]) -> Option<f64> {
 fn hexadecimal_float(text: &str) -> Option<f64> {
     let (mantissa, exponent) = text.split_once(['p', 'P']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let mut digits = whole.chars().chain(fraction.chars()).map(|digit| digit.to_digit(16).map(f64::from));
+    let mut digits = whole
+        .chars()
+        .chain(fraction.chars())
+        .map(|digit| digit.to_digit(16).map(f64::from));
     let first = digits.next()??;
     let number = digits.try_fold(first, |number, digit| Some(number * 16.0 + digit?))?;
     Some(number * (f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64).exp2())

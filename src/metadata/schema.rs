@@ -12,8 +12,18 @@ use crate::text::{closest, listed, shown};
 ///
 /// In v2 a scalar's key decides its type, and unknown keys are mistakes. From v3 on its text
 /// decides, and unknown keys are kept.
-pub(super) fn conform(root: &mut Node, schema: Schema, yaml: &[u8], release: Release) -> Vec<Fault> {
-    let mut checker = Checker { schema, yaml, release, faults: Vec::new() };
+pub(super) fn conform(
+    root: &mut Node,
+    schema: Schema,
+    yaml: &[u8],
+    release: Release,
+) -> Vec<Fault> {
+    let mut checker = Checker {
+        schema,
+        yaml,
+        release,
+        faults: Vec::new(),
+    };
     if schema != Schema::V2 {
         checker.infer(root);
     }
@@ -21,7 +31,9 @@ pub(super) fn conform(root: &mut Node, schema: Schema, yaml: &[u8], release: Rel
         Schema::Pal => checker.faults.extend(pal::number_registers(root).err()),
         _ => checker.check(root, "the metadata", Content::Map(Level::Top)),
     }
-    checker.faults.sort_by_key(|fault| fault.labels.first().map(|(at, _)| at.start()));
+    checker
+        .faults
+        .sort_by_key(|fault| fault.labels.first().map(|(at, _)| at.start()));
     checker.faults
 }
 
@@ -51,7 +63,10 @@ impl Checker<'_> {
             Value::Text(text) if node.tag != Tag::String => match scalar::tagged(node.tag, text) {
                 Some(value) => node.value = value,
                 None => self.report(|_| {
-                    codes::METADATA_SCHEMA.at(node.at, format!("`{}` is not of its tag's type", shown(&text)))
+                    codes::METADATA_SCHEMA.at(
+                        node.at,
+                        format!("`{}` is not of its tag's type", shown(&text)),
+                    )
                 }),
             },
             Value::List(items) => items.iter_mut().for_each(|item| self.infer(item)),
@@ -66,7 +81,10 @@ impl Checker<'_> {
     }
 
     fn infer_untagged(&self, node: &mut Node) {
-        if let Some(value) = node.as_text().and_then(|text| scalar::infer(text, self.release)) {
+        if let Some(value) = node
+            .as_text()
+            .and_then(|text| scalar::infer(text, self.release))
+        {
             node.value = value;
         }
     }
@@ -79,22 +97,41 @@ impl Checker<'_> {
         let is_null = matches!(node.value, Value::Nil) || node.as_text().is_some_and(yaml::is_null);
         match (content, item_content(content), &mut node.value) {
             (Content::String, _, Value::Text(_)) | (Content::Bool, _, Value::Bool(_)) => {}
-            (Content::Integer { most }, _, Value::Unsigned(number)) if !is_v2 || *number <= most => {}
+            (Content::Integer { most }, _, Value::Unsigned(number))
+                if !is_v2 || *number <= most => {}
             (Content::Integer { .. }, _, Value::Negative(_)) if !is_v2 => {}
-            (Content::Enumeration { choices, free_in_v2, free_from_v3 }, _, Value::Text(text)) => {
+            (
+                Content::Enumeration {
+                    choices,
+                    free_in_v2,
+                    free_from_v3,
+                },
+                _,
+                Value::Text(text),
+            ) => {
                 let is_free = if is_v2 { free_in_v2 } else { free_from_v3 };
-                if !is_free && !self.spellings(choices).any(|known| known.as_bytes() == &**text) {
+                if !is_free
+                    && !self
+                        .spellings(choices)
+                        .any(|known| known.as_bytes() == &**text)
+                {
                     self.report(|checker| checker.unknown_choice(node, name, choices));
                 }
             }
-            (Content::Integers { length: Some(length) }, _, Value::List(items))
-                if !is_v2 && items.len() != length =>
-            {
+            (
+                Content::Integers {
+                    length: Some(length),
+                },
+                _,
+                Value::List(items),
+            ) if !is_v2 && items.len() != length => {
                 let message = format!("`{name}` must have {length} numbers, not {}", items.len());
                 self.report(|_| codes::METADATA_SCHEMA.at(node.at, message));
             }
             (_, Some(content), Value::List(items)) => {
-                items.iter_mut().for_each(|item| self.check(item, name, content));
+                items
+                    .iter_mut()
+                    .for_each(|item| self.check(item, name, content));
             }
             (Content::Map(level), _, Value::Map(_) | Value::Nil) => self.check_map(node, level),
             (_, Some(_), _) if is_v2 && is_null => node.value = Value::List(Vec::new()),
@@ -104,8 +141,16 @@ impl Checker<'_> {
 
     fn check_map(&mut self, map: &mut Node, level: Level) {
         let (schema, is_v2) = (self.schema, self.is_v2());
-        let is_required = |key: &Key| if is_v2 { key.required_in_v2 } else { key.required_from_v3 };
-        let mut missing = Key::at(level, schema).filter(|(_, key)| is_required(key)).count();
+        let is_required = |key: &Key| {
+            if is_v2 {
+                key.required_in_v2
+            } else {
+                key.required_from_v3
+            }
+        };
+        let mut missing = Key::at(level, schema)
+            .filter(|(_, key)| is_required(key))
+            .count();
         let mut strangers = Vec::new();
         if let Value::Map(entries) = &mut map.value {
             for (key, value) in entries {
@@ -121,30 +166,43 @@ impl Checker<'_> {
         }
         if missing > 0 || (is_v2 && !strangers.is_empty()) {
             let absent = Key::at(level, schema).filter(|(name, _)| map.get(name).is_none());
-            let required = absent.filter(|(_, key)| is_required(key)).map(|(name, _)| name).collect();
+            let required = absent
+                .filter(|(_, key)| is_required(key))
+                .map(|(name, _)| name)
+                .collect();
             self.report_keys(map, level, required, &strangers);
         }
     }
 
     /// A misspelt key is one mistake, not an unknown key and a missing one.
-    fn report_keys(&mut self, map: &Node, level: Level, mut missing: Vec<&str>, strangers: &[Node]) {
+    fn report_keys(
+        &mut self,
+        map: &Node,
+        level: Level,
+        mut missing: Vec<&str>,
+        strangers: &[Node],
+    ) {
         for key in strangers {
             if self.faults.len() > limits::DIAGNOSTICS.most {
                 return;
             }
             let typed = key.as_text().unwrap_or_default();
-            let absent =
-                Key::at(level, self.schema).map(|(name, _)| name).filter(|name| map.get(name).is_none());
+            let absent = Key::at(level, self.schema)
+                .map(|(name, _)| name)
+                .filter(|name| map.get(name).is_none());
             let likely = closest(typed, absent);
             // From v3 on, compilers write keys that the schema lacks, and some resemble one that it has.
-            let is_slip =
-                |name: &&str| strsim::osa_distance(name, &shown(typed)) <= 2 && missing.contains(name);
+            let is_slip = |name: &&str| {
+                strsim::osa_distance(name, &shown(typed)) <= 2 && missing.contains(name)
+            };
             if self.is_v2() || likely.filter(is_slip).is_some() {
                 missing.retain(|name| Some(*name) != likely);
-                let known = || listed(Key::at(level, self.schema).map(|(name, _)| format!("`{name}`")));
+                let known =
+                    || listed(Key::at(level, self.schema).map(|(name, _)| format!("`{name}`")));
                 let message = format!("`{}` is not a key of {}", shown(typed), describe(level));
-                let fault =
-                    codes::METADATA_SCHEMA.at(key.at, message).help(format!("its keys are {}", known()));
+                let fault = codes::METADATA_SCHEMA
+                    .at(key.at, message)
+                    .help(format!("its keys are {}", known()));
                 self.faults.push(fault.suggest(likely));
             }
         }
@@ -154,28 +212,40 @@ impl Checker<'_> {
     }
 
     fn missing_keys(&self, map: &Node, level: Level, missing: &[&str]) -> Fault {
-        let name = map.get(if self.is_v2() { "Name" } else { ".name" }).and_then(Node::as_text);
+        let name = map
+            .get(if self.is_v2() { "Name" } else { ".name" })
+            .and_then(Node::as_text);
         let owner = match (level, name) {
             (Level::Kernel, Some(name)) => format!("kernel `{}`", shown(name)),
             (Level::Argument, Some(name)) => format!("argument `{}`", shown(name)),
             _ => describe(level).to_owned(),
         };
         let keys = listed(missing.iter().map(|name| format!("`{name}`")));
-        let help =
-            if missing.len() == 1 { "add it: it has no default" } else { "add them: they have no default" };
-        codes::METADATA_SCHEMA.at(self.first_line(map.at), format!("{owner} lacks {keys}")).help(help)
+        let help = if missing.len() == 1 {
+            "add it: it has no default"
+        } else {
+            "add them: they have no default"
+        };
+        codes::METADATA_SCHEMA
+            .at(self.first_line(map.at), format!("{owner} lacks {keys}"))
+            .help(help)
     }
 
     fn spellings(&self, choices: &'static [Choice]) -> impl Iterator<Item = &'static str> + use<> {
         let is_v2 = self.is_v2();
-        choices.iter().filter_map(move |choice| if is_v2 { choice.v2 } else { choice.modern })
+        choices
+            .iter()
+            .filter_map(move |choice| if is_v2 { choice.v2 } else { choice.modern })
     }
 
     fn unknown_choice(&self, node: &Node, name: &str, choices: &'static [Choice]) -> Fault {
         let typed = node.as_text().unwrap_or_default();
         let known = listed(self.spellings(choices).map(|choice| format!("`{choice}`")));
         codes::METADATA_SCHEMA
-            .at(node.at, format!("`{}` is not a value of `{name}`", shown(typed)))
+            .at(
+                node.at,
+                format!("`{}` is not a value of `{name}`", shown(typed)),
+            )
             .help(format!("its values are {known}"))
             .suggest(closest(typed, self.spellings(choices)))
     }
@@ -198,7 +268,9 @@ impl Checker<'_> {
             Value::Map(_) => "it is a map".to_owned(),
             Value::Nil => reads_as("nil"),
             Value::Bool(_) => reads_as("a boolean"),
-            Value::Unsigned(_) | Value::Negative(_) if self.is_v2() => format!("it is `{}`", shown(written)),
+            Value::Unsigned(_) | Value::Negative(_) if self.is_v2() => {
+                format!("it is `{}`", shown(written))
+            }
             Value::Unsigned(_) | Value::Negative(_) => reads_as("an integer"),
             Value::Float(_) => reads_as("a float"),
             Value::Text(_) => reads_as("a string"),
@@ -207,14 +279,19 @@ impl Checker<'_> {
             Content::Map(level) => describe(level).to_owned(),
             _ => format!("`{name}`"),
         };
-        let fault = codes::METADATA_SCHEMA.at(at, format!("{subject} must be {wanted}, but {found}"));
+        let fault =
+            codes::METADATA_SCHEMA.at(at, format!("{subject} must be {wanted}, but {found}"));
         match (content, &node.value) {
             (_, Value::Text(text)) if text.windows(2).any(|pair| pair == b"/*") => {
                 fault.help(BLOCK_COMMENT_HELP)
             }
-            (Content::String, Value::Bool(_) | Value::Unsigned(_) | Value::Negative(_) | Value::Float(_)) => {
-                fault.help(format!("write `!str {}`; quotes alone make no difference", shown(written)))
-            }
+            (
+                Content::String,
+                Value::Bool(_) | Value::Unsigned(_) | Value::Negative(_) | Value::Float(_),
+            ) => fault.help(format!(
+                "write `!str {}`; quotes alone make no difference",
+                shown(written)
+            )),
             (Content::Integer { .. }, Value::Text(_)) => fault.help(
                 "symbols and expressions are not evaluated in metadata; \
                  put the block in a macro and pass the value as `%symbol` under `.altmacro`",
@@ -233,7 +310,9 @@ impl Checker<'_> {
 pub(super) fn item_content(content: Content) -> Option<Content> {
     match content {
         Content::Strings => Some(Content::String),
-        Content::Integers { .. } => Some(Content::Integer { most: u32::MAX.into() }),
+        Content::Integers { .. } => Some(Content::Integer {
+            most: u32::MAX.into(),
+        }),
         Content::Maps(level) => Some(Content::Map(level)),
         _ => None,
     }

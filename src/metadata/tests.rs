@@ -88,9 +88,17 @@ fn mistakes(schema: Schema, yaml: &str, release: u8) -> Vec<String> {
     let text = without_comments(yaml.as_bytes());
     let describe = |fault: Fault| {
         let place = text[fault.labels[0].0].as_bstr();
-        format!("{place} | {} | {}", fault.message, fault.help.unwrap_or_default())
+        format!(
+            "{place} | {} | {}",
+            fault.message,
+            fault.help.unwrap_or_default()
+        )
     };
-    encode(schema, &text, llvm(release)).unwrap_err().into_iter().map(describe).collect()
+    encode(schema, &text, llvm(release))
+        .unwrap_err()
+        .into_iter()
+        .map(describe)
+        .collect()
 }
 
 #[test]
@@ -114,30 +122,59 @@ fn scalars_are_typed_as_llvm_mc_types_them() {
         ("'it''s'", 14, b"\xa4it's"),
         ("\"\\xe9\\n\"", 14, b"\xa3\xc3\xa9\n"),
         ("|\n  a\n   b", 14, b"\xa5a\n b\n"),
-        ("{b: 1, 2: 2, -1: 3, true: 4, a: 5}", 14, b"\x85\xff\x03\x02\x02\xc3\x04\xa1a\x05\xa1b\x01"),
+        (
+            "{b: 1, 2: 2, -1: 3, true: 4, a: 5}",
+            14,
+            b"\x85\xff\x03\x02\x02\xc3\x04\xa1a\x05\xa1b\x01",
+        ),
         ("{a: 1, a: 2}", 14, b"\x81\xa1a\x02"),
     ];
     for (value, release, bytes) in cases {
-        assert_eq!(encoded(value, *release).as_bstr(), bytes.as_bstr(), "{value} in LLVM {release}");
+        assert_eq!(
+            encoded(value, *release).as_bstr(),
+            bytes.as_bstr(),
+            "{value} in LLVM {release}"
+        );
     }
 }
 
 #[test]
 fn lax_flow_style_becomes_the_normal_v2_note() {
-    assert_eq!(encode(Schema::V2, LAX_V2.as_bytes(), llvm(14)).unwrap().as_bstr(), NORMAL_V2);
-    assert_eq!(print(Schema::V2, NORMAL_V2.as_bytes(), llvm(14)).unwrap(), NORMAL_V2);
+    assert_eq!(
+        encode(Schema::V2, LAX_V2.as_bytes(), llvm(14))
+            .unwrap()
+            .as_bstr(),
+        NORMAL_V2
+    );
+    assert_eq!(
+        print(Schema::V2, NORMAL_V2.as_bytes(), llvm(14)).unwrap(),
+        NORMAL_V2
+    );
     assert_eq!(print(Schema::V2, LAX_V2.as_bytes(), llvm(14)), None);
 }
 
 #[test]
 fn line_breaks_tabs_and_comments_change_nothing() {
-    for (schema, yaml) in [(Schema::Modern, KERNEL), (Schema::V2, LAX_V2), (Schema::V2, NORMAL_V2)] {
+    for (schema, yaml) in [
+        (Schema::Modern, KERNEL),
+        (Schema::V2, LAX_V2),
+        (Schema::V2, NORMAL_V2),
+    ] {
         let payload = |text: &[u8]| encode(schema, &without_comments(text), llvm(14)).unwrap();
         let clean = yaml.as_bytes();
-        for line_end in [&b"\r\n"[..], b"\r", b"\t; caf\xe9: [\n", b" // '\n", b" # {\n\n"] {
+        for line_end in [
+            &b"\r\n"[..],
+            b"\r",
+            b"\t; caf\xe9: [\n",
+            b" // '\n",
+            b" # {\n\n",
+        ] {
             assert_eq!(payload(&clean.replace("\n", line_end)), payload(clean));
         }
-        assert_eq!(payload(&clean.replace(": ", ":\t").replace("\n  ", "\n\t\t")), payload(clean));
+        assert_eq!(
+            payload(&clean.replace(": ", ":\t").replace("\n  ", "\n\t\t")),
+            payload(clean)
+        );
         assert_eq!(payload(clean.trim_ascii_end()), payload(clean));
     }
 }
@@ -159,7 +196,11 @@ fn all_schema_mistakes_are_reported_at_their_places() {
         ]
     );
     assert_eq!(
-        mistakes(Schema::V2, &LAX_V2.replace("Align: 4", "Allign: 4").replace("010", "-1"), 14),
+        mistakes(
+            Schema::V2,
+            &LAX_V2.replace("Align: 4", "Allign: 4").replace("010", "-1"),
+            14
+        ),
         [
             "Allign | `Allign` is not a key of an argument | did you mean `Align`?",
             "-1 | `Size` must be an integer from 0 to 4294967295, but it is `-1` | ",
@@ -170,9 +211,18 @@ fn all_schema_mistakes_are_reported_at_their_places() {
 #[test]
 fn syntax_errors_name_their_cause() {
     let cases = [
-        ("a: 1\n  b: 2\n", "b | the key `b` reads as part of the value before it | indent it"),
-        ("{ a: 1\n b: 2 }\n", "b | the key `b` reads as part of the value before it | put a `,`"),
-        ("a:\n    - [1]\n\t- [2]\n", "this line is indented with a tab"),
+        (
+            "a: 1\n  b: 2\n",
+            "b | the key `b` reads as part of the value before it | indent it",
+        ),
+        (
+            "{ a: 1\n b: 2 }\n",
+            "b | the key `b` reads as part of the value before it | put a `,`",
+        ),
+        (
+            "a:\n    - [1]\n\t- [2]\n",
+            "this line is indented with a tab",
+        ),
         ("  ---\n  a: 1\n", "must not be indented"),
         ("a: 'b;c'\n", "start a comment even in single quotes"),
         ("a: 'b;c'\nd: 'e'\n", "'b | this string is never closed"),
@@ -185,7 +235,10 @@ fn syntax_errors_name_their_cause() {
     ];
     for (yaml, cause) in cases {
         let found = mistakes(Schema::Modern, yaml, 22);
-        assert!(found.len() == 1 && found[0].contains(cause), "{cause}: {found:?}");
+        assert!(
+            found.len() == 1 && found[0].contains(cause),
+            "{cause}: {found:?}"
+        );
     }
 }
 
@@ -193,9 +246,13 @@ fn syntax_errors_name_their_cause() {
 fn pal_registers_are_numbered_and_always_present() {
     let registers = |yaml: &str| {
         let payload = encode(Schema::Pal, yaml.as_bytes(), llvm(14)).unwrap();
-        as_json(&decode(Schema::Pal, &payload).unwrap())["amdpal.pipelines"][0][".registers"].clone()
+        as_json(&decode(Schema::Pal, &payload).unwrap())["amdpal.pipelines"][0][".registers"]
+            .clone()
     };
-    assert_eq!(registers("amdpal.pipelines:\n- .registers:\n    0x2c0a (NAME): 5\n"), json!({"11274": 5}));
+    assert_eq!(
+        registers("amdpal.pipelines:\n- .registers:\n    0x2c0a (NAME): 5\n"),
+        json!({"11274": 5})
+    );
     assert_eq!(registers("amdpal.version: [2, 6]\n"), json!({}));
 }
 
@@ -220,11 +277,18 @@ fn older_forms_take_the_shape_of_v3() {
         ".name": r"\name", ".symbol": r"\name\().kd", ".wavefront_size": 64,
         ".args": [{".size": r"\size", ".offset": 0}, {".size": 4}],
     });
-    assert_eq!(modern(Schema::CodeObject, in_macro), (kernel, json!(["IsXNACKEnabled"])));
+    assert_eq!(
+        modern(Schema::CodeObject, in_macro),
+        (kernel, json!(["IsXNACKEnabled"]))
+    );
 
-    let runtime = "amd.Kernels: [{amd.Args: [{amd.ArgKind: 7, amd.ArgAccQual: 0}], amd.KernelIndex: 1}]";
+    let runtime =
+        "amd.Kernels: [{amd.Args: [{amd.ArgKind: 7, amd.ArgAccQual: 0}], amd.KernelIndex: 1}]";
     let kernel = json!({".args": [{".value_kind": "hidden_global_offset_x"}]});
-    assert_eq!(modern(Schema::Runtime, runtime), (kernel, json!(["amd.KernelIndex"])));
+    assert_eq!(
+        modern(Schema::Runtime, runtime),
+        (kernel, json!(["amd.KernelIndex"]))
+    );
 }
 
 #[test]

@@ -10,20 +10,35 @@ pub(super) fn normalise(root: Node<'_>, release: Release) -> Node<'_> {
 
 fn normalise_map(map: Node<'_>, level: Level, release: Release) -> Node<'_> {
     let at = map.at;
-    let mut given = if let Value::Map(entries) = map.value { entries } else { Vec::new() };
+    let mut given = if let Value::Map(entries) = map.value {
+        entries
+    } else {
+        Vec::new()
+    };
     let mut kept = Vec::with_capacity(given.len());
     for (name, key) in Key::at(level, Schema::V2).filter(|(_, key)| key.kept_by.contains(release)) {
-        let mut value = match (given.iter().position(|(given, _)| given.is(name)), key.content) {
+        let mut value = match (
+            given.iter().position(|(given, _)| given.is(name)),
+            key.content,
+        ) {
             (Some(index), _) => given.swap_remove(index).1,
             (None, Content::Map(_)) => Node::new(Value::Nil, at),
-            (None, Content::Integer { .. }) if key.required_in_v2 => Node::new(Value::Unsigned(0), at),
+            (None, Content::Integer { .. }) if key.required_in_v2 => {
+                Node::new(Value::Unsigned(0), at)
+            }
             (None, _) => continue,
         };
         match (key.content, value.value) {
-            (Content::Map(level), inner) => value = normalise_map(Node::new(inner, at), level, release),
+            (Content::Map(level), inner) => {
+                value = normalise_map(Node::new(inner, at), level, release)
+            }
             (Content::Maps(level), Value::List(items)) => {
-                value.value =
-                    Value::List(items.into_iter().map(|item| normalise_map(item, level, release)).collect());
+                value.value = Value::List(
+                    items
+                        .into_iter()
+                        .map(|item| normalise_map(item, level, release))
+                        .collect(),
+                );
             }
             (_, inner) => value.value = inner,
         }
@@ -36,7 +51,9 @@ fn normalise_map(map: Node<'_>, level: Level, release: Release) -> Node<'_> {
 
 fn is_left_out(value: &Node, key: &Key) -> bool {
     match (&value.value, key.content) {
-        (Value::Map(_), Content::Map(Level::DebugProps)) => value.get("DebuggerABIVersion").is_none(),
+        (Value::Map(_), Content::Map(Level::DebugProps)) => {
+            value.get("DebuggerABIVersion").is_none()
+        }
         (Value::Map(entries), _) => entries.is_empty(),
         (Value::List(items), _) => items.is_empty(),
         (Value::Text(text), _) => text.is_empty(),

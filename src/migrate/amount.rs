@@ -15,14 +15,22 @@ pub(super) struct Amount {
 
 impl From<u64> for Amount {
     fn from(number: u64) -> Self {
-        Self { text: number.to_string(), literal: Some(number as i64) }
+        Self {
+            text: number.to_string(),
+            literal: Some(number as i64),
+        }
     }
 }
 
 /// Each of v2's predefined symbols in `code`, and what it is called from v3 on.
-pub(super) fn renamed_symbols(text: &[u8], code: Extent) -> impl Iterator<Item = (Extent, &'static str)> {
+pub(super) fn renamed_symbols(
+    text: &[u8],
+    code: Extent,
+) -> impl Iterator<Item = (Extent, &'static str)> {
     let is_legacy = |name: &[u8]| {
-        crate::spec::PREDEFINED.iter().any(|row| row.legacy.is_some_and(|legacy| legacy.as_bytes() == name))
+        crate::spec::PREDEFINED
+            .iter()
+            .any(|row| row.legacy.is_some_and(|legacy| legacy.as_bytes() == name))
     };
     let names = tokens(text, code).filter(move |(token, at)| {
         *token == Token::Name && text[at.start()] == b'.' && is_legacy(&text[*at])
@@ -49,18 +57,30 @@ impl Amount {
 
     fn terms(text: &str) -> Option<Vec<Term>> {
         let mut operands = Operands::default();
-        operands.parse(Shape::Expression, text.as_bytes(), Extent::new(0, text.len())).ok()?;
+        operands
+            .parse(
+                Shape::Expression,
+                text.as_bytes(),
+                Extent::new(0, text.len()),
+            )
+            .ok()?;
         Some(operands.terms(*operands.list.first()?).to_vec())
     }
 
     fn tokens(&self) -> impl Iterator<Item = (Token, &str)> {
-        let spelled =
-            |(token, at): (Token, Extent)| (token, self.text.get(at.start()..at.end()).unwrap_or_default());
+        let spelled = |(token, at): (Token, Extent)| {
+            (
+                token,
+                self.text.get(at.start()..at.end()).unwrap_or_default(),
+            )
+        };
         tokens(self.text.as_bytes(), Extent::new(0, self.text.len())).map(spelled)
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &str> {
-        self.tokens().filter(|(token, _)| *token == Token::Name).map(|(_, name)| name)
+        self.tokens()
+            .filter(|(token, _)| *token == Token::Name)
+            .map(|(_, name)| name)
     }
 
     pub fn has_parameter(&self) -> bool {
@@ -71,7 +91,10 @@ impl Amount {
     pub fn compares(&self) -> bool {
         use Token::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
         self.tokens().any(|(token, _)| {
-            matches!(token, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+            matches!(
+                token,
+                Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+            )
         })
     }
 
@@ -82,13 +105,20 @@ impl Amount {
             depth += token.nesting();
             depth == 0 && (token.is_operator() || token == Token::Invalid)
         });
-        if has_outer_operator { format!("({})", self.text) } else { self.text.clone() }
+        if has_outer_operator {
+            format!("({})", self.text)
+        } else {
+            self.text.clone()
+        }
     }
 
     /// Literals are worked out, so that the port shows a number where the original had one.
     pub fn combined(&self, operator: &str, right: &Self) -> Self {
         let combined = Self::new(format!("{} {operator} {}", self.operand(), right.operand()));
-        combined.literal.map_or(combined, |number| Self { text: number.to_string(), literal: Some(number) })
+        combined.literal.map_or(combined, |number| Self {
+            text: number.to_string(),
+            literal: Some(number),
+        })
     }
 
     pub fn with(&self, operator: &str, number: u64) -> Self {
@@ -101,7 +131,8 @@ impl Amount {
 
     /// The `x` and the number of `x + number`.
     pub fn as_sum(&self) -> Option<(Self, u64)> {
-        let [.., Term::Number(number), Term::Binary(Binary::Add)] = Self::terms(&self.text)?[..] else {
+        let [.., Term::Number(number), Term::Binary(Binary::Add)] = Self::terms(&self.text)?[..]
+        else {
             return None;
         };
         let left = Self::new(self.text.rsplit_once('+')?.0.trim_end().to_owned());

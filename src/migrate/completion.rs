@@ -38,15 +38,30 @@ macro_rules! same_as {
 
 static SUPPLIED: [Supplied; 7] = [
     same_as!(".kernarg_segment_size", header::KERNARG_SEGMENT_BYTE_SIZE),
-    same_as!(".group_segment_fixed_size", header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE),
-    same_as!(".private_segment_fixed_size", header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE),
+    same_as!(
+        ".group_segment_fixed_size",
+        header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE
+    ),
+    same_as!(
+        ".private_segment_fixed_size",
+        header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE
+    ),
     Supplied {
         key: ".kernarg_segment_align",
         same_as: None,
         amount: |header| {
-            Amount::from(1).combined("<<", &header.fields.amount(header::KERNARG_SEGMENT_ALIGNMENT))
+            Amount::from(1).combined(
+                "<<",
+                &header.fields.amount(header::KERNARG_SEGMENT_ALIGNMENT),
+            )
         },
-        value: |run| 1 << run.kernel.launch.value(header::KERNARG_SEGMENT_ALIGNMENT).min(31),
+        value: |run| {
+            1 << run
+                .kernel
+                .launch
+                .value(header::KERNARG_SEGMENT_ALIGNMENT)
+                .min(31)
+        },
     },
     Supplied {
         key: ".wavefront_size",
@@ -72,7 +87,9 @@ static SUPPLIED: [Supplied; 7] = [
 
 /// The keys that must cover a header field.
 pub(super) fn segment_sizes() -> impl Iterator<Item = (&'static str, &'static Field)> {
-    SUPPLIED.iter().filter_map(|supplied| Some((supplied.key, supplied.same_as?)))
+    SUPPLIED
+        .iter()
+        .filter_map(|supplied| Some((supplied.key, supplied.same_as?)))
 }
 
 /// A kernel that one entry of the metadata describes, one time that its block was assembled.
@@ -97,12 +114,19 @@ impl<'a> Port<'a> {
         let name = run.kernel.name();
         let mut kernel = Mapping::default();
         kernel.set(".name", Scalar::Text(string_scalar(name)));
-        kernel.set(".symbol", Scalar::Text(string_scalar(&[name, DESCRIPTOR_SUFFIX].concat())));
-        kernel.remark = Some("Generated from the header. The arguments still need describing under .args.");
+        kernel.set(
+            ".symbol",
+            Scalar::Text(string_scalar(&[name, DESCRIPTOR_SUFFIX].concat())),
+        );
+        kernel.remark =
+            Some("Generated from the header. The arguments still need describing under .args.");
         self.complete(&mut kernel, run.trace.opening.written, &[subject], headers);
         let finding = codes::METADATA_GENERATED.at(
             run.trace.opening,
-            format!("`{}` has no metadata, so the port writes it from this header", shown(name)),
+            format!(
+                "`{}` has no metadata, so the port writes it from this header",
+                shown(name)
+            ),
         );
         self.findings.push(finding.help(format!(
             "its arguments need describing under `.args`, and `.max_flat_workgroup_size` is a guess of {DEFAULT_WORKGROUP_SIZE}"
@@ -120,25 +144,36 @@ impl<'a> Port<'a> {
     ) {
         let start = Extent::new(at.start(), at.start());
         if subjects.is_empty() {
-            self.findings.push(
-                codes::METADATA_DISAGREES
-                    .at(start.into(), "no header goes with this entry, so what it lacks is written as 0"),
-            );
+            self.findings.push(codes::METADATA_DISAGREES.at(
+                start.into(),
+                "no header goes with this entry, so what it lacks is written as 0",
+            ));
         }
         let subjects = &with_alternatives(subjects, headers);
         for supplied in &SUPPLIED {
-            let falls_short =
-                subjects.iter().filter(|subject| self.report_disagreement(supplied, subject)).count() > 0;
+            let falls_short = subjects
+                .iter()
+                .filter(|subject| self.report_disagreement(supplied, subject))
+                .count()
+                > 0;
             let is_unset = kernel
                 .amount(supplied.key)
                 .is_none_or(|amount| amount.literal == Some(0) && supplied.same_as.is_none());
             if falls_short || is_unset {
                 let name = kernel.text(".name").unwrap_or_default().to_owned();
-                kernel.set(supplied.key, Scalar::Amount(self.supply(supplied, &name, subjects, headers)));
+                kernel.set(
+                    supplied.key,
+                    Scalar::Amount(self.supply(supplied, &name, subjects, headers)),
+                );
             }
         }
-        if kernel.amount(".max_flat_workgroup_size").is_none_or(|amount| amount.literal == Some(0)) {
-            let required = kernel.required_workgroup_size().filter(|size| size.literal != Some(0));
+        if kernel
+            .amount(".max_flat_workgroup_size")
+            .is_none_or(|amount| amount.literal == Some(0))
+        {
+            let required = kernel
+                .required_workgroup_size()
+                .filter(|size| size.literal != Some(0));
             if required.is_none() && kernel.remark.is_none() {
                 let message = format!(
                     "this entry sets no work-group size, so `.max_flat_workgroup_size` is a guess of {DEFAULT_WORKGROUP_SIZE}"
@@ -158,7 +193,8 @@ impl<'a> Port<'a> {
 
     /// Returns whether the metadata says less than the header.
     fn report_disagreement(&mut self, supplied: &Supplied, subject: &Subject<'a>) -> bool {
-        let (Some(field), Some(run), Some((block, entry))) = (supplied.same_as, subject.run, subject.said)
+        let (Some(field), Some(run), Some((block, entry))) =
+            (supplied.same_as, subject.run, subject.said)
         else {
             return false;
         };
@@ -175,8 +211,14 @@ impl<'a> Port<'a> {
         } else {
             "the port keeps both; the header's is probably too low"
         };
-        let message = format!("the metadata says {said}, but `{}` is {in_header}", field.name);
-        let header_place = run.trace.entry(field).map_or(run.trace.opening, |entry| entry.span());
+        let message = format!(
+            "the metadata says {said}, but `{}` is {in_header}",
+            field.name
+        );
+        let header_place = run
+            .trace
+            .entry(field)
+            .map_or(run.trace.opening, |entry| entry.span());
         self.findings.push(
             codes::METADATA_DISAGREES
                 .at(block.span_of(node), message)
@@ -194,39 +236,64 @@ impl<'a> Port<'a> {
         subjects: &[Subject<'a>],
         headers: &mut [Header<'a>],
     ) -> Amount {
-        let amounts: Vec<Amount> =
-            subjects.iter().map(|subject| (supplied.amount)(&headers[subject.header])).collect();
-        let Some(amount) = amounts.first() else { return 0.into() };
-        let runs = || subjects.iter().filter_map(|subject| Some((subject.run?, subject.step)));
+        let amounts: Vec<Amount> = subjects
+            .iter()
+            .map(|subject| (supplied.amount)(&headers[subject.header]))
+            .collect();
+        let Some(amount) = amounts.first() else {
+            return 0.into();
+        };
+        let runs = || {
+            subjects
+                .iter()
+                .filter_map(|subject| Some((subject.run?, subject.step)))
+        };
         let is_unchanged = |(run, _): (Run<'_>, usize)| {
-            let last_assigned =
-                |name: &str| self.trace().last_assigned.get(name.as_bytes()).copied().unwrap_or(0);
-            amount
-                .symbols()
-                .all(|name| last_assigned(name) <= run.trace.step && !name.starts_with(".amdgcn.next_free"))
+            let last_assigned = |name: &str| {
+                self.trace()
+                    .last_assigned
+                    .get(name.as_bytes())
+                    .copied()
+                    .unwrap_or(0)
+            };
+            amount.symbols().all(|name| {
+                last_assigned(name) <= run.trace.step && !name.starts_with(".amdgcn.next_free")
+            })
         };
         let comes_later = runs().all(|(run, step)| run.trace.step < step);
-        let is_one_expression = amounts.iter().all(|other| other == amount) && !amount.has_parameter();
-        if is_one_expression && (amount.literal.is_some() || (comes_later && runs().all(is_unchanged))) {
+        let is_one_expression =
+            amounts.iter().all(|other| other == amount) && !amount.has_parameter();
+        if is_one_expression
+            && (amount.literal.is_some() || (comes_later && runs().all(is_unchanged)))
+        {
             return amount.clone();
         }
         if comes_later && !kernel.contains(['"', '\'', ' ']) {
             for (subject, amount) in subjects.iter().zip(amounts) {
                 let saved = &mut headers[subject.header].saved;
                 saved.extend(
-                    saved.iter().all(|(key, _)| *key != supplied.key).then_some((supplied.key, amount)),
+                    saved
+                        .iter()
+                        .all(|(key, _)| *key != supplied.key)
+                        .then_some((supplied.key, amount)),
                 );
             }
             return Amount::new(saved_symbol(kernel, supplied.key));
         }
-        let value = runs().map(|(run, _)| (supplied.value)(&run)).max().unwrap_or(0);
+        let value = runs()
+            .map(|(run, _)| (supplied.value)(&run))
+            .max()
+            .unwrap_or(0);
         let message = format!(
             "the metadata cannot use this header's symbols, so its `{}` is fixed at {value}",
             supplied.key
         );
-        let finding = codes::VALUE_CHANGED.at(headers[subjects[0].header].item.word().into(), message);
-        self.findings
-            .push(finding.help("to keep the expression, move the metadata below the header and port again"));
+        let finding =
+            codes::VALUE_CHANGED.at(headers[subjects[0].header].item.word().into(), message);
+        self.findings.push(
+            finding
+                .help("to keep the expression, move the metadata below the header and port again"),
+        );
         value.into()
     }
 }
@@ -243,7 +310,12 @@ fn with_alternatives<'a>(subjects: &[Subject<'a>], headers: &[Header<'a>]) -> Ve
         // Headers that share a label are neighbours.
         let earlier = (0..subject.header).rev().take_while(is_alternative);
         let all = earlier.chain((subject.header + 1..).take_while(is_alternative));
-        all.map(|header| Subject { header, run: None, said: None, ..*subject })
+        all.map(|header| Subject {
+            header,
+            run: None,
+            said: None,
+            ..*subject
+        })
     });
     subjects.iter().copied().chain(alternatives).collect()
 }

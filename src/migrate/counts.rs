@@ -30,7 +30,8 @@ pub(super) struct Count {
 impl Port<'_> {
     pub(super) fn counts(&mut self, item: &Item, fields: &Fields<'_>) -> Counts {
         let processor = self.new.target.processor;
-        let is_wave32 = processor.is_rdna() && fields.values(header::ENABLE_WAVEFRONT_SIZE32).contains(&1);
+        let is_wave32 =
+            processor.is_rdna() && fields.values(header::ENABLE_WAVEFRONT_SIZE32).contains(&1);
         let vgprs = self.count(
             fields,
             header::WORKITEM_VGPR_COUNT,
@@ -47,7 +48,12 @@ impl Port<'_> {
             ),
         };
         let (next_free_sgpr, reserves_flat_scratch) = self.without_extras(item, fields, &mut sgprs);
-        Counts { vgprs, sgprs, next_free_sgpr, reserves_flat_scratch }
+        Counts {
+            vgprs,
+            sgprs,
+            next_free_sgpr,
+            reserves_flat_scratch,
+        }
     }
 
     fn count(
@@ -57,7 +63,10 @@ impl Port<'_> {
         granulated_field: &'static Field,
         granule: u64,
     ) -> Count {
-        let (plain, granulated) = (plain_count(fields, plain_field), plain_count(fields, granulated_field));
+        let (plain, granulated) = (
+            plain_count(fields, plain_field),
+            plain_count(fields, granulated_field),
+        );
         let pairs = || plain.values.iter().zip(&granulated.values);
         let disagreement = pairs().find(|(count, stored)| granules(**count, granule) != **stored);
         // A literal cannot follow the symbols that the other count follows.
@@ -65,7 +74,9 @@ impl Port<'_> {
         if disagreement.is_none() && move_together && plain.amount.literal != Some(0) {
             return plain;
         }
-        if let (Some((count @ 1.., stored)), Some(entry)) = (disagreement, fields.entry(plain_field)) {
+        if let (Some((count @ 1.., stored)), Some(entry)) =
+            (disagreement, fields.entry(plain_field))
+        {
             let allocated = (stored + 1) * granule;
             let message = format!(
                 "`{}` is {count}, but the hardware allocates {allocated}, and the port keeps that",
@@ -78,38 +89,70 @@ impl Port<'_> {
                     .also(granulated_entry, "the hardware reads this"),
             );
         }
-        let values = granulated.values.iter().map(|stored| (stored + 1) * granule).collect();
-        Count { amount: granulated.amount.with("+", 1).with("*", granule), from: granulated_field, values }
+        let values = granulated
+            .values
+            .iter()
+            .map(|stored| (stored + 1) * granule)
+            .collect();
+        Count {
+            amount: granulated.amount.with("+", 1).with("*", granule),
+            from: granulated_field,
+            values,
+        }
     }
 
     /// `.amdhsa_next_free_sgpr`, and whether flat scratch is among the extras.
-    fn without_extras(&mut self, item: &Item, fields: &Fields<'_>, total: &mut Count) -> (Amount, bool) {
+    fn without_extras(
+        &mut self,
+        item: &Item,
+        fields: &Fields<'_>,
+        total: &mut Count,
+    ) -> (Amount, bool) {
         let target = self.new.target;
         let reserving = |reserve_flat_scratch: bool| {
-            let registers =
-                Registers { next_free_vgpr: 0, next_free_sgpr: 0, reserve_vcc: true, reserve_flat_scratch };
-            (registers.extra_sgprs(&target), registers.most_sgprs(&target))
+            let registers = Registers {
+                next_free_vgpr: 0,
+                next_free_sgpr: 0,
+                reserve_vcc: true,
+                reserve_flat_scratch,
+            };
+            (
+                registers.extra_sgprs(&target),
+                registers.most_sgprs(&target),
+            )
         };
         let highest = total.values.iter().copied().max().unwrap_or(0);
-        let sum = total.amount.as_sum().filter(|_| total.amount.literal.is_none());
-        let reserves_flat_scratch = !crate::spec::descriptor::RESERVE_FLAT_SCRATCH.is_on(target.processor)
-            || fields.values(header::ENABLE_SGPR_FLAT_SCRATCH_INIT).contains(&1)
-            || fields.runs.iter().any(|run| run.trace.usage.flat_scratch.is_some())
+        let sum = total
+            .amount
+            .as_sum()
+            .filter(|_| total.amount.literal.is_none());
+        let reserves_flat_scratch = !crate::spec::descriptor::RESERVE_FLAT_SCRATCH
+            .is_on(target.processor)
+            || fields
+                .values(header::ENABLE_SGPR_FLAT_SCRATCH_INIT)
+                .contains(&1)
+            || fields
+                .runs
+                .iter()
+                .any(|run| run.trace.usage.flat_scratch.is_some())
             || highest > reserving(false).0 + reserving(false).1
-            || sum
-                .as_ref()
-                .is_some_and(|(_, added)| *added == reserving(true).0 && *added != reserving(false).0);
+            || sum.as_ref().is_some_and(|(_, added)| {
+                *added == reserving(true).0 && *added != reserving(false).0
+            });
         let (extra, most) = reserving(reserves_flat_scratch);
 
         let is_cut = granules(highest, SGPR_GRANULE) > granules(most + extra, SGPR_GRANULE);
         if is_cut || (highest > most + extra && total.amount.literal.is_none()) {
-            let place = fields.entry(total.from).map_or(item.word(), |entry| entry.at);
+            let place = fields
+                .entry(total.from)
+                .map_or(item.word(), |entry| entry.at);
             let message = format!(
                 "the header asks for {highest} SGPRs, and the port has the {} that {} can use",
                 most + extra,
                 target.processor.name
             );
-            self.findings.push(codes::VALUE_CHANGED.at(place.into(), message));
+            self.findings
+                .push(codes::VALUE_CHANGED.at(place.into(), message));
         }
         let next_free = match (total.amount.literal, sum) {
             _ if highest > most + extra => {
@@ -125,7 +168,10 @@ impl Port<'_> {
                     .map(|highest| highest.count)
                     .max()
                     .unwrap_or(0);
-                let room = highest.next_multiple_of(SGPR_GRANULE).saturating_sub(extra).min(most);
+                let room = highest
+                    .next_multiple_of(SGPR_GRANULE)
+                    .saturating_sub(extra)
+                    .min(most);
                 highest.saturating_sub(extra).max(named.min(room)).into()
             }
             (None, Some((rest, added))) if added >= extra => rest.with("+", added - extra),
@@ -139,5 +185,9 @@ impl Port<'_> {
 }
 
 fn plain_count(fields: &Fields<'_>, field: &'static Field) -> Count {
-    Count { amount: fields.amount(field), from: field, values: fields.values(field) }
+    Count {
+        amount: fields.amount(field),
+        from: field,
+        values: fields.values(field),
+    }
 }

@@ -10,7 +10,8 @@ use crate::spec::{self, Action, Field, Kind, PREDEFINED, Release, descriptor, he
 use crate::text::listed;
 
 const ALIGN_CODE: &str = ".p2align 8";
-const DEFAULTS_COMMENT: &str = "// What the header left to its defaults, which are not a descriptor's:";
+const DEFAULTS_COMMENT: &str =
+    "// What the header left to its defaults, which are not a descriptor's:";
 
 /// How many of the fields that go without loss are named.
 const NAMED_IN_NOTE: usize = 4;
@@ -24,7 +25,11 @@ fn directive(field: &Field, value: &Amount) -> String {
 
 /// The symbol in which a header saves a value for its metadata.
 pub(super) fn saved_symbol(kernel: &str, key: &str) -> String {
-    let separator = if kernel.contains('\\') && !kernel.ends_with("\\()") { "\\()" } else { "" };
+    let separator = if kernel.contains('\\') && !kernel.ends_with("\\()") {
+        "\\()"
+    } else {
+        ""
+    };
     format!(".L{kernel}{separator}{key}")
 }
 
@@ -34,14 +39,19 @@ impl<'a> Port<'a> {
         let name = self.spelling_of(&header.name);
         let mut lines: Vec<Vec<u8>> = Vec::new();
         let mut add = |line: String| lines.push(line.into_bytes());
-        self.attributes_for(header, &name).into_iter().for_each(&mut add);
-        header
-            .saved
-            .iter()
-            .for_each(|(key, value)| add(format!(".set {}, {}", saved_symbol(&name, key), value.text)));
-        [".pushsection .rodata".to_owned(), ".p2align 6".to_owned(), format!(".amdhsa_kernel {name}")]
+        self.attributes_for(header, &name)
             .into_iter()
-            .for_each(add);
+            .for_each(&mut add);
+        header.saved.iter().for_each(|(key, value)| {
+            add(format!(".set {}, {}", saved_symbol(&name, key), value.text))
+        });
+        [
+            ".pushsection .rodata".to_owned(),
+            ".p2align 6".to_owned(),
+            format!(".amdhsa_kernel {name}"),
+        ]
+        .into_iter()
+        .for_each(add);
         let step = self.indentation_step(header);
         lines.extend(lay_out(self.entries(header), &step));
         lines.extend([".end_amdhsa_kernel", ".popsection"].map(Vec::from));
@@ -50,7 +60,10 @@ impl<'a> Port<'a> {
                 .iter_mut()
                 .filter(|line| !line.is_empty())
                 .for_each(|line| drop(line.splice(..0, step.bytes())));
-            lines.insert(0, format!(".macro {DESCRIPTOR_MACRO} {NAME_PARAMETER}").into_bytes());
+            lines.insert(
+                0,
+                format!(".macro {DESCRIPTOR_MACRO} {NAME_PARAMETER}").into_bytes(),
+            );
             let after = [
                 ".endm".to_owned(),
                 CARRIER_MACRO.to_owned(),
@@ -64,13 +77,19 @@ impl<'a> Port<'a> {
             // The descriptor goes first, so that the label stands directly on its code.
             Name::Label(label, true) if label.line.code.start() == label.code.start() => {
                 let is_preparation = |item: &&Item| {
-                    matches!(item.action(), Some(Action::Align(..) | Action::KernelSymbol | Action::Type))
+                    matches!(
+                        item.action(),
+                        Some(Action::Align(..) | Action::KernelSymbol | Action::Type)
+                    )
                 };
                 let preparations = outline
                     .before(label)
                     .take_while(is_preparation)
                     .take_while(|item| item.code == item.line.code);
-                let first = preparations.take_while(|item| item.scope == label.scope).last().unwrap_or(label);
+                let first = preparations
+                    .take_while(|item| item.scope == label.scope)
+                    .last()
+                    .unwrap_or(label);
                 lines.push(Vec::new());
                 self.edits.push(outline.insert_before(first, &lines));
                 self.edits.push(outline.replace(item, &[""; 0]));
@@ -87,9 +106,15 @@ impl<'a> Port<'a> {
     /// How much further in than its directive the author put a header's fields.
     fn indentation_step(&self, header: &Header<'_>) -> String {
         let first = header.fields.rows.iter().find_map(|row| row.entry.as_ref());
-        let before = first.map(|entry| &self.outline.text[..entry.at.start()]).unwrap_or_default();
-        let blanks = &before
-            [before.len() - before.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
+        let before = first
+            .map(|entry| &self.outline.text[..entry.at.start()])
+            .unwrap_or_default();
+        let blanks = &before[before.len()
+            - before
+                .iter()
+                .rev()
+                .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                .count()..];
         let step = blanks
             .strip_prefix(self.outline.indentation(header.item).as_bytes())
             .filter(|step| step.len() > 1 || *step == b"\t");
@@ -103,25 +128,44 @@ impl<'a> Port<'a> {
                 lines.push((String::new(), row.comment.clone()));
                 continue;
             };
-            let is_last = header.fields.entry(entry.field).is_some_and(|last| last.at == entry.at);
-            let directives = if is_last { self.directives_for(header, entry.field) } else { Vec::new() };
-            let is_lost = is_last && directives.is_empty() && self.report_loss(header, entry, &mut unneeded);
+            let is_last = header
+                .fields
+                .entry(entry.field)
+                .is_some_and(|last| last.at == entry.at);
+            let directives = if is_last {
+                self.directives_for(header, entry.field)
+            } else {
+                Vec::new()
+            };
+            let is_lost =
+                is_last && directives.is_empty() && self.report_loss(header, entry, &mut unneeded);
             // Two counts become one directive, which takes the comment of either.
-            let twin = is_last.then(|| header.fields.twin_of(entry.field)).flatten();
-            let gives_comment = directives.is_empty() && twin.is_some_and(|twin| twin.comment.is_empty());
+            let twin = is_last
+                .then(|| header.fields.twin_of(entry.field))
+                .flatten();
+            let gives_comment =
+                directives.is_empty() && twin.is_some_and(|twin| twin.comment.is_empty());
             if directives.is_empty() && (is_lost || !(row.comment.is_empty() || gives_comment)) {
                 let remains = [b"// ", self.outline.bytes(entry.at), b" ", &row.comment].concat();
                 lines.push((String::new(), remains.trim_ascii_end().to_vec()));
             }
-            let comment = twin.filter(|_| row.comment.is_empty()).unwrap_or(row).comment.clone();
+            let comment = twin
+                .filter(|_| row.comment.is_empty())
+                .unwrap_or(row)
+                .comment
+                .clone();
             lines.extend(
-                directives.into_iter().zip(std::iter::once(comment).chain(std::iter::repeat(Vec::new()))),
+                directives
+                    .into_iter()
+                    .zip(std::iter::once(comment).chain(std::iter::repeat(Vec::new()))),
             );
         }
         let unwritten = header::FIELDS
             .iter()
             .filter(|field| field.kind == Kind::Directive && header.fields.entry(field).is_none());
-        let added: Vec<String> = unwritten.flat_map(|field| self.directives_for(header, field)).collect();
+        let added: Vec<String> = unwritten
+            .flat_map(|field| self.directives_for(header, field))
+            .collect();
         lines.extend((!added.is_empty()).then(|| (String::new(), DEFAULTS_COMMENT.into())));
         lines.extend(added.into_iter().map(|line| (line, Vec::new())));
         if !unneeded.is_empty() {
@@ -129,8 +173,12 @@ impl<'a> Port<'a> {
                 let others = unneeded.split_off(NAMED_IN_NOTE).len();
                 unneeded.push(format!("{others} more fields"));
             }
-            let message = format!("a descriptor has no need of {}, at the values given", listed(unneeded));
-            self.findings.push(codes::IGNORED.at(header.item.word().into(), message));
+            let message = format!(
+                "a descriptor has no need of {}, at the values given",
+                listed(unneeded)
+            );
+            self.findings
+                .push(codes::IGNORED.at(header.item.word().into(), message));
         }
         lines
     }
@@ -145,10 +193,13 @@ impl<'a> Port<'a> {
             _ if field == counts.sgprs.from => {
                 let no_flat_scratch = (!counts.reserves_flat_scratch)
                     .then(|| directive(descriptor::RESERVE_FLAT_SCRATCH, &0.into()));
-                return [directive(descriptor::NEXT_FREE_SGPR, &counts.next_free_sgpr)]
-                    .into_iter()
-                    .chain(no_flat_scratch)
-                    .collect();
+                return [directive(
+                    descriptor::NEXT_FREE_SGPR,
+                    &counts.next_free_sgpr,
+                )]
+                .into_iter()
+                .chain(no_flat_scratch)
+                .collect();
             }
             _ if field == header::USER_SGPR_COUNT => {
                 return self.user_sgpr_count(header).into_iter().collect();
@@ -156,12 +207,18 @@ impl<'a> Port<'a> {
             Some(counterpart) if counterpart.kind == Kind::Directive => {}
             _ => return Vec::new(),
         }
-        let (whole, is_written) = (header.fields.amount(field), header.fields.entry(field).is_some());
+        let (whole, is_written) = (
+            header.fields.amount(field),
+            header.fields.entry(field).is_some(),
+        );
         let is_split = field.counterparts.len() > 1;
         let mut shift = 0;
         let parts = field.counterparts.iter().filter_map(|counterpart| {
-            let part =
-                if is_split { whole.with(">>", shift).with("&", counterpart.mask()) } else { whole.clone() };
+            let part = if is_split {
+                whole.with(">>", shift).with("&", counterpart.mask())
+            } else {
+                whole.clone()
+            };
             shift += counterpart.width as u64;
             // A field of many flags is written out only where one of them is, or may be, set.
             let is_wanted = (is_written && !(is_split && counterpart.width == 1))
@@ -192,14 +249,21 @@ impl<'a> Port<'a> {
         }
         let counts = declared.into_iter().zip(enabled);
         let Some((count, enabled)) = counts.clone().find(|(count, enabled)| count < enabled) else {
-            let is_needed = entry.is_some() || counts.into_iter().any(|(count, enabled)| count != enabled);
-            return is_needed
-                .then(|| directive(descriptor::USER_SGPR_COUNT, &fields.amount(header::USER_SGPR_COUNT)));
+            let is_needed =
+                entry.is_some() || counts.into_iter().any(|(count, enabled)| count != enabled);
+            return is_needed.then(|| {
+                directive(
+                    descriptor::USER_SGPR_COUNT,
+                    &fields.amount(header::USER_SGPR_COUNT),
+                )
+            });
         };
         let place = entry.map_or(header.item.word(), |entry| entry.at);
         let finding = codes::VALUE_CHANGED.at(
             place.into(),
-            format!("`user_sgpr_count` is {count}, but {enabled} are enabled, so the port raises it"),
+            format!(
+                "`user_sgpr_count` is {count}, but {enabled} are enabled, so the port raises it"
+            ),
         );
         self.findings.push(finding.help(format!(
             "the system SGPRs then start at s{enabled}; check that the code looks for them there"
@@ -208,7 +272,12 @@ impl<'a> Port<'a> {
     }
 
     /// Says what becomes of an entry that has no directive, and returns whether anything is lost.
-    fn report_loss(&mut self, header: &Header<'a>, entry: &Entry, unneeded: &mut Vec<String>) -> bool {
+    fn report_loss(
+        &mut self,
+        header: &Header<'a>,
+        entry: &Entry,
+        unneeded: &mut Vec<String>,
+    ) -> bool {
         let (field, target) = (entry.field, self.old().target);
         let is_predefined = |name: &str| PREDEFINED.iter().any(|row| row.modern == Some(name));
         let can_vary = entry.value.has_parameter() || !entry.value.symbols().all(is_predefined);
@@ -216,18 +285,22 @@ impl<'a> Port<'a> {
         if field.kind == Kind::Overlay {
             return self.report_overlay(header, entry);
         }
-        if !is_stored || field.counterparts.iter().any(|counterpart| counterpart.is_on(target.processor)) {
+        if !is_stored
+            || field
+                .counterparts
+                .iter()
+                .any(|counterpart| counterpart.is_on(target.processor))
+        {
             return false;
         }
         let harmless = [
             Some(target.default_of(field, self.old().release)),
             field.usual.map(|preset| target.resolve(preset)),
         ];
-        let notable = header
-            .fields
-            .values(field)
-            .into_iter()
-            .find(|value| !harmless.contains(&Some(*value)) && field.port != spec::Port::Implied);
+        let notable =
+            header.fields.values(field).into_iter().find(|value| {
+                !harmless.contains(&Some(*value)) && field.port != spec::Port::Implied
+            });
         let name = field.name;
         self.findings.push(match notable {
             Some(value) if field.port == spec::Port::Refuse || !field.counterparts.is_empty() => {
@@ -283,10 +356,12 @@ fn lay_out(lines: Lines, step: &str) -> impl Iterator<Item = Vec<u8>> {
         .map(|(code, _)| code.len().min(72))
         .max()
         .unwrap_or(0);
-    lines.into_iter().map(move |(code, comment)| match (code.is_empty(), comment.is_empty()) {
-        (true, true) => Vec::new(),
-        (true, false) => [step.as_bytes(), &comment].concat(),
-        (false, true) => format!("{step}{code}").into_bytes(),
-        (false, false) => [format!("{step}{code:width$} ").as_bytes(), &comment].concat(),
-    })
+    lines.into_iter().map(
+        move |(code, comment)| match (code.is_empty(), comment.is_empty()) {
+            (true, true) => Vec::new(),
+            (true, false) => [step.as_bytes(), &comment].concat(),
+            (false, true) => format!("{step}{code}").into_bytes(),
+            (false, false) => [format!("{step}{code:width$} ").as_bytes(), &comment].concat(),
+        },
+    )
 }

@@ -17,11 +17,19 @@ use crate::target::{TargetId, Triple};
 impl Port<'_> {
     pub(super) fn port_directives(&mut self) {
         let outline = self.outline;
-        let reached: FxHashSet<usize> =
-            self.trace().directives.iter().map(|(_, span)| span.written.start()).collect();
+        let reached: FxHashSet<usize> = self
+            .trace()
+            .directives
+            .iter()
+            .map(|(_, span)| span.written.start())
+            .collect();
         let version = format!(".amdhsa_code_object_version {}", self.new.target.version);
         let is_older = self.old().target.version < self.new.target.version;
-        let names = outline.items.iter().filter_map(assigned_at).map(|at| &outline.text[at..]);
+        let names = outline
+            .items
+            .iter()
+            .filter_map(assigned_at)
+            .map(|at| &outline.text[at..]);
         let assigned: FxHashSet<&[u8]> = names.map(|rest| &rest[..name_length(rest)]).collect();
         let (mut states_version, mut states_target) = (false, false);
         for item in &outline.items {
@@ -38,7 +46,9 @@ impl Port<'_> {
                 }
                 Some(Action::IsaNameNote) if states_target && is_reached => Vec::new(),
                 Some(Action::IsaNote | Action::IsaNameNote | Action::Target) => {
-                    let target = self.target_named_by(item, is_reached).map(|target| format!("\"{target}\""));
+                    let target = self
+                        .target_named_by(item, is_reached)
+                        .map(|target| format!("\"{target}\""));
                     states_target |= is_reached && target.is_some();
                     if matches!(item.action(), Some(Action::Target)) {
                         self.edits.extend(
@@ -48,12 +58,18 @@ impl Port<'_> {
                         );
                         continue;
                     }
-                    target.map(|target| format!(".amdgcn_target {target}")).into_iter().collect()
+                    target
+                        .map(|target| format!(".amdgcn_target {target}"))
+                        .into_iter()
+                        .collect()
                 }
                 Some(Action::NamedSection(flags)) => vec![standard_section(flags).to_owned()],
                 Some(Action::HsaVariable(binding)) => {
                     let global = (binding == Binding::Global).then(|| format!(".globl {operands}"));
-                    global.into_iter().chain([format!(".type {operands},@object")]).collect()
+                    global
+                        .into_iter()
+                        .chain([format!(".type {operands},@object")])
+                        .collect()
                 }
                 _ => {
                     self.rename_symbols(item, &assigned);
@@ -63,17 +79,25 @@ impl Port<'_> {
             self.edits.push(outline.replace(item, &lines));
         }
         // Without it, llvm-mc would write its own default version, with other hidden arguments.
-        if let Some(first) =
-            outline.items.first().filter(|_| !states_version && (is_older || !self.edits.is_empty()))
+        if let Some(first) = outline
+            .items
+            .first()
+            .filter(|_| !states_version && (is_older || !self.edits.is_empty()))
         {
-            self.edits.insert(0, outline.insert_before(first, &[version]));
+            self.edits
+                .insert(0, outline.insert_before(first, &[version]));
         }
     }
 
     pub(super) fn names_target(&self) -> bool {
-        let items =
-            self.trace().directives.iter().filter_map(|(_, span)| self.outline.item_at(span.written.start()));
-        items.into_iter().any(|item| self.id_named_by(item).is_some())
+        let items = self
+            .trace()
+            .directives
+            .iter()
+            .filter_map(|(_, span)| self.outline.item_at(span.written.start()));
+        items
+            .into_iter()
+            .any(|item| self.id_named_by(item).is_some())
     }
 
     /// `None` where the operands are left out or are not plain.
@@ -105,9 +129,14 @@ impl Port<'_> {
                 "this names {}, but the options say {actual}, and so does the port",
                 named.processor.name
             );
-            self.findings.push(codes::VALUE_CHANGED.at(item.code.into(), message));
+            self.findings
+                .push(codes::VALUE_CHANGED.at(item.code.into(), message));
         }
-        Some(self.new.triple.join(&if is_reached { actual } else { named }.to_string()))
+        Some(
+            self.new
+                .triple
+                .join(&if is_reached { actual } else { named }.to_string()),
+        )
     }
 
     /// A source that assigns one of v2's symbols does so for the sake of v3. That line stays, and so
@@ -118,10 +147,12 @@ impl Port<'_> {
         }
         let is_guard = matches!(item.action(), Some(Action::If(Test::Defined(_))));
         let stays = |at: Extent| {
-            Some(at.start()) == assigned_at(item) || (is_guard && assigned.contains(self.outline.bytes(at)))
+            Some(at.start()) == assigned_at(item)
+                || (is_guard && assigned.contains(self.outline.bytes(at)))
         };
         let uses = renamed_symbols(&self.outline.text, item.code).filter(|(at, _)| !stays(*at));
-        self.edits.extend(uses.map(|(at, name)| Edit::replace(at, name)));
+        self.edits
+            .extend(uses.map(|(at, name)| Edit::replace(at, name)));
     }
 }
 

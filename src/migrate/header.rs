@@ -54,8 +54,9 @@ impl Fields<'_> {
 
     /// The line of the other field that has this one's counterpart, if each is given just once.
     pub fn twin_of(&self, field: &Field) -> Option<&Row> {
-        let shares_counterpart =
-            |entry: &Entry| !field.counterparts.is_empty() && entry.field.counterparts == field.counterparts;
+        let shares_counterpart = |entry: &Entry| {
+            !field.counterparts.is_empty() && entry.field.counterparts == field.counterparts
+        };
         let sharing: Vec<&Row> = self
             .rows
             .iter()
@@ -63,14 +64,21 @@ impl Fields<'_> {
             .take(3)
             .collect();
         let is_other = |row: &&Row| row.entry.as_ref().is_some_and(|entry| entry.field != field);
-        <[&Row; 2]>::try_from(sharing).ok()?.into_iter().find(is_other)
+        <[&Row; 2]>::try_from(sharing)
+            .ok()?
+            .into_iter()
+            .find(is_other)
     }
 
     /// The field's expression, cut to its width wherever the header would have cut it.
     pub fn amount(&self, field: &'static Field) -> Amount {
-        let Some(Entry { value, .. }) = self.entry(field) else { return self.unwritten(field).into() };
-        let is_cut =
-            self.was_cut[field.index] || value.literal.is_some_and(|number| number as u64 > field.mask());
+        let Some(Entry { value, .. }) = self.entry(field) else {
+            return self.unwritten(field).into();
+        };
+        let is_cut = self.was_cut[field.index]
+            || value
+                .literal
+                .is_some_and(|number| number as u64 > field.mask());
         if is_cut || (value.literal.is_none() && value.compares() && field.width < 32) {
             value.with("&", field.mask())
         } else {
@@ -87,8 +95,17 @@ impl Fields<'_> {
     /// The bits that the field got each time, as far as is known.
     pub fn values(&self, field: &'static Field) -> Vec<u64> {
         match self.runs.is_empty() {
-            true => self.amount(field).literal.iter().map(|number| *number as u64).collect(),
-            false => self.runs.iter().map(|run| run.kernel.launch.value(field)).collect(),
+            true => self
+                .amount(field)
+                .literal
+                .iter()
+                .map(|number| *number as u64)
+                .collect(),
+            false => self
+                .runs
+                .iter()
+                .map(|run| run.kernel.launch.value(field))
+                .collect(),
         }
     }
 }
@@ -99,7 +116,9 @@ impl<'a> Port<'a> {
         let blocks = outline
             .with_action(|action| matches!(action, Action::Header))
             .filter(|(_, item)| item.body.is_some());
-        blocks.filter_map(|(index, item)| self.read_header(index, item)).collect()
+        blocks
+            .filter_map(|(index, item)| self.read_header(index, item))
+            .collect()
     }
 
     fn read_header(&mut self, index: usize, item: &'a Item) -> Option<Header<'a>> {
@@ -107,31 +126,44 @@ impl<'a> Port<'a> {
         let (runs, mut was_cut) = (self.runs_at(item.word()), [false; header::COUNT]);
         for run in &runs {
             let mut is_cut = [false; header::COUNT];
-            run.trace
-                .entries
-                .iter()
-                .for_each(|entry| is_cut[entry.field.index] = entry.value as u64 > entry.field.mask());
+            run.trace.entries.iter().for_each(|entry| {
+                is_cut[entry.field.index] = entry.value as u64 > entry.field.mask()
+            });
             was_cut = std::array::from_fn(|index| was_cut[index] || is_cut[index]);
         }
-        let mut fields =
-            Fields { rows: Vec::new(), runs, was_cut, deciding: [None; header::COUNT], old: self.old() };
+        let mut fields = Fields {
+            rows: Vec::new(),
+            runs,
+            was_cut,
+            deciding: [None; header::COUNT],
+            old: self.old(),
+        };
         for line in lines(&text[..contents.end()], contents.start()) {
             let Some(entries) = read_entries(text, line) else {
-                let finding = codes::CANNOT_MIGRATE
-                    .at(line.code.into(), "the port cannot tell which field this line sets");
-                self.findings
-                    .push(finding.help("write the field's name out, and pass only its value to the macro"));
+                let finding = codes::CANNOT_MIGRATE.at(
+                    line.code.into(),
+                    "the port cannot tell which field this line sets",
+                );
+                self.findings.push(
+                    finding
+                        .help("write the field's name out, and pass only its value to the macro"),
+                );
                 return None;
             };
-            let mut comment = [line.leading(text), line.trailing(text)].join(&b' ').trim_ascii().to_vec();
+            let mut comment = [line.leading(text), line.trailing(text)]
+                .join(&b' ')
+                .trim_ascii()
+                .to_vec();
             if entries.is_empty() && (line.start > contents.start() || !comment.is_empty()) {
-                fields.rows.push(Row { entry: None, comment: std::mem::take(&mut comment) });
+                fields.rows.push(Row {
+                    entry: None,
+                    comment: std::mem::take(&mut comment),
+                });
             }
-            fields.rows.extend(
-                entries
-                    .into_iter()
-                    .map(|entry| Row { entry: Some(entry), comment: std::mem::take(&mut comment) }),
-            );
+            fields.rows.extend(entries.into_iter().map(|entry| Row {
+                entry: Some(entry),
+                comment: std::mem::take(&mut comment),
+            }));
         }
         for (index, row) in fields.rows.iter().enumerate() {
             if let Some(entry) = &row.entry {
@@ -149,12 +181,19 @@ impl<'a> Port<'a> {
                 item.word().into(),
                 format!("this header is not assembled under these options, so {outcome}"),
             );
-            self.findings
-                .push(finding.help("`kdasm check` the port with the `--defsym` values that select it"));
+            self.findings.push(
+                finding.help("`kdasm check` the port with the `--defsym` values that select it"),
+            );
         }
         let name = name?;
         let counts = self.counts(item, &fields);
-        Some(Header { item, name, fields, counts, saved: Vec::new() })
+        Some(Header {
+            item,
+            name,
+            fields,
+            counts,
+            saved: Vec::new(),
+        })
     }
 }
 
@@ -167,8 +206,17 @@ fn read_entries(text: &[u8], line: Line) -> Option<Vec<Entry>> {
         })
     };
     let mut operands = Operands::default();
-    if operands.parse(Shape::HeaderEntries, text, line.code).is_ok() {
-        return operands.list.as_chunks().0.iter().map(|[name, value]| entry(name.at, value.at)).collect();
+    if operands
+        .parse(Shape::HeaderEntries, text, line.code)
+        .is_ok()
+    {
+        return operands
+            .list
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[name, value]| entry(name.at, value.at))
+            .collect();
     }
     match Statement::read(text, line.code) {
         Statement::Empty => Some(Vec::new()),

@@ -63,18 +63,27 @@ impl Mapping {
     /// Takes over the wanted entries of a tree that has the keys of v3.
     pub fn extend(&mut self, source: &[u8], map: &Node<'_>, is_wanted: impl Fn(&[u8]) -> bool) {
         for (key, value) in map.entries() {
-            let Some(name) = key.as_text().filter(|name| is_wanted(name)) else { continue };
+            let Some(name) = key.as_text().filter(|name| is_wanted(name)) else {
+                continue;
+            };
             let scalar = match &value.value {
                 Value::List(arguments) if name == b".args" => {
-                    self.arguments =
-                        arguments.iter().map(|argument| Self::of_argument(source, argument)).collect();
+                    self.arguments = arguments
+                        .iter()
+                        .map(|argument| Self::of_argument(source, argument))
+                        .collect();
                     continue;
                 }
                 Value::List(items) if items.is_empty() => continue,
-                Value::List(items) => Scalar::List(items.iter().map(|item| spell(source, item)).collect()),
+                Value::List(items) => {
+                    Scalar::List(items.iter().map(|item| spell(source, item)).collect())
+                }
                 _ => Scalar::Text(spell(source, value)),
             };
-            self.entries.insert(String::from_utf8_lossy(name).into_owned(), (scalar, Some(key.at.start())));
+            self.entries.insert(
+                String::from_utf8_lossy(name).into_owned(),
+                (scalar, Some(key.at.start())),
+            );
         }
     }
 
@@ -82,11 +91,11 @@ impl Mapping {
         let mut argument = Self::default();
         argument.extend(source, map, |_| true);
         // A caller may pass a name such as `n`, which would read as a boolean.
-        if let Some((Scalar::Text(name), _)) = argument
-            .entries
-            .get_mut(".name")
-            .filter(|_| map.get(".name").and_then(Node::as_text).is_some_and(|name| name.contains(&b'\\')))
-        {
+        if let Some((Scalar::Text(name), _)) = argument.entries.get_mut(".name").filter(|_| {
+            map.get(".name")
+                .and_then(Node::as_text)
+                .is_some_and(|name| name.contains(&b'\\'))
+        }) {
             name.insert_str(0, "!str ");
         }
         argument
@@ -109,10 +118,18 @@ impl Mapping {
     }
 
     pub fn required_workgroup_size(&self) -> Option<Amount> {
-        let Scalar::List(sizes) = &self.entries.get(".reqd_workgroup_size")?.0 else { return None };
-        let factors =
-            sizes.iter().map(|size| Amount::new(size.clone())).filter(|size| size.literal != Some(1));
-        Some(factors.reduce(|product, size| product.combined("*", &size)).unwrap_or(1.into()))
+        let Scalar::List(sizes) = &self.entries.get(".reqd_workgroup_size")?.0 else {
+            return None;
+        };
+        let factors = sizes
+            .iter()
+            .map(|size| Amount::new(size.clone()))
+            .filter(|size| size.literal != Some(1));
+        Some(
+            factors
+                .reduce(|product, size| product.combined("*", &size))
+                .unwrap_or(1.into()),
+        )
     }
 
     /// `key: value` for each entry. An expression joins `parameters`.
@@ -121,7 +138,10 @@ impl Mapping {
             let value = match scalar {
                 Scalar::Text(text) => text.clone(),
                 Scalar::List(items) => format!("[ {} ]", items.join(", ")),
-                Scalar::Amount(Amount { literal: Some(number), .. }) => number.to_string(),
+                Scalar::Amount(Amount {
+                    literal: Some(number),
+                    ..
+                }) => number.to_string(),
                 Scalar::Amount(amount) => format!("\\{}", parameters.name_for(key, amount)),
             };
             (format!("{key}: {value}"), *place)
@@ -142,8 +162,13 @@ impl Parameters {
     fn name_for(&mut self, key: &str, amount: &Amount) -> &str {
         let (index, is_new) = self.expressions.insert_full(amount.operand());
         if is_new {
-            let uses = self.uses.entry(key.to_owned()).and_modify(|uses| *uses += 1).or_insert(1);
-            self.names.push(format!("{}_{uses}", key.trim_start_matches('.')));
+            let uses = self
+                .uses
+                .entry(key.to_owned())
+                .and_modify(|uses| *uses += 1)
+                .or_insert(1);
+            self.names
+                .push(format!("{}_{uses}", key.trim_start_matches('.')));
         }
         &self.names[index]
     }
@@ -174,7 +199,11 @@ impl Document {
     /// A block that describes nothing leaves only its comments.
     pub fn lines(&self, is_alternate: bool) -> Vec<Vec<u8>> {
         if self.kernels.is_empty() && !self.top.entries.contains_key("amdhsa.printf") {
-            return self.comments.iter().map(|comment| comment.text.clone()).collect();
+            return self
+                .comments
+                .iter()
+                .map(|comment| comment.text.clone())
+                .collect();
         }
         let mut parameters = Parameters::default();
         // No `---` or `...`: they are optional, and cannot be indented with the rest.
@@ -184,15 +213,21 @@ impl Document {
         if parameters.names.is_empty() {
             return lines;
         }
-        let arguments: Vec<String> =
-            parameters.expressions.iter().map(|expression| format!("%{expression}")).collect();
+        let arguments: Vec<String> = parameters
+            .expressions
+            .iter()
+            .map(|expression| format!("%{expression}"))
+            .collect();
         let call = format!("{MACRO} {}", arguments.join(", "));
         let call = if is_alternate {
             vec![call]
         } else {
             vec![".altmacro".to_owned(), call, ".noaltmacro".to_owned()]
         };
-        lines.insert(0, format!(".macro {MACRO} {}", parameters.names.join(", ")).into_bytes());
+        lines.insert(
+            0,
+            format!(".macro {MACRO} {}", parameters.names.join(", ")).into_bytes(),
+        );
         lines.extend(
             [".endm".to_owned()]
                 .into_iter()
@@ -206,7 +241,12 @@ impl Document {
     fn yaml(&self, parameters: &mut Parameters) -> Vec<Line> {
         let mut lines = self.top.pairs(parameters);
         lines.push((
-            if self.kernels.is_empty() { "amdhsa.kernels: []" } else { "amdhsa.kernels:" }.to_owned(),
+            if self.kernels.is_empty() {
+                "amdhsa.kernels: []"
+            } else {
+                "amdhsa.kernels:"
+            }
+            .to_owned(),
             None,
         ));
         for kernel in &self.kernels {
@@ -218,7 +258,11 @@ impl Document {
                     .zip(indents)
                     .map(|((pair, place), indent)| (format!("{indent}{pair}"), place)),
             );
-            lines.extend(kernel.remark.map(|remark| (format!("    # {remark}"), None)));
+            lines.extend(
+                kernel
+                    .remark
+                    .map(|remark| (format!("    # {remark}"), None)),
+            );
             lines.extend((!kernel.arguments.is_empty()).then(|| ("    .args:".to_owned(), None)));
             for argument in &kernel.arguments {
                 let (pairs, places): (Vec<String>, Vec<Option<usize>>) =
@@ -234,21 +278,41 @@ impl Document {
 
     /// A comment that followed a key follows it still. One on a line of its own precedes the next key.
     fn with_comments(&self, lines: Vec<Line>) -> Vec<Vec<u8>> {
-        let mut by_place: Vec<(usize, usize)> =
-            lines.iter().enumerate().filter_map(|(index, (_, place))| Some(((*place)?, index))).collect();
+        let mut by_place: Vec<(usize, usize)> = lines
+            .iter()
+            .enumerate()
+            .filter_map(|(index, (_, place))| Some(((*place)?, index)))
+            .collect();
         by_place.sort_unstable();
-        let mut groups: Vec<Vec<Vec<u8>>> =
-            lines.into_iter().map(|(line, _)| vec![line.into_bytes()]).collect();
-        for Comment { start, follows_code, text } in &self.comments {
+        let mut groups: Vec<Vec<Vec<u8>>> = lines
+            .into_iter()
+            .map(|(line, _)| vec![line.into_bytes()])
+            .collect();
+        for Comment {
+            start,
+            follows_code,
+            text,
+        } in &self.comments
+        {
             let next = by_place.partition_point(|(place, _)| place < start);
             let previous = by_place[..next].last().filter(|_| *follows_code);
-            let index = previous.or(by_place.get(next)).map_or(groups.len() - 1, |(_, index)| *index);
+            let index = previous
+                .or(by_place.get(next))
+                .map_or(groups.len() - 1, |(_, index)| *index);
             let group = &mut groups[index];
-            let Some(mut line) = group.pop() else { continue };
+            let Some(mut line) = group.pop() else {
+                continue;
+            };
             if previous.is_some() || next == by_place.len() {
                 line.extend([b" ", &text[..]].concat());
             } else {
-                group.push([&line[..line.len() - line.trim_ascii_start().len()], &text[..]].concat());
+                group.push(
+                    [
+                        &line[..line.len() - line.trim_ascii_start().len()],
+                        &text[..],
+                    ]
+                    .concat(),
+                );
             }
             group.push(line);
         }
@@ -258,6 +322,9 @@ impl Document {
 
 fn collect_scalars(node: &Node<'_>, scalars: &mut Vec<Extent>) {
     scalars.extend(node.as_text().map(|_| node.at));
-    let children = node.items().iter().chain(node.entries().iter().flat_map(|(key, value)| [key, value]));
+    let children = node
+        .items()
+        .iter()
+        .chain(node.entries().iter().flat_map(|(key, value)| [key, value]));
     children.for_each(|child| collect_scalars(child, scalars));
 }

@@ -69,17 +69,21 @@ pub fn migrate(
     to: u8,
 ) -> Result<Migration, Diagnostics> {
     let overlay = Overlay::new(loader);
-    let Evaluation { map, mut findings, product } = assemble_with_safe_parameters(source, options, &overlay);
-    let Some(original) = product else { return Err(findings.resolve(&map)) };
+    let Evaluation {
+        map,
+        mut findings,
+        product,
+    } = assemble_with_safe_parameters(source, options, &overlay);
+    let Some(original) = product else {
+        return Err(findings.resolve(&map));
+    };
     if to < OLDEST_TARGET || Version::find(to).is_none() {
         findings.push(codes::BAD_OPTION.about(format!("kdasm cannot port to code object v{to}")));
     } else if original.object.target().os != Os::Amdhsa {
-        findings.push(
-            codes::CANNOT_MIGRATE.about(format!(
-                "only amdhsa has descriptors, and the triple is {}",
-                original.object.triple()
-            )),
-        );
+        findings.push(codes::CANNOT_MIGRATE.about(format!(
+            "only amdhsa has descriptors, and the triple is {}",
+            original.object.triple()
+        )));
     }
     if findings.has_errors() {
         return Err(findings.resolve(&map));
@@ -88,18 +92,31 @@ pub fn migrate(
     findings.retain(|finding| finding.code != codes::DROPPED.name);
 
     let outline = Outline::of(&map);
-    let claims = claims_after(&original.object.setup, to.max(original.object.target().version));
+    let claims = claims_after(
+        &original.object.setup,
+        to.max(original.object.target().version),
+    );
     let mut port = Port::new(&outline, &original, claims.setup(), findings);
     port.edit_everything();
-    let Port { edits, mut findings, new, .. } = port;
+    let Port {
+        edits,
+        mut findings,
+        new,
+        ..
+    } = port;
     if findings.has_errors() {
         findings.sort();
         return Err(findings.resolve(&map));
     }
 
     overlay.add(edit::apply(&map, edits));
-    let ported =
-        eval::evaluate_claiming(&overlay.current(source), options, &overlay, Purpose::Verify, claims);
+    let ported = eval::evaluate_claiming(
+        &overlay.current(source),
+        options,
+        &overlay,
+        Purpose::Verify,
+        claims,
+    );
     verify::compare(&original, &ported, &mut findings);
     let rewrites = overlay.into_rewrites();
     findings.sort();
@@ -107,15 +124,25 @@ pub fn migrate(
         return Err(findings.resolve(&map));
     }
     summarize(&rewrites, source, &new, &mut findings);
-    Ok(Migration { rewrites, diagnostics: findings.resolve(&map) })
+    Ok(Migration {
+        rewrites,
+        diagnostics: findings.resolve(&map),
+    })
 }
 
 /// Renames parameters first, in `files`, so that the rest of the port works on the new names.
-fn assemble_with_safe_parameters(source: &Source, options: &Options, files: &Overlay<'_>) -> Evaluation {
+fn assemble_with_safe_parameters(
+    source: &Source,
+    options: &Options,
+    files: &Overlay<'_>,
+) -> Evaluation {
     let written = assemble_original(source, options, files);
     let is_old = |product: &&Product| !product.object.setup.release.has(Behaviour::ExtendedMacros);
-    let Some(before) =
-        written.product.as_ref().filter(is_old).filter(|product| !product.trace.alternate_macros.is_empty())
+    let Some(before) = written
+        .product
+        .as_ref()
+        .filter(is_old)
+        .filter(|product| !product.trace.alternate_macros.is_empty())
     else {
         return written;
     };
@@ -127,22 +154,44 @@ fn assemble_with_safe_parameters(source: &Source, options: &Options, files: &Ove
     trial.add(edit::apply(&written.map, edits));
     let mut renamed = assemble_original(&trial.current(source), options, &trial);
     // A name that a caller builds cannot be followed. The comparison of the port then says where.
-    if !renamed.product.as_ref().is_some_and(|after| verify::is_same_assembly(before, after)) {
+    if !renamed
+        .product
+        .as_ref()
+        .is_some_and(|after| verify::is_same_assembly(before, after))
+    {
         return written;
     }
     files.add(trial.into_rewrites());
-    warnings.into_iter().for_each(|warning| renamed.findings.push(Box::new(warning)));
+    warnings
+        .into_iter()
+        .for_each(|warning| renamed.findings.push(Box::new(warning)));
     renamed
 }
 
 /// `--llvm` describes the original, so it does not apply to a file that has been ported since.
 fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) -> Evaluation {
-    let usual = eval::evaluate(source, &Options { llvm: None, ..options.clone() }, loader, Purpose::Migrate);
+    let usual = eval::evaluate(
+        source,
+        &Options {
+            llvm: None,
+            ..options.clone()
+        },
+        loader,
+        Purpose::Migrate,
+    );
     let is_settled = |product: &Product| {
-        let Setup { release, target, .. } = product.object.setup;
-        let is_ported =
-            product.trace.directives.iter().any(|(row, _)| matches!(row.action, Action::CodeObjectVersion));
-        is_ported || options.llvm.is_none_or(|chosen| chosen == release || !chosen.writes(target.version))
+        let Setup {
+            release, target, ..
+        } = product.object.setup;
+        let is_ported = product
+            .trace
+            .directives
+            .iter()
+            .any(|(row, _)| matches!(row.action, Action::CodeObjectVersion));
+        is_ported
+            || options
+                .llvm
+                .is_none_or(|chosen| chosen == release || !chosen.writes(target.version))
     };
     if options.llvm.is_none() || usual.product.as_ref().is_some_and(is_settled) {
         return usual;
@@ -167,20 +216,25 @@ fn claims_after(old: &Setup, version: u8) -> Claims {
 fn summarize(rewrites: &[Rewrite], source: &Source, new: &Setup, findings: &mut Findings) {
     let version = new.target.version;
     if rewrites.is_empty() {
-        return findings
-            .push(codes::MIGRATED.about(format!("nothing to port: this is code object v{version} already")));
+        return findings.push(codes::MIGRATED.about(format!(
+            "nothing to port: this is code object v{version} already"
+        )));
     }
     let message = format!(
         "the port to code object v{version} has the same launch state; instructions were not checked"
     );
     findings.push(
-        codes::MIGRATED.about(message).help(format!("assemble it with `llvm-mc {}`", new.llvm_options())),
+        codes::MIGRATED
+            .about(message)
+            .help(format!("assemble it with `llvm-mc {}`", new.llvm_options())),
     );
-    if rewrites.iter().any(|rewrite| rewrite.before.path() != source.path()) {
-        findings.push(
-            codes::MIGRATED
-                .about("included files change too, so other sources that include them need porting as well"),
-        );
+    if rewrites
+        .iter()
+        .any(|rewrite| rewrite.before.path() != source.path())
+    {
+        findings.push(codes::MIGRATED.about(
+            "included files change too, so other sources that include them need porting as well",
+        ));
     }
 }
 
@@ -206,12 +260,32 @@ struct Run<'a> {
 }
 
 impl<'a> Port<'a> {
-    fn new(outline: &'a Outline<'a>, original: &'a Product, new: Setup, findings: Findings) -> Self {
+    fn new(
+        outline: &'a Outline<'a>,
+        original: &'a Product,
+        new: Setup,
+        findings: Findings,
+    ) -> Self {
         let mut runs: FxHashMap<usize, Vec<Run<'_>>> = FxHashMap::default();
-        for (kernel, trace) in original.object.kernels().iter().zip(&original.trace.kernels) {
-            runs.entry(trace.opening.written.start()).or_default().push(Run { kernel, trace });
+        for (kernel, trace) in original
+            .object
+            .kernels()
+            .iter()
+            .zip(&original.trace.kernels)
+        {
+            runs.entry(trace.opening.written.start())
+                .or_default()
+                .push(Run { kernel, trace });
         }
-        Self { outline, original, runs, new, states_target: false, edits: Vec::new(), findings }
+        Self {
+            outline,
+            original,
+            runs,
+            new,
+            states_target: false,
+            edits: Vec::new(),
+            findings,
+        }
     }
 
     fn edit_everything(&mut self) {

@@ -18,7 +18,9 @@ impl Port<'_> {
         for (_, item) in outline.with_action(|action| matches!(action, Action::Descriptor)) {
             self.pin_defaults(item);
         }
-        for (_, item) in outline.with_action(|action| matches!(action, Action::Metadata(Schema::Modern))) {
+        for (_, item) in
+            outline.with_action(|action| matches!(action, Action::Metadata(Schema::Modern)))
+        {
             self.update_metadata(item);
         }
         self.refuse_moved_arguments();
@@ -28,7 +30,9 @@ impl Port<'_> {
     fn pin_defaults(&mut self, item: &Item) {
         let (old, new, text) = (self.old(), &self.new, &self.outline.text[..]);
         let runs = self.runs_at(item.word());
-        let (Some(run), Some(body)) = (runs.first(), &item.body) else { return };
+        let (Some(run), Some(body)) = (runs.first(), &item.body) else {
+            return;
+        };
         let unwritten = descriptor::FIELDS
             .iter()
             .filter(|field| field.kind == Kind::Directive && run.trace.entry(field).is_none());
@@ -36,8 +40,9 @@ impl Port<'_> {
             old.target.default_of(field, old.release) != new.target.default_of(field, new.release)
                 || (field.defaults.len() > 1 && old.target.wave32 != new.target.wave32)
         });
-        let last_line =
-            lines(&text[..body.text.end()], body.text.start()).filter(|line| !line.code.is_empty()).last();
+        let last_line = lines(&text[..body.text.end()], body.text.start())
+            .filter(|line| !line.code.is_empty())
+            .last();
         let indentation = String::from_utf8_lossy(last_line.unwrap_or(item.line).indentation(text));
         let pinned = changed.filter(|field| field.is_on(new.target.processor));
         let pinned: String = pinned
@@ -50,32 +55,45 @@ impl Port<'_> {
                 )
             })
             .collect();
-        self.edits.extend((!pinned.is_empty()).then(|| Edit::insert(body.closing.start, pinned)));
+        self.edits
+            .extend((!pinned.is_empty()).then(|| Edit::insert(body.closing.start, pinned)));
     }
 
     fn update_metadata(&mut self, item: &Item) {
         let contents = item.contents();
         let yaml = metadata::without_comments(self.outline.bytes(contents));
-        let Some(tree) = metadata::tree(Schema::Modern, &yaml, Behaviour::YamlWordBooleans.releases().last)
-        else {
+        let Some(tree) = metadata::tree(
+            Schema::Modern,
+            &yaml,
+            Behaviour::YamlWordBooleans.releases().last,
+        ) else {
             return;
         };
         let mut edits = Vec::new();
         spell_out_booleans(&tree, &yaml, &mut edits);
-        let minor = tree.get("amdhsa.version").and_then(|version| version.items().get(1));
+        let minor = tree
+            .get("amdhsa.version")
+            .and_then(|version| version.items().get(1));
         let wanted = Version::metadata_minor_of(self.new.target.version).map(u64::from);
-        let is_reached =
-            self.trace().metadata.iter().any(|block| block.opening.written.start() == item.word().start());
-        if let (Some(minor), Some(wanted), true) =
-            (minor, wanted, is_reached && self.old().target.version < self.new.target.version)
-        {
+        let is_reached = self
+            .trace()
+            .metadata
+            .iter()
+            .any(|block| block.opening.written.start() == item.word().start());
+        if let (Some(minor), Some(wanted), true) = (
+            minor,
+            wanted,
+            is_reached && self.old().target.version < self.new.target.version,
+        ) {
             edits.extend(
-                (minor.as_u64() != Some(wanted)).then(|| Edit::replace(minor.at, wanted.to_string())),
+                (minor.as_u64() != Some(wanted))
+                    .then(|| Edit::replace(minor.at, wanted.to_string())),
             );
         }
-        self.edits.extend(
-            edits.into_iter().map(|edit| Edit { written: edit.written.shifted(contents.start()), ..edit }),
-        );
+        self.edits.extend(edits.into_iter().map(|edit| Edit {
+            written: edit.written.shifted(contents.start()),
+            ..edit
+        }));
     }
 
     fn refuse_moved_arguments(&mut self) {
@@ -91,7 +109,8 @@ impl Port<'_> {
                     .iter()
                     .filter_map(|argument| argument.get(".value_kind"));
                 if let Some(hidden) = kinds.find(|kind| {
-                    kind.as_text().is_some_and(|kind| kind.starts_with(b"hidden_") && kind != b"hidden_none")
+                    kind.as_text()
+                        .is_some_and(|kind| kind.starts_with(b"hidden_") && kind != b"hidden_none")
                 }) {
                     let finding = codes::CANNOT_MIGRATE.at(
                         block.span_of(hidden),
@@ -106,15 +125,17 @@ impl Port<'_> {
 
 /// Makes a word such as `n` or `yes` mean to every release what its key needs it to mean.
 fn spell_out_booleans(node: &Node<'_>, yaml: &[u8], edits: &mut Vec<Edit>) {
-    node.items().iter().for_each(|item| spell_out_booleans(item, yaml, edits));
+    node.items()
+        .iter()
+        .for_each(|item| spell_out_booleans(item, yaml, edits));
     for (key, value) in node.entries() {
         let Value::Bool(truth) = value.value else {
             spell_out_booleans(value, yaml, edits);
             continue;
         };
-        let is_string = KEYS
-            .iter()
-            .any(|row| matches!(row.content, Content::String) && row.modern.is_some_and(|name| key.is(name)));
+        let is_string = KEYS.iter().any(|row| {
+            matches!(row.content, Content::String) && row.modern.is_some_and(|name| key.is(name))
+        });
         match &yaml[value.at] {
             [b'!', ..] => {}
             _ if is_string => edits.push(Edit::insert(value.at.start(), "!str ")),

@@ -41,19 +41,25 @@ impl Name<'_> {
 impl<'a> Port<'a> {
     pub(super) fn name_of(&mut self, index: usize, runs: &[Run<'a>]) -> Option<Name<'a>> {
         let header = &self.outline.items[index];
-        let labels: Option<Vec<&Item>> =
-            runs.iter().map(|run| self.outline.item_at(run.trace.label?.written.start())).collect();
+        let labels: Option<Vec<&Item>> = runs
+            .iter()
+            .map(|run| self.outline.item_at(run.trace.label?.written.start()))
+            .collect();
         let Some(labels) = labels else {
             let finding = codes::CANNOT_MIGRATE.at(
                 header.word().into(),
                 "this header has no label, and a descriptor needs its kernel's name",
             );
-            self.findings.push(finding.help("put a label directly before the header"));
+            self.findings
+                .push(finding.help("put a label directly before the header"));
             return None;
         };
         let is_always = |label: &Item| labels.iter().all(|other| other.code == label.code);
         if let Some(label) = self.label_before(index).filter(|label| is_always(label)) {
-            return Some(Name::Label(label, self.outline.items[index - 1].code == label.code));
+            return Some(Name::Label(
+                label,
+                self.outline.items[index - 1].code == label.code,
+            ));
         }
         let label = labels.first()?;
         let file = |item: &Item| self.map().resolve(item.code).0.path();
@@ -61,20 +67,29 @@ impl<'a> Port<'a> {
             && file(label) == file(header)
             && header.scope != label.scope
             && !self.outline.bytes(label.code).contains(&b'\\');
-        Some(if is_fixed { Name::Fixed(literal::symbol(runs[0].kernel.name())) } else { Name::Carried })
+        Some(if is_fixed {
+            Name::Fixed(literal::symbol(runs[0].kernel.name()))
+        } else {
+            Name::Carried
+        })
     }
 
     /// The label that comes before a statement on every path, with nothing emitted between.
     fn label_before(&self, index: usize) -> Option<&'a Item> {
         let scope = self.outline.items[index].scope;
         let mut closed_conditions = 0usize;
-        for item in
-            self.outline.items[..index].iter().rev().take(LOOK_BACK).filter(|item| item.scope == scope)
+        for item in self.outline.items[..index]
+            .iter()
+            .rev()
+            .take(LOOK_BACK)
+            .filter(|item| item.scope == scope)
         {
             match (item.action(), item.statement) {
                 (_, Statement::Label { .. }) => return (closed_conditions == 0).then_some(item),
                 (Some(Action::EndIf), _) => closed_conditions += 1,
-                (Some(Action::Else | Action::ElseIf), _) => closed_conditions = closed_conditions.max(1),
+                (Some(Action::Else | Action::ElseIf), _) => {
+                    closed_conditions = closed_conditions.max(1)
+                }
                 (Some(Action::If(_)), _) => closed_conditions = closed_conditions.saturating_sub(1),
                 (Some(Action::Header | Action::Data(_)) | None, Statement::Command { .. })
                     if closed_conditions == 0 =>
@@ -99,15 +114,23 @@ impl<'a> Port<'a> {
     pub(super) fn unaligned_labels(&self, header: &Header<'a>) -> Vec<&'a Item> {
         let runs = &header.fields.runs;
         if let (Name::Label(label, _), true) = (&header.name, runs.is_empty()) {
-            let mut directives = self.outline.before(label).take(LOOK_BACK).map_while(Item::action);
+            let mut directives = self
+                .outline
+                .before(label)
+                .take(LOOK_BACK)
+                .map_while(Item::action);
             return if directives.any(|action| matches!(action, Action::Align(..))) {
                 Vec::new()
             } else {
                 vec![label]
             };
         }
-        let unaligned = runs.iter().filter(|run| run.trace.block_address.is_aligned_to(256) != Some(true));
-        unaligned.filter_map(|run| self.outline.item_at(run.trace.label?.written.start())).collect()
+        let unaligned = runs
+            .iter()
+            .filter(|run| run.trace.block_address.is_aligned_to(256) != Some(true));
+        unaligned
+            .filter_map(|run| self.outline.item_at(run.trace.label?.written.start()))
+            .collect()
     }
 
     /// The loader finds a kernel through a global descriptor, which takes the binding that the
@@ -118,24 +141,39 @@ impl<'a> Port<'a> {
         let binding = (!always(|run| run.trace.was_bound)).then(|| format!(".globl {name}"));
         binding
             .into_iter()
-            .chain((!always(|run| run.trace.is_function)).then(|| format!(".type {name},@function")))
+            .chain(
+                (!always(|run| run.trace.is_function)).then(|| format!(".type {name},@function")),
+            )
             .collect()
     }
 
     /// `.amdgpu_hsa_kernel` goes. What it did besides marking the symbol takes its place.
     pub(super) fn port_kernel_symbols(&mut self, headers: &[Header<'a>]) {
         let outline = self.outline;
-        let by_name: FxHashMap<String, &Header<'_>> =
-            headers.iter().map(|header| (self.spelling_of(&header.name), header)).collect();
-        let is_carrying = headers.iter().any(|header| matches!(header.name, Name::Carried));
-        let used: FxHashSet<&[u8]> =
-            self.trace().predefined_uses.iter().map(|span| outline.bytes(span.written)).collect();
+        let by_name: FxHashMap<String, &Header<'_>> = headers
+            .iter()
+            .map(|header| (self.spelling_of(&header.name), header))
+            .collect();
+        let is_carrying = headers
+            .iter()
+            .any(|header| matches!(header.name, Name::Carried));
+        let used: FxHashSet<&[u8]> = self
+            .trace()
+            .predefined_uses
+            .iter()
+            .map(|span| outline.bytes(span.written))
+            .collect();
         let counters = PREDEFINED.iter().filter(|row| {
-            matches!(row.meaning, Meaning::Count(_)) && self.old().target.dialect() == Dialect::Legacy
+            matches!(row.meaning, Meaning::Count(_))
+                && self.old().target.dialect() == Dialect::Legacy
         });
-        let counters = counters.filter(|row| row.legacy.is_some_and(|name| used.contains(name.as_bytes())));
-        let resets: Vec<String> =
-            counters.filter_map(|row| Some(format!(".set {}, 0", row.modern?))).collect();
+        let counters = counters.filter(|row| {
+            row.legacy
+                .is_some_and(|name| used.contains(name.as_bytes()))
+        });
+        let resets: Vec<String> = counters
+            .filter_map(|row| Some(format!(".set {}, 0", row.modern?)))
+            .collect();
         for (_, item) in outline.with_action(|action| matches!(action, Action::KernelSymbol)) {
             let name = outline.spelling(item.operands());
             let mut lines = resets.clone();

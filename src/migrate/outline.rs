@@ -39,31 +39,47 @@ impl Item {
             Statement::Label { name, .. }
             | Statement::Assignment { name, .. }
             | Statement::Command { word: name, .. } => name,
-            Statement::Empty | Statement::Unreadable => Extent::new(self.code.start(), self.code.start()),
+            Statement::Empty | Statement::Unreadable => {
+                Extent::new(self.code.start(), self.code.start())
+            }
         }
     }
 
     pub fn operands(&self) -> Extent {
         match self.statement {
-            Statement::Assignment { value: operands, .. } | Statement::Command { operands, .. } => operands,
+            Statement::Assignment {
+                value: operands, ..
+            }
+            | Statement::Command { operands, .. } => operands,
             _ => Extent::new(self.code.end(), self.code.end()),
         }
     }
 
     /// The lines of a block, with whatever follows the directive on its own line.
     pub fn contents(&self) -> Extent {
-        Extent::new(self.word().end(), self.body.as_ref().map_or(self.code.end(), |body| body.text.end()))
+        Extent::new(
+            self.word().end(),
+            self.body
+                .as_ref()
+                .map_or(self.code.end(), |body| body.text.end()),
+        )
     }
 
     /// From the directive to the one that closes its block.
     pub fn whole(&self) -> Extent {
-        self.body.as_ref().map_or(self.code, |body| self.code.through(body.closing.code))
+        self.body
+            .as_ref()
+            .map_or(self.code, |body| self.code.through(body.closing.code))
     }
 }
 
 impl<'a> Outline<'a> {
     pub fn of(map: &'a SourceMap) -> Self {
-        let mut outline = Self { map, text: Vec::with_capacity(map.size()), items: Vec::new() };
+        let mut outline = Self {
+            map,
+            text: Vec::with_capacity(map.size()),
+            items: Vec::new(),
+        };
         for (start, source) in map.files() {
             outline.text.extend(source.text());
             outline.read_file(*start, start + source.text_start());
@@ -86,8 +102,8 @@ impl<'a> Outline<'a> {
                     _ => (rest, Extent::default()),
                 };
                 let directive = statement.word(text).and_then(Directive::find);
-                let block =
-                    directive.filter(|row| row.is_amdgpu() && !row.closer.is_empty() && !has_unclosed_block);
+                let block = directive
+                    .filter(|row| row.is_amdgpu() && !row.closer.is_empty() && !has_unclosed_block);
                 let body = block.and_then(|row| Body::find(text, next, row));
                 has_unclosed_block |= block.is_some() && body.is_none();
                 next = body.as_ref().map_or(next, |body| body.closing.next);
@@ -121,18 +137,31 @@ impl<'a> Outline<'a> {
         String::from_utf8_lossy(self.bytes(extent))
     }
 
-    pub fn with_action(&self, is_wanted: impl Fn(Action) -> bool) -> impl Iterator<Item = (usize, &Item)> {
-        self.items.iter().enumerate().filter(move |(_, item)| item.action().is_some_and(&is_wanted))
+    pub fn with_action(
+        &self,
+        is_wanted: impl Fn(Action) -> bool,
+    ) -> impl Iterator<Item = (usize, &Item)> {
+        self.items
+            .iter()
+            .enumerate()
+            .filter(move |(_, item)| item.action().is_some_and(&is_wanted))
     }
 
     /// The statement that holds this place.
     pub fn item_at(&self, offset: usize) -> Option<&Item> {
-        self.items[..self.items.partition_point(|item| item.code.start() <= offset)].last()
+        self.items[..self
+            .items
+            .partition_point(|item| item.code.start() <= offset)]
+            .last()
     }
 
     /// The statements before this one, nearest first.
     pub fn before(&self, item: &Item) -> impl Iterator<Item = &Item> {
-        self.items[..self.items.partition_point(|other| other.code.start() < item.code.start())].iter().rev()
+        self.items[..self
+            .items
+            .partition_point(|other| other.code.start() < item.code.start())]
+            .iter()
+            .rev()
     }
 
     pub fn indentation(&self, item: &Item) -> Cow<'_, str> {
@@ -160,10 +189,25 @@ impl<'a> Outline<'a> {
     /// Whole lines, at the depth of a statement. YAML takes no tabs, and goes where these two are.
     pub fn indented(&self, item: &Item, lines: &[impl AsRef<[u8]>]) -> Vec<u8> {
         let is_for_yaml = matches!(item.action(), Some(Action::Metadata(_) | Action::End));
-        let indentation = self.indentation(item).replace('\t', if is_for_yaml { "    " } else { "\t" });
+        let indentation = self
+            .indentation(item)
+            .replace('\t', if is_for_yaml { "    " } else { "\t" });
         let indentation = indentation.as_bytes();
-        let indent =
-            |line: &[u8]| [if line.is_empty() { &[][..] } else { indentation }, line, b"\n"].concat();
-        lines.iter().flat_map(|line| indent(line.as_ref())).collect()
+        let indent = |line: &[u8]| {
+            [
+                if line.is_empty() {
+                    &[][..]
+                } else {
+                    indentation
+                },
+                line,
+                b"\n",
+            ]
+            .concat()
+        };
+        lines
+            .iter()
+            .flat_map(|line| indent(line.as_ref()))
+            .collect()
     }
 }

@@ -44,13 +44,18 @@ impl Launch {
     /// A descriptor with every default, and the fewest registers.
     pub fn descriptor(target: Target) -> Self {
         let blank = |_| Self::of_descriptor([0; descriptor::SIZE], None, target);
-        Settings::default().encode(&target, target.usual_release()).unwrap_or_else(blank)
+        Settings::default()
+            .encode(&target, target.usual_release())
+            .unwrap_or_else(blank)
     }
 
     /// Takes the 256 bytes of a header or the 64 of a descriptor. Every bit is kept.
     pub fn decode(bytes: &[u8], target: Target) -> Result<Self, Error> {
         match (<[u8; header::SIZE]>::try_from(bytes), bytes.try_into()) {
-            (Ok(header), _) => Ok(Self { target, block: Block::Header(Box::new(header)) }),
+            (Ok(header), _) => Ok(Self {
+                target,
+                block: Block::Header(Box::new(header)),
+            }),
             (_, Ok(descriptor)) => Ok(Self::of_descriptor(descriptor, None, target)),
             _ => Err(Error::new(format!(
                 "a header has {} bytes and a descriptor {}, not {}",
@@ -79,8 +84,12 @@ impl Launch {
     /// Bits that no directive sets are listed only if they are set.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, i128)> {
         let registers = self.registers();
-        let values = self.rows().iter().filter(|field| self.has(field) && field.kind != Kind::Overlay);
-        let values = values.map(move |field| (field, field.number(self.value_given(field, registers))));
+        let values = self
+            .rows()
+            .iter()
+            .filter(|field| self.has(field) && field.kind != Kind::Overlay);
+        let values =
+            values.map(move |field| (field, field.number(self.value_given(field, registers))));
         values
             .filter(|(field, value)| field.kind != Kind::Unnamed || *value != 0)
             .map(|(field, value)| (field.name, value))
@@ -88,7 +97,9 @@ impl Launch {
 
     /// The value of a field, under any of its names.
     pub fn get(&self, name: &str) -> Option<i128> {
-        self.find(name).ok().map(|field| field.number(self.value(field)))
+        self.find(name)
+            .ok()
+            .map(|field| field.number(self.value(field)))
     }
 
     /// Sets a field, and refuses a value that does not fit.
@@ -97,12 +108,21 @@ impl Launch {
     pub fn set(&mut self, name: &str, value: i64) -> Result<(), Error> {
         let field = self.find(name)?;
         let is_c_integer = self.is_header() || field.signed;
-        let bits =
-            if is_c_integer { field.fits(value).then_some(value as u64) } else { bits_of(field, value) };
+        let bits = if is_c_integer {
+            field.fits(value).then_some(value as u64)
+        } else {
+            bits_of(field, value)
+        };
         let bits = bits.ok_or_else(|| {
             let (least, most) = range(field);
-            let step = field.unit.map(|unit| format!(", in steps of {unit}")).unwrap_or_default();
-            Error::new(format!("`{}` takes {least} to {most}{step}, not {value}", field.name))
+            let step = field
+                .unit
+                .map(|unit| format!(", in steps of {unit}"))
+                .unwrap_or_default();
+            Error::new(format!(
+                "`{}` takes {least} to {most}{step}, not {value}",
+                field.name
+            ))
         })?;
         if field.kind == Kind::Input {
             return self.set_input(field, bits);
@@ -115,9 +135,17 @@ impl Launch {
         let mut settings = self.register_settings(self.registers());
         settings.set(field, value);
         let refusal = |conflicts: Vec<super::descriptor::Conflict>| {
-            Error::new(conflicts.into_iter().map(|conflict| conflict.message).collect::<Vec<_>>().join("; "))
+            Error::new(
+                conflicts
+                    .into_iter()
+                    .map(|conflict| conflict.message)
+                    .collect::<Vec<_>>()
+                    .join("; "),
+            )
         };
-        let encoded = settings.encode(&self.target, Release::LATEST).map_err(refusal)?;
+        let encoded = settings
+            .encode(&self.target, Release::LATEST)
+            .map_err(refusal)?;
         let granules = match field {
             _ if field == descriptor::NEXT_FREE_VGPR => descriptor::GRANULATED_WORKITEM_VGPR_COUNT,
             _ => descriptor::GRANULATED_WAVEFRONT_SGPR_COUNT,
@@ -132,31 +160,62 @@ impl Launch {
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<&'static Field, Error> {
-        let bare = name.strip_prefix(descriptor::PREFIX).unwrap_or(name).as_bytes();
+        let bare = name
+            .strip_prefix(descriptor::PREFIX)
+            .unwrap_or(name)
+            .as_bytes();
         let (what, field) = if self.is_header() {
             ("header", header::find(bare))
         } else {
             ("descriptor", descriptor::find(bare))
         };
         let Some(field) = field.filter(|field| field.width <= 64) else {
-            let likely =
-                closest(bare, self.rows().iter().filter(|field| self.has(field)).flat_map(Field::names));
-            let hint = likely.map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
-            return Err(Error::new(format!("a {what} has no field `{}`{hint}", shown(name))));
+            let likely = closest(
+                bare,
+                self.rows()
+                    .iter()
+                    .filter(|field| self.has(field))
+                    .flat_map(Field::names),
+            );
+            let hint = likely
+                .map(|likely| format!("; did you mean `{likely}`?"))
+                .unwrap_or_default();
+            return Err(Error::new(format!(
+                "a {what} has no field `{}`{hint}",
+                shown(name)
+            )));
         };
-        let row = if self.is_header() { Some(field) } else { descriptor::on(field, self.target.processor) };
-        row.filter(|row| self.has(row)).ok_or_else(|| match field.last_version {
-            Some(minor) => Error::new(format!("`{}` is reserved after header version 1.{minor}", field.name)),
-            None => Error::new(format!("`{}` is only for {}", field.name, field.processors_in_words())),
-        })
+        let row = if self.is_header() {
+            Some(field)
+        } else {
+            descriptor::on(field, self.target.processor)
+        };
+        row.filter(|row| self.has(row))
+            .ok_or_else(|| match field.last_version {
+                Some(minor) => Error::new(format!(
+                    "`{}` is reserved after header version 1.{minor}",
+                    field.name
+                )),
+                None => Error::new(format!(
+                    "`{}` is only for {}",
+                    field.name,
+                    field.processors_in_words()
+                )),
+            })
     }
 
     pub(crate) fn default_header(target: Target, release: Release) -> Self {
         let mut bytes = Box::new([0; header::SIZE]);
-        for field in header::FIELDS.iter().filter(|field| field.kind == Kind::Directive) {
+        for field in header::FIELDS
+            .iter()
+            .filter(|field| field.kind == Kind::Directive)
+        {
             field.write(&mut bytes[..], target.default_of(field, release));
         }
-        Self { target, block: Block::Header(bytes) }
+        Self {
+            target,
+            block: Block::Header(bytes),
+        }
     }
 
     pub(crate) fn of_descriptor(
@@ -164,7 +223,10 @@ impl Launch {
         declared: Option<Registers>,
         target: Target,
     ) -> Self {
-        Self { target, block: Block::Descriptor(bytes, declared) }
+        Self {
+            target,
+            block: Block::Descriptor(bytes, declared),
+        }
     }
 
     /// Stores the low bits of `bits`. Declared counts go when the granules change under them.
@@ -173,21 +235,27 @@ impl Launch {
             Block::Header(bytes) => field.write(&mut bytes[..], bits),
             Block::Descriptor(bytes, declared) => {
                 field.write(bytes, bits);
-                declared.take_if(|_| field.kind == Kind::Derived || field == descriptor::WAVEFRONT_SIZE32);
+                declared.take_if(|_| {
+                    field.kind == Kind::Derived || field == descriptor::WAVEFRONT_SIZE32
+                });
             }
         }
     }
 
     pub(crate) fn rows(&self) -> &'static [Field] {
-        if self.is_header() { &header::FIELDS } else { &descriptor::FIELDS }
+        if self.is_header() {
+            &header::FIELDS
+        } else {
+            &descriptor::FIELDS
+        }
     }
 
     /// Whether the row is a number in this block: a header's version and a descriptor's processor decide.
     pub(crate) fn has(&self, field: &Field) -> bool {
         let is_current = match &self.block {
-            Block::Header(bytes) => {
-                field.last_version.is_none_or(|last| header::AMD_CODE_VERSION_MINOR.read(&bytes[..]) <= last)
-            }
+            Block::Header(bytes) => field
+                .last_version
+                .is_none_or(|last| header::AMD_CODE_VERSION_MINOR.read(&bytes[..]) <= last),
             Block::Descriptor(..) => field.is_on(self.target.processor),
         };
         is_current && field.kind != Kind::Reserved && field.width <= 64
@@ -195,9 +263,18 @@ impl Launch {
 
     /// The value of a row of this block's spec, as a directive gives it. 0 if the processor lacks it.
     pub(crate) fn value(&self, field: &'static Field) -> u64 {
-        let row = if self.is_header() { Some(field) } else { descriptor::on(field, self.target.processor) };
+        let row = if self.is_header() {
+            Some(field)
+        } else {
+            descriptor::on(field, self.target.processor)
+        };
         row.map_or(0, |row| {
-            self.value_given(row, (row.kind == Kind::Input).then(|| self.registers()).flatten())
+            self.value_given(
+                row,
+                (row.kind == Kind::Input)
+                    .then(|| self.registers())
+                    .flatten(),
+            )
         })
     }
 
@@ -210,15 +287,20 @@ impl Launch {
                 registers.reserve_flat_scratch.into()
             }
             Some(_) => self.target.may_xnack().into(),
-            None => {
-                field.unit.map_or(field.read(self.encode()), |unit| (field.read(self.encode()) + 1) * unit)
-            }
+            None => field.unit.map_or(field.read(self.encode()), |unit| {
+                (field.read(self.encode()) + 1) * unit
+            }),
         }
     }
 
     /// The row of this block's spec for a header field: the field itself, or its counterpart.
     pub(crate) fn row_for(&self, header_field: &'static Field) -> &'static Field {
-        header_field.counterparts.first().copied().filter(|_| !self.is_header()).unwrap_or(header_field)
+        header_field
+            .counterparts
+            .first()
+            .copied()
+            .filter(|_| !self.is_header())
+            .unwrap_or(header_field)
     }
 
     /// The value of a header field that has one counterpart, whichever kind of block this is.
@@ -235,18 +317,30 @@ impl Launch {
 
     /// The counts that give this allocation and waste none of it.
     pub(crate) fn filling_registers(&self) -> Registers {
-        Registers::filling(&self.target, self.allocated_vgprs(), self.allocated_sgprs().unwrap_or(0))
+        Registers::filling(
+            &self.target,
+            self.allocated_vgprs(),
+            self.allocated_sgprs().unwrap_or(0),
+        )
     }
 
     fn registers(&self) -> Option<Registers> {
-        (!self.is_header()).then(|| self.declared_registers().unwrap_or_else(|| self.filling_registers()))
+        (!self.is_header()).then(|| {
+            self.declared_registers()
+                .unwrap_or_else(|| self.filling_registers())
+        })
     }
 
     /// The directives that decide the granules.
     pub(crate) fn register_settings(&self, registers: Option<Registers>) -> Settings {
         let mut settings = Settings::default();
-        let decides = |field: &&Field| field.kind == Kind::Input || *field == descriptor::WAVEFRONT_SIZE32;
-        for field in descriptor::FIELDS.iter().filter(decides).filter(|field| self.has(field)) {
+        let decides =
+            |field: &&Field| field.kind == Kind::Input || *field == descriptor::WAVEFRONT_SIZE32;
+        for field in descriptor::FIELDS
+            .iter()
+            .filter(decides)
+            .filter(|field| self.has(field))
+        {
             settings.set(field, self.value_given(field, registers));
         }
         settings
@@ -274,12 +368,14 @@ impl Launch {
 
     /// Whether a plain count rounds up to exactly the allocation.
     pub(crate) fn allocates_vgprs_for(&self, count: u64) -> bool {
-        granules(count, self.vgpr_granule()) == granules(self.allocated_vgprs(), self.vgpr_granule())
+        granules(count, self.vgpr_granule())
+            == granules(self.allocated_vgprs(), self.vgpr_granule())
     }
 
     pub(crate) fn allocates_sgprs_for(&self, count: u64) -> bool {
-        self.allocated_sgprs()
-            .is_none_or(|allocated| granules(count, SGPR_GRANULE) == granules(allocated, SGPR_GRANULE))
+        self.allocated_sgprs().is_none_or(|allocated| {
+            granules(count, SGPR_GRANULE) == granules(allocated, SGPR_GRANULE)
+        })
     }
 
     /// The user SGPRs that the enable bits ask for.
@@ -293,7 +389,11 @@ impl Launch {
     }
 
     fn weighted_sum(&self, weight: impl Fn(&Field) -> u64) -> u64 {
-        let rows = self.rows().iter().filter(|field| weight(field) != 0 && self.has(field));
-        rows.map(|field| weight(field) * field.read(self.encode())).sum()
+        let rows = self
+            .rows()
+            .iter()
+            .filter(|field| weight(field) != 0 && self.has(field));
+        rows.map(|field| weight(field) * field.read(self.encode()))
+            .sum()
     }
 }

@@ -24,7 +24,12 @@ pub(crate) fn kernels_in<'n, 'a>(document: &'n Node<'a>) -> &'n [Node<'a>] {
 
 impl<'a> Metadata<'a> {
     pub(crate) fn of_notes(notes: &'a [Note<'_>]) -> Self {
-        Self::new(notes.iter().filter_map(|note| metadata::decode(note.schema()?, note.payload())).collect())
+        Self::new(
+            notes
+                .iter()
+                .filter_map(|note| metadata::decode(note.schema()?, note.payload()))
+                .collect(),
+        )
     }
 
     pub(crate) fn new(documents: Vec<Node<'a>>) -> Self {
@@ -32,17 +37,26 @@ impl<'a> Metadata<'a> {
         for (document_index, document) in documents.iter().enumerate() {
             for (index, kernel) in kernels_in(document).iter().enumerate() {
                 if let Some(symbol) = kernel.get(".symbol").and_then(Node::as_text) {
-                    by_symbol.entry(symbol.to_vec()).or_insert((document_index, index));
+                    by_symbol
+                        .entry(symbol.to_vec())
+                        .or_insert((document_index, index));
                 }
             }
         }
-        Self { documents, by_symbol }
+        Self {
+            documents,
+            by_symbol,
+        }
     }
 
     /// The entry that describes `kernel`.
     pub fn kernel(&self, kernel: &Kernel) -> Option<KernelMetadata<'_>> {
-        let &(document, index) = self.by_symbol.get(&[kernel.name(), DESCRIPTOR_SUFFIX].concat())?;
-        kernels_in(&self.documents[document]).get(index).map(KernelMetadata)
+        let &(document, index) = self
+            .by_symbol
+            .get(&[kernel.name(), DESCRIPTOR_SUFFIX].concat())?;
+        kernels_in(&self.documents[document])
+            .get(index)
+            .map(KernelMetadata)
     }
 }
 

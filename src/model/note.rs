@@ -46,7 +46,11 @@ impl Kind {
     }
 
     pub fn with(self, payload: Vec<u8>) -> Note<'static> {
-        Note { owner: self.0.as_bytes().into(), kind: self.1, payload: payload.into() }
+        Note {
+            owner: self.0.as_bytes().into(),
+            kind: self.1,
+            payload: payload.into(),
+        }
     }
 }
 
@@ -68,7 +72,10 @@ impl Note<'_> {
 
     /// What the owner and type stand for, in a few words.
     pub fn description(&self) -> &'static str {
-        DESCRIPTIONS.iter().find(|(kind, _)| self.is(*kind)).map_or("unknown", |(_, description)| description)
+        DESCRIPTIONS
+            .iter()
+            .find(|(kind, _)| self.is(*kind))
+            .map_or("unknown", |(_, description)| description)
     }
 
     pub(crate) fn is(&self, kind: Kind) -> bool {
@@ -83,7 +90,8 @@ impl Note<'_> {
         // Two forms share each of these types, and only their keys tell them apart.
         Some(match schema {
             Schema::V2
-                if self.payload.contains_str("Kernels") && !self.payload.contains_str("SymbolName") =>
+                if self.payload.contains_str("Kernels")
+                    && !self.payload.contains_str("SymbolName") =>
             {
                 Schema::CodeObject
             }
@@ -102,7 +110,11 @@ impl Note<'_> {
 
     /// The note as a section holds it.
     pub(crate) fn framed(&self) -> Vec<u8> {
-        let mut bytes = from_words([self.owner.len() as u32 + 1, self.payload.len() as u32, self.kind]);
+        let mut bytes = from_words([
+            self.owner.len() as u32 + 1,
+            self.payload.len() as u32,
+            self.kind,
+        ]);
         for part in [&[&self.owner[..], b"\0"].concat(), &self.payload[..]] {
             bytes.extend(part);
             bytes.resize(bytes.len().next_multiple_of(4), 0);
@@ -113,7 +125,8 @@ impl Note<'_> {
     /// The payload as 32-bit words, if it is a whole number of them.
     pub(crate) fn words(&self) -> Option<Vec<u32>> {
         let (words, rest) = self.payload.as_chunks();
-        rest.is_empty().then(|| words.iter().map(|word| u32::from_le_bytes(*word)).collect())
+        rest.is_empty()
+            .then(|| words.iter().map(|word| u32::from_le_bytes(*word)).collect())
     }
 }
 
@@ -130,7 +143,10 @@ pub(crate) struct Isa<'a> {
 
 impl<'a> Isa<'a> {
     pub fn decode(note: &'a Note<'_>) -> Option<Self> {
-        let (fixed, names) = note.payload.split_first_chunk::<16>().filter(|_| note.is(ISA))?;
+        let (fixed, names) = note
+            .payload
+            .split_first_chunk::<16>()
+            .filter(|_| note.is(ISA))?;
         let word = |index: usize| u32::from_le_bytes(fixed.as_chunks().0[index]);
         let mut names = names.split(|&byte| byte == 0);
         Some(Self {

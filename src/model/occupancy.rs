@@ -45,7 +45,10 @@ pub(crate) struct Unit {
 }
 
 pub(crate) fn waves_for_vgprs(vgprs: u64, block: u64, file: u64, most: u64) -> u64 {
-    let allocated = vgprs.max(1).checked_next_multiple_of(block).unwrap_or(u64::MAX);
+    let allocated = vgprs
+        .max(1)
+        .checked_next_multiple_of(block)
+        .unwrap_or(u64::MAX);
     (file / allocated).max(1).min(most)
 }
 
@@ -65,7 +68,11 @@ impl Unit {
     }
 
     pub fn simds(&self) -> u64 {
-        if self.processor.is_rdna() && !self.is_wgp && !self.processor.has(Feature::CuOnly) { 2 } else { 4 }
+        if self.processor.is_rdna() && !self.is_wgp && !self.processor.has(Feature::CuOnly) {
+            2
+        } else {
+            4
+        }
     }
 
     pub fn waves_for_vgprs(&self, vgprs: u64) -> u64 {
@@ -79,19 +86,31 @@ impl Unit {
     }
 
     pub fn waves_for_sgprs(&self, sgprs: u64) -> u64 {
-        waves_for_sgprs(sgprs, self.processor.generation(), self.processor.waves.into())
+        waves_for_sgprs(
+            sgprs,
+            self.processor.generation(),
+            self.processor.waves.into(),
+        )
     }
 
     /// The most waves per SIMD that work-groups of any size from `least` to `most` reach.
     pub fn waves_for_workgroups(&self, lds_bytes: u64, least: u64, most: u64) -> u64 {
         let slots = u64::from(self.processor.waves) * self.simds();
-        let by_lds = (u64::from(self.processor.lds_bytes) << u32::from(self.is_wgp)) / lds_bytes.max(1);
+        let by_lds =
+            (u64::from(self.processor.lds_bytes) << u32::from(self.is_wgp)) / lds_bytes.max(1);
         let barriers = 16 << u32::from(self.is_wgp);
         let waves_in = |size: u64| size.clamp(1, MAX_WORKGROUP_SIZE).div_ceil(self.wave_size());
-        let groups_of =
-            |waves: u64| by_lds.min(if waves == 1 { slots } else { (slots / waves).min(barriers) });
+        let groups_of = |waves: u64| {
+            by_lds.min(if waves == 1 {
+                slots
+            } else {
+                (slots / waves).min(barriers)
+            })
+        };
         let (small, large) = (waves_in(least), waves_in(most));
         let waves = (small * groups_of(small)).max(large * groups_of(large));
-        waves.div_ceil(self.simds()).clamp(1, self.processor.waves.into())
+        waves
+            .div_ceil(self.simds())
+            .clamp(1, self.processor.waves.into())
     }
 }

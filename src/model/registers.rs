@@ -25,7 +25,12 @@ pub(crate) fn granules(count: u64, granule: u64) -> u64 {
 }
 
 /// SGPRs at the top of the allocation. They overlap, so the largest that applies is the total.
-pub(crate) fn extra_sgprs(processor: &Processor, vcc: bool, flat_scratch: bool, xnack: bool) -> u64 {
+pub(crate) fn extra_sgprs(
+    processor: &Processor,
+    vcc: bool,
+    flat_scratch: bool,
+    xnack: bool,
+) -> u64 {
     let flat_scratch = flat_scratch || processor.has(Feature::ArchitectedFlatScratch);
     match processor.generation() {
         ..8 if flat_scratch => 4,
@@ -46,7 +51,12 @@ pub(crate) fn total_vgprs(processor: &Processor, agprs: u64, vgprs: u64) -> u64 
 
 impl Registers {
     pub fn extra_sgprs(&self, target: &Target) -> u64 {
-        extra_sgprs(target.processor, self.reserve_vcc, self.reserve_flat_scratch, target.may_xnack())
+        extra_sgprs(
+            target.processor,
+            self.reserve_vcc,
+            self.reserve_flat_scratch,
+            target.may_xnack(),
+        )
     }
 
     /// The highest `next_free_sgpr` that llvm-mc takes with these reservations.
@@ -74,11 +84,16 @@ impl Registers {
 
     /// The largest counts that fit an allocation, with the default reservations.
     pub fn filling(target: &Target, vgprs: u64, sgprs: u64) -> Self {
-        let mut registers =
-            Self { next_free_vgpr: vgprs, next_free_sgpr: 0, reserve_vcc: true, reserve_flat_scratch: true };
+        let mut registers = Self {
+            next_free_vgpr: vgprs,
+            next_free_sgpr: 0,
+            reserve_vcc: true,
+            reserve_flat_scratch: true,
+        };
         if !target.processor.is_rdna() {
-            registers.next_free_sgpr =
-                sgprs.saturating_sub(registers.extra_sgprs(target)).min(registers.most_sgprs(target));
+            registers.next_free_sgpr = sgprs
+                .saturating_sub(registers.extra_sgprs(target))
+                .min(registers.most_sgprs(target));
         }
         registers
     }

@@ -54,11 +54,19 @@ impl Launch {
     fn plain_counts(&self) -> (Option<u64>, Option<u64>) {
         if self.is_header() {
             let given = |field| Some(self.value(field)).filter(|count| *count > 0);
-            return (given(header::WORKITEM_VGPR_COUNT), given(header::WAVEFRONT_SGPR_COUNT));
+            return (
+                given(header::WORKITEM_VGPR_COUNT),
+                given(header::WAVEFRONT_SGPR_COUNT),
+            );
         }
         let declared = self.declared_registers();
         declared
-            .map(|counts| (counts.next_free_vgpr, counts.next_free_sgpr + counts.extra_sgprs(&self.target)))
+            .map(|counts| {
+                (
+                    counts.next_free_vgpr,
+                    counts.next_free_sgpr + counts.extra_sgprs(&self.target),
+                )
+            })
             .unzip()
     }
 }
@@ -66,8 +74,15 @@ impl Launch {
 impl KernelMetadata<'_> {
     /// The number of work-items that `.reqd_workgroup_size` fixes.
     pub(crate) fn required_workgroup_size(&self) -> Option<u64> {
-        let sizes = self.0.get(".reqd_workgroup_size")?.items().iter().map(Node::as_u64);
-        sizes.reduce(|a, b| a?.checked_mul(b?))?.filter(|size| *size > 0)
+        let sizes = self
+            .0
+            .get(".reqd_workgroup_size")?
+            .items()
+            .iter()
+            .map(Node::as_u64);
+        sizes
+            .reduce(|a, b| a?.checked_mul(b?))?
+            .filter(|size| *size > 0)
     }
 }
 
@@ -85,40 +100,60 @@ impl Resources {
             .flatten()
             .find(|count| launch.allocates_sgprs_for(*count));
         let all_vgprs = vector.unwrap_or_else(|| launch.allocated_vgprs());
-        let sgprs = scalar.or(launch.allocated_sgprs()).unwrap_or(processor.sgprs.into());
+        let sgprs = scalar
+            .or(launch.allocated_sgprs())
+            .unwrap_or(processor.sgprs.into());
         let (vgprs, agprs) = if processor.has(Feature::UnifiedVgprs) && !launch.is_header() {
             let agprs = said(".agpr_count")
                 .unwrap_or(all_vgprs.saturating_sub(launch.value(descriptor::ACCUM_OFFSET)));
-            (if agprs > 0 { launch.value(descriptor::ACCUM_OFFSET).min(all_vgprs) } else { all_vgprs }, agprs)
+            (
+                if agprs > 0 {
+                    launch.value(descriptor::ACCUM_OFFSET).min(all_vgprs)
+                } else {
+                    all_vgprs
+                },
+                agprs,
+            )
         } else {
             (all_vgprs, said(".agpr_count").unwrap_or(0))
         };
 
         let unit = launch.unit();
         let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
-        let largest = said(".max_flat_workgroup_size").filter(|size| *size > 0).unwrap_or(MAX_WORKGROUP_SIZE);
+        let largest = said(".max_flat_workgroup_size")
+            .filter(|size| *size > 0)
+            .unwrap_or(MAX_WORKGROUP_SIZE);
         let (least, most) = metadata
             .and_then(|kernel| kernel.required_workgroup_size())
             .map_or((1, largest), |size| (size, size));
         let limits = [
             (unit.waves_for_vgprs(all_vgprs), Limiter::Vgprs),
             (unit.waves_for_sgprs(sgprs), Limiter::Sgprs),
-            (unit.waves_for_workgroups(0, least, most), Limiter::WorkgroupSize),
-            (unit.waves_for_workgroups(lds_bytes, least, most), Limiter::Lds),
+            (
+                unit.waves_for_workgroups(0, least, most),
+                Limiter::WorkgroupSize,
+            ),
+            (
+                unit.waves_for_workgroups(lds_bytes, least, most),
+                Limiter::Lds,
+            ),
         ];
         let tightest = limits
             .into_iter()
             .filter(|(waves, _)| *waves < processor.waves.into())
             .min_by_key(|(waves, _)| *waves);
         let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
-        let kernarg_bytes = Some(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE)).filter(|size| *size > 0);
+        let kernarg_bytes =
+            Some(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE)).filter(|size| *size > 0);
         Self {
             vgprs: narrow(vgprs),
             agprs: narrow(agprs),
             sgprs: narrow(sgprs),
             lds_bytes,
             scratch_bytes: launch.shared(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE),
-            kernarg_bytes: kernarg_bytes.or_else(|| said(".kernarg_segment_size")).unwrap_or(0),
+            kernarg_bytes: kernarg_bytes
+                .or_else(|| said(".kernarg_segment_size"))
+                .unwrap_or(0),
             wave_size: narrow(unit.wave_size()),
             occupancy: tightest.map_or(processor.waves, |(waves, _)| narrow(waves)),
             max_occupancy: processor.waves,

@@ -30,7 +30,10 @@ impl Printer {
             }
             return self.header(&kernel.launch);
         }
-        writeln!(self.out, "\t.type\t{name},@function\n{name}:\n\t.rodata\n\t.p2align\t6")?;
+        writeln!(
+            self.out,
+            "\t.type\t{name},@function\n{name}:\n\t.rodata\n\t.p2align\t6"
+        )?;
         let Some(settings) = self.settings(&kernel.launch) else {
             let symbol = literal::symbol(&[&claimed, DESCRIPTOR_SUFFIX].concat());
             if kernel.is_global {
@@ -69,7 +72,12 @@ impl Printer {
         for field in fields {
             let bits = launch.value(field);
             if !self.is_compact || bits != target.default_of(field, release) {
-                writeln!(self.out, "\t\t{} = {}", field.name_in(release), field.number(bits))?;
+                writeln!(
+                    self.out,
+                    "\t\t{} = {}",
+                    field.name_in(release),
+                    field.number(bits)
+                )?;
             }
         }
         writeln!(self.out, "\t.end_amd_kernel_code_t")
@@ -84,18 +92,27 @@ impl Printer {
                 .encode(&self.setup.target, self.setup.release)
                 .is_ok_and(|again| again.encode() == wanted.encode())
         };
-        let candidates = [launch.declared_registers(), Some(launch.filling_registers())];
-        let with_registers =
-            candidates.into_iter().flatten().map(|registers| launch.register_settings(Some(registers)));
+        let candidates = [
+            launch.declared_registers(),
+            Some(launch.filling_registers()),
+        ];
+        let with_registers = candidates
+            .into_iter()
+            .flatten()
+            .map(|registers| launch.register_settings(Some(registers)));
         // Leaving the wave size out can change the granule, so there is a try with it kept.
         let tries = with_registers.flat_map(|given| {
-            [false, true].map(|keeps_wave_size| self.complete(given.clone(), launch, keeps_wave_size))
+            [false, true]
+                .map(|keeps_wave_size| self.complete(given.clone(), launch, keeps_wave_size))
         });
         tries.into_iter().find(is_exact)
     }
 
     fn complete(&self, mut settings: Settings, launch: &Launch, keeps_wave_size: bool) -> Settings {
-        for field in descriptor::FIELDS.iter().filter(|field| field.is_settable() && launch.has(field)) {
+        for field in descriptor::FIELDS
+            .iter()
+            .filter(|field| field.is_settable() && launch.has(field))
+        {
             let value = settings.get(field).unwrap_or_else(|| launch.value(field));
             let is_printed = self.is_printed(field, value, launch)
                 || (keeps_wave_size && field == descriptor::WAVEFRONT_SIZE32);
@@ -117,7 +134,8 @@ impl Printer {
         }
         let llvm_omits = match field {
             _ if field == descriptor::RESERVE_XNACK_MASK => {
-                !target.processor.has(crate::spec::Feature::Xnack) || target.processor.generation() >= 12
+                !target.processor.has(crate::spec::Feature::Xnack)
+                    || target.processor.generation() >= 12
             }
             _ if field == descriptor::USES_DYNAMIC_STACK => {
                 target.version < 5 && release.has(Behaviour::DynamicStackPrintedFromV5)

@@ -59,14 +59,21 @@ impl CodeObject<'_> {
 impl Printer {
     fn object(&mut self, object: &CodeObject<'_>) -> fmt::Result {
         self.preamble(object)?;
-        let leading = object.notes.iter().take_while(|note| note.is(VERSION) || note.is(ISA)).count();
+        let leading = object
+            .notes
+            .iter()
+            .take_while(|note| note.is(VERSION) || note.is(ISA))
+            .count();
         for note in &object.notes[..leading] {
             self.note(note, false)?;
         }
         for kernel in &object.kernels {
             self.kernel(kernel)?;
         }
-        object.lds_variables.iter().try_for_each(|variable| self.lds_variable(variable))?;
+        object
+            .lds_variables
+            .iter()
+            .try_for_each(|variable| self.lds_variable(variable))?;
         for (index, note) in object.notes.iter().enumerate().skip(leading) {
             self.out.push('\n');
             self.note(note, index + 1 == object.notes.len())?;
@@ -75,11 +82,23 @@ impl Printer {
     }
 
     /// One that llvm-mc would refuse becomes a comment.
-    fn lds_variable(&mut self, &LdsVariable { ref name, size, alignment }: &LdsVariable) -> fmt::Result {
-        let is_sound =
-            size <= self.setup.most_lds_bytes() && alignment.is_power_of_two() && alignment < 1 << 31;
+    fn lds_variable(
+        &mut self,
+        &LdsVariable {
+            ref name,
+            size,
+            alignment,
+        }: &LdsVariable,
+    ) -> fmt::Result {
+        let is_sound = size <= self.setup.most_lds_bytes()
+            && alignment.is_power_of_two()
+            && alignment < 1 << 31;
         let name = literal::symbol(&self.claim_name(name, &[b""]));
-        writeln!(self.out, "\t{}.amdgpu_lds {name}, {size}, {alignment}", if is_sound { "" } else { "; " })
+        writeln!(
+            self.out,
+            "\t{}.amdgpu_lds {name}, {size}, {alignment}",
+            if is_sound { "" } else { "; " }
+        )
     }
 
     fn preamble(&mut self, object: &CodeObject<'_>) -> fmt::Result {
@@ -100,7 +119,9 @@ impl Printer {
         {
             writeln!(self.out, "\t.amdgcn_target \"{text}\"")?;
         }
-        if is_modern && target.version >= 4 && self.has(|action| matches!(action, Action::CodeObjectVersion))
+        if is_modern
+            && target.version >= 4
+            && self.has(|action| matches!(action, Action::CodeObjectVersion))
         {
             writeln!(self.out, "\t.amdhsa_code_object_version {}", target.version)?;
         }

@@ -10,10 +10,12 @@ use crate::spec::{Action, Directive, Schema};
 impl Printer {
     /// PAL directives put their note last, so they can stand only for the last one.
     pub(super) fn note(&mut self, note: &Note<'_>, is_last: bool) -> fmt::Result {
-        let directive =
-            (self.version_note(note).or_else(|| self.isa_note(note)).or_else(|| self.isa_name_note(note)))
-                .or_else(|| self.pal_registers(note).filter(|_| is_last))
-                .or_else(|| self.metadata_block(note, is_last));
+        let directive = (self
+            .version_note(note)
+            .or_else(|| self.isa_note(note))
+            .or_else(|| self.isa_name_note(note)))
+        .or_else(|| self.pal_registers(note).filter(|_| is_last))
+        .or_else(|| self.metadata_block(note, is_last));
         match directive {
             Some(text) => writeln!(self.out, "\t{text}"),
             None => self.raw_note(note),
@@ -27,44 +29,56 @@ impl Printer {
     }
 
     fn isa_note(&self, note: &Note<'_>) -> Option<String> {
-        let isa = Isa::decode(note).filter(|_| self.has(|action| matches!(action, Action::IsaNote)))?;
-        let is_exact =
-            isa.encode() == *note && self.setup.target.v2_isa(isa.version, self.setup.release) == isa.version;
+        let isa =
+            Isa::decode(note).filter(|_| self.has(|action| matches!(action, Action::IsaNote)))?;
+        let is_exact = isa.encode() == *note
+            && self.setup.target.v2_isa(isa.version, self.setup.release) == isa.version;
         let ([major, minor, stepping], vendor, architecture) =
             (isa.version, plain(isa.vendor)?, plain(isa.architecture)?);
         is_exact.then(|| {
-            format!(".hsa_code_object_isa {major},{minor},{stepping},\"{vendor}\",\"{architecture}\"")
+            format!(
+                ".hsa_code_object_isa {major},{minor},{stepping},\"{vendor}\",\"{architecture}\""
+            )
         })
     }
 
     fn isa_name_note(&self, note: &Note<'_>) -> Option<String> {
         let applies = note.is(ISA_NAME) && self.has(|action| matches!(action, Action::IsaNameNote));
-        let name = self.setup.target_string().filter(|name| applies && name.as_bytes() == note.payload())?;
+        let name = self
+            .setup
+            .target_string()
+            .filter(|name| applies && name.as_bytes() == note.payload())?;
         Some(format!(".amd_amdgpu_isa \"{name}\""))
     }
 
     fn pal_registers(&self, note: &Note<'_>) -> Option<String> {
-        let applies = note.is(PAL_REGISTERS) && self.has(|action| matches!(action, Action::PalRegisters));
+        let applies =
+            note.is(PAL_REGISTERS) && self.has(|action| matches!(action, Action::PalRegisters));
         let words = applies.then(|| note.words())??;
-        let is_exact =
-            !words.is_empty() && words.len() % 2 == 0 && words.iter().step_by(2).is_sorted_by(|a, b| a < b);
+        let is_exact = !words.is_empty()
+            && words.len() % 2 == 0
+            && words.iter().step_by(2).is_sorted_by(|a, b| a < b);
         let words: Vec<String> = words.iter().map(|word| format!("{word:#x}")).collect();
         is_exact.then(|| format!(".amd_amdgpu_pal_metadata {}", words.join(",")))
     }
 
     fn metadata_block(&self, note: &Note<'_>, is_last: bool) -> Option<String> {
-        let schema = note.schema().filter(|schema| is_last || *schema != Schema::Pal)?;
+        let schema = note
+            .schema()
+            .filter(|schema| is_last || *schema != Schema::Pal)?;
         let directive = Directive::for_metadata(schema);
         let is_accepted = !self.setup.is_strict || directive.releases.contains(self.setup.release);
         let applies = is_accepted && self.setup.target.takes(directive);
-        let yaml = applies.then(|| metadata::print(schema, note.payload(), self.setup.release))??;
+        let yaml =
+            applies.then(|| metadata::print(schema, note.payload(), self.setup.release))??;
         Some(format!("{}\n{yaml}\t{}", directive.name, directive.closer))
     }
 }
 
 /// These directives read no escapes, so only text that needs none can be written.
 fn plain(text: &[u8]) -> Option<&str> {
-    std::str::from_utf8(text)
-        .ok()
-        .filter(|text| text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte)))
+    std::str::from_utf8(text).ok().filter(|text| {
+        text.bytes()
+            .all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte))
+    })
 }

@@ -15,18 +15,38 @@ impl Printer {
             "\t; As data, because no directives of LLVM {} give these bytes.",
             self.setup.release
         )?;
-        let mut rows: Vec<&'static Field> =
-            launch.rows().iter().filter(|field| field.is_stored() && launch.has(field)).collect();
+        let mut rows: Vec<&'static Field> = launch
+            .rows()
+            .iter()
+            .filter(|field| field.is_stored() && launch.has(field))
+            .collect();
         rows.sort_by_key(|field| field.first_bit);
         let mut unowned = launch.encode().to_vec();
         rows.iter().for_each(|field| field.write(&mut unowned, 0));
 
         let relocated = descriptor::KERNEL_CODE_ENTRY_BYTE_OFFSET.bytes();
-        let words = launch.encode().as_chunks().0.iter().zip(unowned.as_chunks().0);
+        let words = launch
+            .encode()
+            .as_chunks()
+            .0
+            .iter()
+            .zip(unowned.as_chunks().0);
         for (offset, (word, unowned)) in (0..).step_by(4).zip(words) {
-            for field in rows.iter().filter(|field| field.first_bit / 32 == offset / 4) {
-                let remark = if field.kind == Kind::Unnamed { " (no directive)" } else { "" };
-                writeln!(self.out, "\t; {} = {}{remark}", field.name, field.number(launch.value(field)))?;
+            for field in rows
+                .iter()
+                .filter(|field| field.first_bit / 32 == offset / 4)
+            {
+                let remark = if field.kind == Kind::Unnamed {
+                    " (no directive)"
+                } else {
+                    ""
+                };
+                writeln!(
+                    self.out,
+                    "\t; {} = {}{remark}",
+                    field.name,
+                    field.number(launch.value(field))
+                )?;
             }
             self.unowned_bits(launch, offset, u32::from_le_bytes(*unowned))?;
             match entry.filter(|_| relocated.contains(&offset)) {
@@ -43,9 +63,12 @@ impl Printer {
         while bits != 0 {
             let first = 8 * offset + bits.trailing_zeros() as usize;
             let holds = |field: &&Field| {
-                field.kind != Kind::Input && (field.first_bit..field.first_bit + field.width).contains(&first)
+                field.kind != Kind::Input
+                    && (field.first_bit..field.first_bit + field.width).contains(&first)
             };
-            let Some(field) = launch.rows().iter().find(holds) else { break };
+            let Some(field) = launch.rows().iter().find(holds) else {
+                break;
+            };
             let low = field.first_bit.saturating_sub(8 * offset);
             let high = (field.first_bit + field.width - 1 - 8 * offset).min(31);
             let mask = u32::MAX >> (31 - high) & u32::MAX << low;
@@ -65,15 +88,33 @@ impl Printer {
     }
 
     pub(super) fn raw_note(&mut self, note: &Note<'_>) -> fmt::Result {
-        let flags = if self.setup.target.os == Os::Amdhsa { "a" } else { "" };
+        let flags = if self.setup.target.os == Os::Amdhsa {
+            "a"
+        } else {
+            ""
+        };
         writeln!(
             self.out,
             "\t.pushsection .note,\"{flags}\",@note ; {}, as data\n\t.p2align\t2",
             note.description()
         )?;
-        writeln!(self.out, "\t.long\t{}, {}, {}", note.owner.len() + 1, note.payload.len(), note.kind)?;
-        writeln!(self.out, "\t.asciz\t{}\n\t.p2align\t2", literal::quoted(&note.owner))?;
-        for line in note.payload.split_inclusive(|&byte| byte == b'\n').flat_map(|line| line.chunks(96)) {
+        writeln!(
+            self.out,
+            "\t.long\t{}, {}, {}",
+            note.owner.len() + 1,
+            note.payload.len(),
+            note.kind
+        )?;
+        writeln!(
+            self.out,
+            "\t.asciz\t{}\n\t.p2align\t2",
+            literal::quoted(&note.owner)
+        )?;
+        for line in note
+            .payload
+            .split_inclusive(|&byte| byte == b'\n')
+            .flat_map(|line| line.chunks(96))
+        {
             writeln!(self.out, "\t.ascii\t{}", literal::quoted(line))?;
         }
         writeln!(self.out, "\t.p2align\t2\n\t.popsection")

@@ -29,27 +29,38 @@ pub(crate) struct Directive {
 impl Directive {
     pub fn find(word: &[u8]) -> Option<&'static Self> {
         static BY_NAME: LazyLock<FxHashMap<&[u8], &Directive>> = LazyLock::new(|| {
-            DIRECTIVES.iter().flat_map(|row| row.names().map(move |name| (name.as_bytes(), row))).collect()
+            DIRECTIVES
+                .iter()
+                .flat_map(|row| row.names().map(move |name| (name.as_bytes(), row)))
+                .collect()
         });
         if !word.starts_with(b".") {
             return None;
         }
         BY_NAME.get(word).copied().or_else(|| {
-            let family = &word[..word.iter().position(|&byte| byte == b'_').map_or(0, |at| at + 1)];
-            let row =
-                BY_NAME.get(&*word.to_ascii_lowercase()).or_else(|| BY_NAME.get(&*[family, b"*"].concat()));
+            let family = &word[..word
+                .iter()
+                .position(|&byte| byte == b'_')
+                .map_or(0, |at| at + 1)];
+            let row = BY_NAME
+                .get(&*word.to_ascii_lowercase())
+                .or_else(|| BY_NAME.get(&*[family, b"*"].concat()));
             row.copied().filter(|row| !row.exact_case)
         })
     }
 
     /// The directive whose block `word` ends, if it is one of the AMDGPU `.end_` directives.
     pub fn closed_by(word: &[u8]) -> Option<&'static Self> {
-        word.starts_with(b".end_").then(|| DIRECTIVES.iter().find(|row| row.closer.as_bytes() == word))?
+        word.starts_with(b".end_")
+            .then(|| DIRECTIVES.iter().find(|row| row.closer.as_bytes() == word))?
     }
 
     /// The first row whose action `is_wanted`. The callers ask only for rows that exist.
     pub fn with_action(is_wanted: impl Fn(Action) -> bool) -> &'static Self {
-        DIRECTIVES.iter().find(|row| is_wanted(row.action)).unwrap_or(&DIRECTIVES[0])
+        DIRECTIVES
+            .iter()
+            .find(|row| is_wanted(row.action))
+            .unwrap_or(&DIRECTIVES[0])
     }
 
     pub fn for_metadata(schema: Schema) -> &'static Self {
@@ -107,7 +118,8 @@ impl Predefined {
 /// Whether a word can be an instruction. Which instructions exist is not kdasm's business.
 pub(crate) fn is_mnemonic(word: &[u8]) -> bool {
     let starts_with = |prefix: &&str| {
-        word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+        word.get(..prefix.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
     };
     MNEMONIC_PREFIXES.iter().any(starts_with)
 }

@@ -78,8 +78,13 @@ pub(super) type Names = FxHashMap<&'static [u8], &'static Field>;
 impl Field {
     pub(super) fn by_name(fields: &'static [Self]) -> Names {
         // Backwards, so that of two rows with one name the first stays.
-        let named = fields.iter().rev().filter(|field| field.kind != Kind::Reserved);
-        named.flat_map(|field| field.names().map(move |name| (name.as_bytes(), field))).collect()
+        let named = fields
+            .iter()
+            .rev()
+            .filter(|field| field.kind != Kind::Reserved);
+        named
+            .flat_map(|field| field.names().map(move |name| (name.as_bytes(), field)))
+            .collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -88,7 +93,9 @@ impl Field {
 
     /// The name that a release prints.
     pub fn name_in(&self, release: Release) -> &'static str {
-        self.old_name.filter(|_| !release.has(Behaviour::CurrentFieldNames)).unwrap_or(self.name)
+        self.old_name
+            .filter(|_| !release.has(Behaviour::CurrentFieldNames))
+            .unwrap_or(self.name)
     }
 
     /// Whether source can name it.
@@ -107,14 +114,21 @@ impl Field {
 
     /// The processors that have it, for a message: `gfx10 and later`, or a list of names.
     pub fn processors_in_words(&self) -> String {
-        let having: Vec<&Processor> = PROCESSORS.iter().filter(|processor| self.is_on(processor)).collect();
+        let having: Vec<&Processor> = PROCESSORS
+            .iter()
+            .filter(|processor| self.is_on(processor))
+            .collect();
         match self.condition.split_whitespace().collect::<Vec<_>>()[..] {
             [] => "every processor".to_owned(),
-            [range] if range.starts_with("gfx") => range.replace('+', " and later").replace('-', " to gfx"),
+            [range] if range.starts_with("gfx") => {
+                range.replace('+', " and later").replace('-', " to gfx")
+            }
             _ if having.len() <= 12 => listed(having.iter().map(|processor| processor.name)),
             _ => format!(
                 "processors with {}",
-                self.condition.replace('!', "no ").replace("+ ", " and later, ")
+                self.condition
+                    .replace('!', "no ")
+                    .replace("+ ", " and later, ")
             ),
         }
     }
@@ -145,7 +159,9 @@ impl Field {
     /// `block` is a whole header or descriptor, and the field has at most 64 bits.
     pub fn read(&self, block: &[u8]) -> u64 {
         let (window, shift) = self.window(block.len());
-        block[window..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes) >> shift & self.mask())
+        block[window..]
+            .first_chunk()
+            .map_or(0, |bytes| u64::from_le_bytes(*bytes) >> shift & self.mask())
     }
 
     /// Stores the low bits of `value`.
@@ -166,7 +182,11 @@ impl Field {
     /// Stored bits as the number that they stand for.
     pub fn number(&self, bits: u64) -> i128 {
         let unused = 64 - self.width.clamp(1, 64);
-        if self.signed { i128::from((bits << unused) as i64 >> unused) } else { i128::from(bits) }
+        if self.signed {
+            i128::from((bits << unused) as i64 >> unused)
+        } else {
+            i128::from(bits)
+        }
     }
 }
 

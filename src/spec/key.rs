@@ -38,9 +38,17 @@ pub(crate) enum Content {
     String,
     Strings,
     Bool,
-    Integer { most: u64 },
-    Integers { length: Option<usize> },
-    Enumeration { choices: &'static [Choice], free_in_v2: bool, free_from_v3: bool },
+    Integer {
+        most: u64,
+    },
+    Integers {
+        length: Option<usize>,
+    },
+    Enumeration {
+        choices: &'static [Choice],
+        free_in_v2: bool,
+        free_from_v3: bool,
+    },
     Map(Level),
     Maps(Level),
 }
@@ -54,18 +62,28 @@ impl Key {
     /// The keys that a map at this level can hold, with their names in one form of metadata.
     pub fn at(level: Level, schema: Schema) -> impl Iterator<Item = (&'static str, &'static Self)> {
         type Named = Vec<(&'static str, &'static Key)>;
-        static KNOWN: [[OnceLock<Named>; Level::DebugProps as usize + 1]; Schema::Pal as usize + 1] =
-            [const { [const { OnceLock::new() }; _] }; _];
+        static KNOWN: [[OnceLock<Named>; Level::DebugProps as usize + 1];
+            Schema::Pal as usize + 1] = [const { [const { OnceLock::new() }; _] }; _];
         let is_flat = matches!(schema, Schema::Modern | Schema::Runtime) && level == Level::Kernel;
         let belongs = move |key: &&Self| {
             key.level == level || (is_flat && matches!(key.level, Level::Attrs | Level::CodeProps))
         };
-        let named = || KEYS.iter().filter(belongs).filter_map(|key| Some((key.name(schema)?, key))).collect();
-        KNOWN[schema as usize][level as usize].get_or_init(named).iter().copied()
+        let named = || {
+            KEYS.iter()
+                .filter(belongs)
+                .filter_map(|key| Some((key.name(schema)?, key)))
+                .collect()
+        };
+        KNOWN[schema as usize][level as usize]
+            .get_or_init(named)
+            .iter()
+            .copied()
     }
 
     pub fn find(level: Level, schema: Schema, name: &[u8]) -> Option<&'static Self> {
-        Self::at(level, schema).find(|(known, _)| known.as_bytes() == name).map(|(_, key)| key)
+        Self::at(level, schema)
+            .find(|(known, _)| known.as_bytes() == name)
+            .map(|(_, key)| key)
     }
 
     fn name(&self, schema: Schema) -> Option<&'static str> {

@@ -7,8 +7,8 @@ mod processor;
 mod release;
 
 pub(crate) use directive::{
-    Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Meaning, Os, PREDEFINED, Predefined,
-    RegisterFile, Repeat, Schema, Shape, Test, is_mnemonic,
+    Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Meaning, Os, PREDEFINED,
+    Predefined, RegisterFile, Repeat, Schema, Shape, Test, is_mnemonic,
 };
 pub(crate) use field::{Field, Kind, Port, Preset};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};
@@ -54,11 +54,17 @@ pub(crate) mod descriptor {
 
     /// `field` and the rows after it that give the same name other bits on other processors.
     pub(crate) fn variants(field: &'static Field) -> impl Iterator<Item = &'static Field> {
-        FIELDS[field.index..].iter().take_while(|other| other.name == field.name)
+        FIELDS[field.index..]
+            .iter()
+            .take_while(|other| other.name == field.name)
     }
 
     /// The row that `field` is on this processor, if the processor has it at all.
     pub(crate) fn on(field: &'static Field, processor: &Processor) -> Option<&'static Field> {
-        if field.is_on(processor) { Some(field) } else { variants(field).find(|row| row.is_on(processor)) }
+        if field.is_on(processor) {
+            Some(field)
+        } else {
+            variants(field).find(|row| row.is_on(processor))
+        }
     }
 }

@@ -34,23 +34,30 @@ pub(crate) enum V2Support {
 
 impl Processor {
     pub fn find(name: &str) -> Option<&'static Self> {
-        PROCESSORS.iter().find(|processor| processor.name == name || processor.aliases.contains(&name))
+        PROCESSORS
+            .iter()
+            .find(|processor| processor.name == name || processor.aliases.contains(&name))
     }
 
     pub fn all_names() -> impl Iterator<Item = &'static str> {
-        PROCESSORS.iter().flat_map(|processor| processor.aliases.iter().copied().chain([processor.name]))
+        PROCESSORS
+            .iter()
+            .flat_map(|processor| processor.aliases.iter().copied().chain([processor.name]))
     }
 
     /// The processor that a v2 note's ISA version stands for, and whether that says XNACK is on.
     pub fn from_v2_isa(isa: [u32; 3]) -> Option<(&'static Self, Option<bool>)> {
-        PROCESSORS.iter().filter(|processor| !processor.is_generic()).find_map(|processor| {
-            let shows_xnack = processor.xnack_stepping.is_some();
-            match (processor.isa == isa, processor.xnack_isa() == isa) {
-                (true, _) => Some((processor, shows_xnack.then_some(false))),
-                (false, true) => Some((processor, Some(true))),
-                (false, false) => None,
-            }
-        })
+        PROCESSORS
+            .iter()
+            .filter(|processor| !processor.is_generic())
+            .find_map(|processor| {
+                let shows_xnack = processor.xnack_stepping.is_some();
+                match (processor.isa == isa, processor.xnack_isa() == isa) {
+                    (true, _) => Some((processor, shows_xnack.then_some(false))),
+                    (false, true) => Some((processor, Some(true))),
+                    (false, false) => None,
+                }
+            })
     }
 
     /// The ISA version of v2 notes, unless XNACK is off.
@@ -70,7 +77,11 @@ impl Processor {
 
     /// The name and meaning of each feature that it has.
     pub fn features(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        FEATURES.iter().enumerate().filter(|(bit, _)| self.features >> bit & 1 == 1).map(|(_, row)| *row)
+        FEATURES
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| self.features >> bit & 1 == 1)
+            .map(|(_, row)| *row)
     }
 
     pub fn is_generic(&self) -> bool {

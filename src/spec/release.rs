@@ -36,7 +36,10 @@ impl Release {
 
     /// The code object version that this release's llvm-mc writes by default.
     pub(crate) fn default_version(self) -> u8 {
-        VERSIONS.iter().rfind(|version| version.default_since <= self).map_or(2, |version| version.number)
+        VERSIONS
+            .iter()
+            .rfind(|version| version.default_since <= self)
+            .map_or(2, |version| version.number)
     }
 }
 
@@ -55,7 +58,13 @@ impl FromStr for Release {
             text.strip_prefix(NAMES[usize::from(release.0)])
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        let unknown = || Error::new(format!("kdasm knows LLVM {} to {}", Self::FIRST, Self::LATEST));
+        let unknown = || {
+            Error::new(format!(
+                "kdasm knows LLVM {} to {}",
+                Self::FIRST,
+                Self::LATEST
+            ))
+        };
         Self::all().find(is_named).ok_or_else(unknown)
     }
 }

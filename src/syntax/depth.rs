@@ -20,7 +20,14 @@ pub(super) struct Depth {
 impl Default for Depth {
     fn default() -> Self {
         let open = [(0, 0); limits::EXPRESSION_NESTING.most + 1];
-        Self { open, brackets: 0, binary: 0, unary: 0, follows_operand: false, total: 0 }
+        Self {
+            open,
+            brackets: 0,
+            binary: 0,
+            unary: 0,
+            follows_operand: false,
+            total: 0,
+        }
     }
 }
 
@@ -39,7 +46,9 @@ impl Depth {
                 self.total -= 1 + usize::from(binary + unary);
                 (self.binary, self.unary) = (binary, 0);
             }
-            _ if token == Token::Comma => (self.binary, self.unary) = (u8::from(self.brackets > 0), 0),
+            _ if token == Token::Comma => {
+                (self.binary, self.unary) = (u8::from(self.brackets > 0), 0)
+            }
             _ if !token.is_operator() => self.unary = 0,
             _ if self.follows_operand => self.binary = PRECEDENCE_LEVELS.min(self.binary + 1),
             _ => self.unary += 1,

@@ -58,7 +58,10 @@ impl Unary {
 impl Binary {
     pub fn is_comparison(self) -> bool {
         use Binary::*;
-        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+        matches!(
+            self,
+            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+        )
     }
 
     /// `None` on division by zero. A comparison that holds is -1, and `>>` shifts in zeros.

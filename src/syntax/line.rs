@@ -45,7 +45,14 @@ impl Line {
         match (text.get(end), &text[first..end]) {
             (Some(b'\n'), code) if !matches!(code, [b'#', ..] | [.., b' ' | b'\t']) => {
                 let code = Extent::new(first, end);
-                Self { start, code, comment: end, end, next: end + 1, is_unterminated: false }
+                Self {
+                    start,
+                    code,
+                    comment: end,
+                    end,
+                    next: end + 1,
+                    is_unterminated: false,
+                }
             }
             _ => Self::of_any_kind(text, start),
         }
@@ -61,7 +68,12 @@ impl Line {
                 break at;
             }
             let stop = end_of_code(text, at);
-            let end = stop - text[at..stop].iter().rev().take_while(|&&byte| is_blank(byte)).count();
+            let end = stop
+                - text[at..stop]
+                    .iter()
+                    .rev()
+                    .take_while(|&&byte| is_blank(byte))
+                    .count();
             if end > at {
                 code = Extent::new(if code.is_empty() { at } else { code.start() }, end);
             }
@@ -74,12 +86,22 @@ impl Line {
         };
         let end = match text.get(comment) {
             None | Some(b'\n' | b'\r') => comment,
-            _ => {
-                memchr::memchr2(b'\n', b'\r', &text[comment..]).map_or(text.len(), |length| comment + length)
-            }
+            _ => memchr::memchr2(b'\n', b'\r', &text[comment..])
+                .map_or(text.len(), |length| comment + length),
         };
-        let next = if text[end..].starts_with(b"\r\n") { end + 2 } else { text.len().min(end + 1) };
-        Self { start, code, comment, end, next, is_unterminated }
+        let next = if text[end..].starts_with(b"\r\n") {
+            end + 2
+        } else {
+            text.len().min(end + 1)
+        };
+        Self {
+            start,
+            code,
+            comment,
+            end,
+            next,
+            is_unterminated,
+        }
     }
 
     /// The blanks that the line starts with.
@@ -119,7 +141,8 @@ fn end_of_code(text: &[u8], mut at: usize) -> usize {
 /// The next byte that can end the code or open a quote.
 #[inline]
 fn next_special(text: &[u8], from: usize) -> usize {
-    let is_special = |b| (b == b'\n') | (b == b'\r') | (b == b';') | (b == b'/') | (b == b'"') | (b == b'\'');
+    let is_special =
+        |b| (b == b'\n') | (b == b'\r') | (b == b';') | (b == b'/') | (b == b'"') | (b == b'\'');
     from + length_before(&text[from..], is_special)
 }
 

@@ -8,11 +8,16 @@ pub(crate) type Invalid = &'static str;
 /// The value of a number token. A float stands for the bits of its double.
 pub(crate) fn number(spelling: &[u8]) -> Result<i64, Invalid> {
     match spelling {
-        [b'\'', b'\\', escaped, b'\''] => Ok(control_character(*escaped).unwrap_or(*escaped).into()),
+        [b'\'', b'\\', escaped, b'\''] => {
+            Ok(control_character(*escaped).unwrap_or(*escaped).into())
+        }
         [b'\'', character, b'\''] => Ok((*character as i8).into()),
         _ => integer(spelling).or_else(|invalid| {
             let is_float = spelling.iter().any(|byte| b".eEpP".contains(byte));
-            float(spelling).filter(|_| is_float).map(|float| float.to_bits() as i64).ok_or(invalid)
+            float(spelling)
+                .filter(|_| is_float)
+                .map(|float| float.to_bits() as i64)
+                .ok_or(invalid)
         }),
     }
 }
@@ -24,18 +29,28 @@ pub(crate) fn integer(spelling: &[u8]) -> Result<i64, Invalid> {
         && spelling.len() <= 18
         && spelling.iter().all(u8::is_ascii_digit)
     {
-        return Ok(spelling.iter().fold(0, |value, digit| 10 * value + i64::from(digit - b'0')));
+        return Ok(spelling
+            .iter()
+            .fold(0, |value, digit| 10 * value + i64::from(digit - b'0')));
     }
     integer_in_any_radix(spelling)
 }
 
 fn integer_in_any_radix(spelling: &[u8]) -> Result<i64, Invalid> {
-    let suffix =
-        spelling.iter().rev().take(3).take_while(|byte| matches!(byte, b'u' | b'U' | b'l' | b'L')).count();
+    let suffix = spelling
+        .iter()
+        .rev()
+        .take(3)
+        .take_while(|byte| matches!(byte, b'u' | b'U' | b'l' | b'L'))
+        .count();
     let (digits, radix, invalid) = match &spelling[..spelling.len() - suffix] {
         [b'0', b'x' | b'X', digits @ ..] => (digits, 16, "not a hexadecimal number"),
         [b'0', b'b' | b'B', digits @ ..] => (digits, 2, "not a binary number"),
-        digits @ [b'0', _, ..] => (digits, 8, "not an octal number, which its leading 0 makes it"),
+        digits @ [b'0', _, ..] => (
+            digits,
+            8,
+            "not an octal number, which its leading 0 makes it",
+        ),
         digits => (digits, 10, "not a number"),
     };
     if digits.is_empty() {
@@ -54,15 +69,24 @@ fn integer_in_any_radix(spelling: &[u8]) -> Result<i64, Invalid> {
 /// A decimal or hexadecimal float, `inf` or `nan`, with an optional sign.
 pub(crate) fn float(spelling: &[u8]) -> Option<f64> {
     let text = std::str::from_utf8(spelling).ok()?;
-    let (sign, unsigned) =
-        text.strip_prefix('-').map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |rest| (-1.0, rest));
-    let Some(hexadecimal) = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X")) else {
+    let (sign, unsigned) = text
+        .strip_prefix('-')
+        .map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |rest| {
+            (-1.0, rest)
+        });
+    let Some(hexadecimal) = unsigned
+        .strip_prefix("0x")
+        .or_else(|| unsigned.strip_prefix("0X"))
+    else {
         return text.parse().ok();
     };
     let (mantissa, exponent) = hexadecimal.split_once(['p', 'P'])?;
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
-    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(4 * fraction.len().min(1024) as i32);
+    let exponent = exponent
+        .parse::<i32>()
+        .ok()?
+        .saturating_sub(4 * fraction.len().min(1024) as i32);
     // In two halves, so that neither factor underflows before the product does.
     Some(sign * digits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
 }
@@ -74,7 +98,10 @@ pub(crate) fn is_label_reference(spelling: &[u8]) -> bool {
 
 /// A string token's text between the quotes, with its escapes as written.
 pub(crate) fn contents(spelling: &[u8]) -> &[u8] {
-    spelling.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(spelling)
+    spelling
+        .strip_prefix(b"\"")
+        .and_then(|rest| rest.strip_suffix(b"\""))
+        .unwrap_or(spelling)
 }
 
 /// The bytes that a string token stands for.
@@ -95,7 +122,10 @@ pub(crate) fn string(spelling: &[u8]) -> Result<Vec<u8>, Invalid> {
 /// The byte that the text after a backslash stands for, and how much of the text that takes.
 fn escape(text: &[u8]) -> Option<(u8, usize)> {
     let digits = |text: &[u8], radix: u32, most: usize| {
-        let digits = text.iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix));
+        let digits = text
+            .iter()
+            .take(most)
+            .map_while(|&digit| char::from(digit).to_digit(radix));
         digits.fold((0u32, 0), |(value, length), digit| {
             (value.wrapping_mul(radix).wrapping_add(digit), length + 1)
         })
@@ -115,7 +145,10 @@ fn escape(text: &[u8]) -> Option<(u8, usize)> {
 }
 
 fn control_character(letter: u8) -> Option<u8> {
-    b"bfnrt".iter().position(|&known| known == letter).map(|index| b"\x08\x0c\n\r\t"[index])
+    b"bfnrt"
+        .iter()
+        .position(|&known| known == letter)
+        .map(|index| b"\x08\x0c\n\r\t"[index])
 }
 
 /// A string token that stands for these bytes.
@@ -135,7 +168,9 @@ pub(crate) fn quoted(bytes: &[u8]) -> String {
 /// A symbol's name as source spells it: bare if it can be, else in quotes.
 pub(crate) fn symbol(name: &[u8]) -> String {
     let is_bare = matches!(name, [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] | [b'.', b'A'..=b'Z' | b'a'..=b'z' | b'_', ..])
-        && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte));
+        && name
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte));
     match std::str::from_utf8(name) {
         Ok(name) if is_bare => name.to_owned(),
         // llvm-mc reads no escapes in a name, so they are used only where they must be.

@@ -29,12 +29,15 @@ pub(crate) fn require_text(source: &Source, start: usize) -> Result<(), Box<Find
         text if start + text.len() > limits::SOURCE_BYTES.most => {
             Err(codes::LIMIT.about(limits::SOURCE_BYTES.to_string()))
         }
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=127, 0, ..] | [1..=127, 0, 1..=127, 0, ..] => {
-            Err(codes::ENCODING.about("the file is UTF-16").help("save it as UTF-8"))
-        }
-        [0x7f, b'E', b'L', b'F', ..] => {
-            Err(codes::ENCODING.about("the file is a binary, not source").help("`kdasm dump` reads binaries"))
-        }
+        [0xff, 0xfe, ..]
+        | [0xfe, 0xff, ..]
+        | [0, 1..=127, 0, ..]
+        | [1..=127, 0, 1..=127, 0, ..] => Err(codes::ENCODING
+            .about("the file is UTF-16")
+            .help("save it as UTF-8")),
+        [0x7f, b'E', b'L', b'F', ..] => Err(codes::ENCODING
+            .about("the file is a binary, not source")
+            .help("`kdasm dump` reads binaries")),
         _ => Ok(()),
     }
 }

@@ -43,7 +43,9 @@ impl Operands {
     pub fn parse(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
         self.list.clear();
         self.terms.clear();
-        if matches!(shape, Shape::Expression | Shape::Expressions) && self.take_lone_term(text, within) {
+        if matches!(shape, Shape::Expression | Shape::Expressions)
+            && self.take_lone_term(text, within)
+        {
             return Ok(());
         }
         self.parse_with_grammar(shape, text, within)
@@ -57,7 +59,9 @@ impl Operands {
                 Ok(number) => Term::Number(number),
                 Err(_) => return false,
             },
-            name @ [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] if name.iter().all(|&byte| is_name_byte(byte)) => {
+            name @ [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..]
+                if name.iter().all(|&byte| is_name_byte(byte)) =>
+            {
                 Term::Symbol(within)
             }
             _ => return false,
@@ -68,9 +72,16 @@ impl Operands {
     }
 
     #[inline(never)]
-    fn parse_with_grammar(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
+    fn parse_with_grammar(
+        &mut self,
+        shape: Shape,
+        text: &[u8],
+        within: Extent,
+    ) -> Result<(), Fault> {
         if within.end() - within.start() > limits::STATEMENT_BYTES.most {
-            return Err(limits::STATEMENT_BYTES.exceeded_at(Extent::new(within.start(), within.start())));
+            return Err(
+                limits::STATEMENT_BYTES.exceeded_at(Extent::new(within.start(), within.start()))
+            );
         }
         let mut depth = Depth::default();
         let guarded = tokens(text, within).map(|(token, at)| match depth.after(token) {
@@ -107,7 +118,12 @@ impl Operands {
     }
 }
 
-fn describe(error: ParseError<usize, Token, Malformed>, shape: Shape, text: &[u8], within: Extent) -> Fault {
+fn describe(
+    error: ParseError<usize, Token, Malformed>,
+    shape: Shape,
+    text: &[u8],
+    within: Extent,
+) -> Fault {
     let expectation = |expected: &[String], at: usize| {
         // The parser's states are shared, so it lists closers and commas that cannot come here.
         let before = tokens(text, Extent::new(within.start(), at));
@@ -126,24 +142,40 @@ fn describe(error: ParseError<usize, Token, Malformed>, shape: Shape, text: &[u8
             ("name", "a name"),
             ("string", "a string"),
         ];
-        wishes.into_iter().find(|(token, _)| takes(token)).map_or("the end of the line", |(_, words)| words)
+        wishes
+            .into_iter()
+            .find(|(token, _)| takes(token))
+            .map_or("the end of the line", |(_, words)| words)
     };
     match error {
-        ParseError::User { error: Malformed::TooDeep(at) } => limits::EXPRESSION_NESTING.exceeded_at(at),
-        ParseError::User { error: Malformed::Literal(at, reason) } => {
-            codes::SYNTAX.at(at, format!("`{}` is {reason}", shown(&text[at])))
+        ParseError::User {
+            error: Malformed::TooDeep(at),
+        } => limits::EXPRESSION_NESTING.exceeded_at(at),
+        ParseError::User {
+            error: Malformed::Literal(at, reason),
+        } => codes::SYNTAX.at(at, format!("`{}` is {reason}", shown(&text[at]))),
+        ParseError::UnrecognizedToken {
+            token: (start, Token::Invalid, _),
+            ..
         }
-        ParseError::UnrecognizedToken { token: (start, Token::Invalid, _), .. }
-        | ParseError::InvalidToken { location: start } => stray_character(&text[..within.end()], start),
-        ParseError::UnrecognizedToken { token: (start, _, end), expected } => {
+        | ParseError::InvalidToken { location: start } => {
+            stray_character(&text[..within.end()], start)
+        }
+        ParseError::UnrecognizedToken {
+            token: (start, _, end),
+            expected,
+        } => {
             let found = shown(&text[start..end]);
             codes::SYNTAX
                 .at(Extent::new(start, end), format!("unexpected `{found}`"))
                 .label(format!("expected {}", expectation(&expected, start)))
         }
-        ParseError::ExtraToken { token: (start, _, end) } => {
-            codes::SYNTAX.at(Extent::new(start, end), format!("unexpected `{}`", shown(&text[start..end])))
-        }
+        ParseError::ExtraToken {
+            token: (start, _, end),
+        } => codes::SYNTAX.at(
+            Extent::new(start, end),
+            format!("unexpected `{}`", shown(&text[start..end])),
+        ),
         ParseError::UnrecognizedEof { expected, .. } => {
             let end = Extent::new(within.end(), within.end());
             codes::SYNTAX
@@ -159,16 +191,25 @@ pub(crate) fn stray_character(text: &[u8], at: usize) -> Fault {
     let place = Extent::new(at, at + length);
     match character {
         Some('"') => codes::SYNTAX.at(place, "this string is never closed"),
-        Some('\\') => {
-            codes::SYNTAX.at(place, "stray `\\`").help("no enclosing macro has a parameter of that name")
+        Some('\\') => codes::SYNTAX
+            .at(place, "stray `\\`")
+            .help("no enclosing macro has a parameter of that name"),
+        Some(ascii) if ascii.is_ascii_graphic() => {
+            codes::SYNTAX.at(place, format!("unexpected `{ascii}`"))
         }
-        Some(ascii) if ascii.is_ascii_graphic() => codes::SYNTAX.at(place, format!("unexpected `{ascii}`")),
         Some(other) => codes::SYNTAX
-            .at(place, format!("unexpected character U+{:04X}", u32::from(other)))
+            .at(
+                place,
+                format!("unexpected character U+{:04X}", u32::from(other)),
+            )
             .help("outside comments and strings, use plain ASCII spaces, quotes and signs"),
-        None => {
-            codes::SYNTAX.at(place, format!("unexpected byte `{}` outside a comment", shown(&text[place])))
-        }
+        None => codes::SYNTAX.at(
+            place,
+            format!(
+                "unexpected byte `{}` outside a comment",
+                shown(&text[place])
+            ),
+        ),
     }
 }
 

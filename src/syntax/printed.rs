@@ -22,7 +22,10 @@ impl PrintedEntry {
         let rest = text[first..].strip_prefix(name.as_bytes())?;
         let rest = rest[skip_blanks(rest, 0)..].strip_prefix(b"= ")?;
         let sign = usize::from(rest.first() == Some(&b'-'));
-        let length = sign + rest[sign..].iter().position(|byte| !byte.is_ascii_digit())?;
+        let length = sign
+            + rest[sign..]
+                .iter()
+                .position(|byte| !byte.is_ascii_digit())?;
         if rest[length] != b'\n' {
             return None;
         }
@@ -31,7 +34,11 @@ impl PrintedEntry {
         Some(Self {
             name: Extent::new(first, first + name.len()),
             expression,
-            value: if sign == 1 { magnitude.wrapping_neg() } else { magnitude },
+            value: if sign == 1 {
+                magnitude.wrapping_neg()
+            } else {
+                magnitude
+            },
             next: expression.end() + 1,
         })
     }

@@ -16,7 +16,11 @@ pub(crate) fn length_before(text: &[u8], is_wanted: impl Fn(u8) -> bool) -> usiz
             return 16 * index + hits.trailing_zeros() as usize / 8;
         }
     }
-    16 * chunks.len() + rest.iter().position(|&byte| is_wanted(byte)).unwrap_or(rest.len())
+    16 * chunks.len()
+        + rest
+            .iter()
+            .position(|&byte| is_wanted(byte))
+            .unwrap_or(rest.len())
 }
 
 #[cfg(test)]

@@ -43,7 +43,11 @@ pub(crate) fn name_length(text: &[u8]) -> usize {
 #[inline]
 pub(crate) fn leading_name(text: &[u8], code: Extent) -> Extent {
     // Whole chunks are faster, so the search may run past the code.
-    Extent::new(code.start(), code.end().min(code.start() + name_length(&text[code.start()..])))
+    Extent::new(
+        code.start(),
+        code.end()
+            .min(code.start() + name_length(&text[code.start()..])),
+    )
 }
 
 /// The name that a bare or quoted spelling stands for.
@@ -93,10 +97,22 @@ impl Statement {
         let from = |at: usize| Extent::new(skip_trivia(text, at), code.end());
         let rest = from(name.end());
         match text[rest] {
-            [b':', ..] => Self::Label { name, rest: from(rest.start() + 1) },
-            [b'=', b'=', ..] => Self::Command { word: name, operands: rest },
-            [b'=', ..] => Self::Assignment { name, value: from(rest.start() + 1) },
-            _ => Self::Command { word: name, operands: rest },
+            [b':', ..] => Self::Label {
+                name,
+                rest: from(rest.start() + 1),
+            },
+            [b'=', b'=', ..] => Self::Command {
+                word: name,
+                operands: rest,
+            },
+            [b'=', ..] => Self::Assignment {
+                name,
+                value: from(rest.start() + 1),
+            },
+            _ => Self::Command {
+                word: name,
+                operands: rest,
+            },
         }
     }
 
@@ -114,7 +130,9 @@ impl Statement {
 fn skip_trivia(text: &[u8], mut at: usize) -> usize {
     loop {
         at = skip_blanks(text, at);
-        let Some(comment) = text[at..].strip_prefix(b"/*") else { return at };
+        let Some(comment) = text[at..].strip_prefix(b"/*") else {
+            return at;
+        };
         at = memchr::memmem::find(comment, b"*/").map_or(text.len(), |close| at + close + 4);
     }
 }

@@ -93,16 +93,36 @@ impl Token {
         use Token::*;
         matches!(
             self,
-            Plus | Minus | Star | Slash | Percent | Tilde | Bang | Caret | Ampersand | Bar | AndAnd | OrOr
+            Plus | Minus
+                | Star
+                | Slash
+                | Percent
+                | Tilde
+                | Bang
+                | Caret
+                | Ampersand
+                | Bar
+                | AndAnd
+                | OrOr
         ) || matches!(
             self,
-            ShiftLeft | ShiftRight | Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+            ShiftLeft
+                | ShiftRight
+                | Equal
+                | NotEqual
+                | Less
+                | LessOrEqual
+                | Greater
+                | GreaterOrEqual
         )
     }
 
     /// Whether an operand can end with it, which makes an operator after it a binary one.
     pub fn ends_operand(self) -> bool {
-        matches!(self, Self::Name | Self::Number | Self::String | Self::CloseParenthesis | Self::CloseBracket)
+        matches!(
+            self,
+            Self::Name | Self::Number | Self::String | Self::CloseParenthesis | Self::CloseBracket
+        )
     }
 
     /// How it changes the depth of brackets.

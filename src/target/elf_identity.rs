@@ -20,40 +20,80 @@ pub(crate) struct ElfIdentity {
 impl ElfIdentity {
     pub fn of(target: &Target) -> Self {
         use crate::spec::Feature::{Sramecc, Xnack};
-        let abi_version = if target.os == Os::Amdhsa { target.version - 2 } else { 0 };
+        let abi_version = if target.os == Os::Amdhsa {
+            target.version - 2
+        } else {
+            0
+        };
         let two_bits = |feature, setting: Option<bool>| {
-            let code = SETTINGS.iter().rposition(|known| *known == setting).unwrap_or_default();
-            if target.processor.has(feature) { code as u32 } else { 0 }
+            let code = SETTINGS
+                .iter()
+                .rposition(|known| *known == setting)
+                .unwrap_or_default();
+            if target.processor.has(feature) {
+                code as u32
+            } else {
+                0
+            }
         };
         let features = match abi_version {
             0 | 1 => u32::from(target.may_xnack()) | u32::from(target.may_sramecc()) << 1,
             _ => two_bits(Xnack, target.xnack) | two_bits(Sramecc, target.sramecc) << 2,
         };
-        let generic = if target.processor.is_generic() && target.version >= 6 { GENERIC_VERSION } else { 0 };
+        let generic = if target.processor.is_generic() && target.version >= 6 {
+            GENERIC_VERSION
+        } else {
+            0
+        };
         let flags = u32::from(target.processor.mach) | features << FEATURE_SHIFT | generic;
-        Self { os_abi: target.os as u8, abi_version, flags }
+        Self {
+            os_abi: target.os as u8,
+            abi_version,
+            flags,
+        }
     }
 
     /// Early v2 objects name no processor in their flags, so the ISA note stands in.
     pub fn claims(self, isa_note: Option<[u32; 3]>) -> Result<Claims, Error> {
         let os = Os::ALL.into_iter().find(|os| *os as u8 == self.os_abi);
-        let os = os.ok_or_else(|| Error::new(format!("OS ABI {} is none of AMDGPU's", self.os_abi)))?;
+        let os =
+            os.ok_or_else(|| Error::new(format!("OS ABI {} is none of AMDGPU's", self.os_abi)))?;
         let version = self.abi_version.saturating_add(2);
         if Version::find(version).is_none() {
-            return Err(Error::new(format!("code object v{version} is newer than this kdasm")));
+            return Err(Error::new(format!(
+                "code object v{version} is newer than this kdasm"
+            )));
         }
         let features = (self.flags >> FEATURE_SHIFT) as usize;
         let (xnack, sramecc) = match version {
-            2 | 3 => ((features & 1 == 0).then_some(false), (features & 2 == 0).then_some(false)),
+            2 | 3 => (
+                (features & 1 == 0).then_some(false),
+                (features & 2 == 0).then_some(false),
+            ),
             _ => (SETTINGS[features & 3], SETTINGS[features >> 2 & 3]),
         };
         let mach = self.flags as u8;
         let by_flags = PROCESSORS.iter().find(|processor| processor.mach == mach);
-        let by_flags = by_flags.map(|processor| TargetId { processor, xnack, sramecc });
+        let by_flags = by_flags.map(|processor| TargetId {
+            processor,
+            xnack,
+            sramecc,
+        });
         let by_note = isa_note.and_then(TargetId::from_v2_isa);
-        let id = if mach == 0 { by_note.or(by_flags) } else { by_flags.or(by_note) }.ok_or_else(|| {
-            Error::new(format!("e_flags name processor {mach:#04x}, which this kdasm does not know"))
+        let id = if mach == 0 {
+            by_note.or(by_flags)
+        } else {
+            by_flags.or(by_note)
+        }
+        .ok_or_else(|| {
+            Error::new(format!(
+                "e_flags name processor {mach:#04x}, which this kdasm does not know"
+            ))
         })?;
-        Ok(Claims { triple: Some(Triple::of(os)), version: Some(version), ..id.into() })
+        Ok(Claims {
+            triple: Some(Triple::of(os)),
+            version: Some(version),
+            ..id.into()
+        })
     }
 }

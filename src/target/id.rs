@@ -17,35 +17,72 @@ pub(crate) struct Triple {
 impl Triple {
     pub fn of(os: Os) -> Self {
         let vendor = if os == Os::Unknown { "unknown" } else { "amd" };
-        Self { vendor: vendor.to_owned(), os, environment: String::new() }
+        Self {
+            vendor: vendor.to_owned(),
+            os,
+            environment: String::new(),
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let refusal =
-            || Error::new(format!("`{}` is no AMDGPU triple, such as amdgcn-amd-amdhsa", shown(text)));
+        let refusal = || {
+            Error::new(format!(
+                "`{}` is no AMDGPU triple, such as amdgcn-amd-amdhsa",
+                shown(text)
+            ))
+        };
         let mut parts = text.split('-');
         if parts.next() != Some("amdgcn")
-            || !text.bytes().all(|byte| byte == b'-' || byte.is_ascii_alphanumeric())
+            || !text
+                .bytes()
+                .all(|byte| byte == b'-' || byte.is_ascii_alphanumeric())
         {
             return Err(refusal());
         }
-        let mut part = || parts.next().filter(|part| !part.is_empty()).unwrap_or("unknown");
+        let mut part = || {
+            parts
+                .next()
+                .filter(|part| !part.is_empty())
+                .unwrap_or("unknown")
+        };
         let (vendor, os, environment) = (part().to_owned(), part(), part());
-        let os = Os::ALL.into_iter().find(|known| known.name() == os).ok_or_else(refusal)?;
-        Ok(Self { vendor, os, environment: environment.replace("unknown", "") })
+        let os = Os::ALL
+            .into_iter()
+            .find(|known| known.name() == os)
+            .ok_or_else(refusal)?;
+        Ok(Self {
+            vendor,
+            os,
+            environment: environment.replace("unknown", ""),
+        })
     }
 
     /// Splits the operand of `.amdgcn_target` into the triple and what follows it.
     pub fn split(text: &str) -> Result<(Self, &str), Error> {
-        let fourth_hyphen = text.match_indices('-').nth(3).map(|(at, _)| at).ok_or_else(|| {
-            Error::new(format!("`{}` is no target, such as amdgcn-amd-amdhsa--gfx906", shown(text)))
-        })?;
-        Ok((Self::parse(&text[..fourth_hyphen])?, &text[fourth_hyphen + 1..]))
+        let fourth_hyphen = text
+            .match_indices('-')
+            .nth(3)
+            .map(|(at, _)| at)
+            .ok_or_else(|| {
+                Error::new(format!(
+                    "`{}` is no target, such as amdgcn-amd-amdhsa--gfx906",
+                    shown(text)
+                ))
+            })?;
+        Ok((
+            Self::parse(&text[..fourth_hyphen])?,
+            &text[fourth_hyphen + 1..],
+        ))
     }
 
     /// The operand of `.amdgcn_target`.
     pub fn join(&self, processor: &str) -> String {
-        format!("amdgcn-{}-{}-{}-{processor}", self.vendor, self.os.name(), self.environment)
+        format!(
+            "amdgcn-{}-{}-{}-{processor}",
+            self.vendor,
+            self.os.name(),
+            self.environment
+        )
     }
 }
 
@@ -70,15 +107,27 @@ impl TargetId {
         let name = parts.next().unwrap_or_default();
         let processor = Processor::find(name).ok_or_else(|| {
             let likely = closest(name.as_bytes(), Processor::all_names());
-            let hint = likely.map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
+            let hint = likely
+                .map(|likely| format!("; did you mean `{likely}`?"))
+                .unwrap_or_default();
             Error::new(format!("no processor is called `{}`{hint}", shown(name)))
         })?;
-        let mut id = Self { processor, xnack: None, sramecc: None };
+        let mut id = Self {
+            processor,
+            xnack: None,
+            sramecc: None,
+        };
         for part in parts {
             let setting = match part.strip_suffix(['+', '-']) {
                 Some("xnack") if processor.has(Feature::Xnack) => &mut id.xnack,
                 Some("sramecc") if processor.has(Feature::Sramecc) => &mut id.sramecc,
-                _ => return Err(Error::new(format!("{} has no setting `{}`", processor.name, shown(part)))),
+                _ => {
+                    return Err(Error::new(format!(
+                        "{} has no setting `{}`",
+                        processor.name,
+                        shown(part)
+                    )));
+                }
             };
             *setting = Some(part.ends_with('+'));
         }
@@ -104,7 +153,8 @@ impl TargetId {
     pub fn parse_v2(text: &str) -> Result<Self, Error> {
         let digits = |digits: &str| -> Option<[u32; 3]> {
             let mut digits = digits.chars().map(|digit| digit.to_digit(16));
-            Some([digits.next()??, digits.next()??, digits.next()??]).filter(|_| digits.next().is_none())
+            Some([digits.next()??, digits.next()??, digits.next()??])
+                .filter(|_| digits.next().is_none())
         };
         text.strip_prefix("gfx")
             .and_then(digits)
@@ -115,15 +165,21 @@ impl TargetId {
     /// A v2 note cannot tell XNACK on from "any", so it only ever turns it off.
     pub fn from_v2_isa(isa: [u32; 3]) -> Option<Self> {
         let (processor, xnack) = Processor::from_v2_isa(isa)?;
-        Some(Self { processor, xnack: xnack.filter(|is_on| !is_on), sramecc: None })
+        Some(Self {
+            processor,
+            xnack: xnack.filter(|is_on| !is_on),
+            sramecc: None,
+        })
     }
 
     /// Whether code for this id can run on a device that `request` describes.
     pub fn satisfies(&self, request: &str) -> bool {
-        let agree =
-            |ours: Option<bool>, theirs: Option<bool>| ours.is_none() || theirs.is_none() || ours == theirs;
+        let agree = |ours: Option<bool>, theirs: Option<bool>| {
+            ours.is_none() || theirs.is_none() || ours == theirs
+        };
         Self::parse(request).is_ok_and(|wanted| {
-            (self.processor == wanted.processor || self.processor.members.contains(&wanted.processor.name))
+            (self.processor == wanted.processor
+                || self.processor.members.contains(&wanted.processor.name))
                 && agree(self.xnack, wanted.xnack)
                 && agree(self.sramecc, wanted.sramecc)
         })

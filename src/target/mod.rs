@@ -12,7 +12,8 @@ pub(crate) use setup::{Claims, Setup};
 
 use crate::diagnostic::Error;
 use crate::spec::{
-    Behaviour, Dialect, Directive, Feature, Field, Os, Preset, Processor, Release, V2Support, Version,
+    Behaviour, Dialect, Directive, Feature, Field, Os, Preset, Processor, Release, V2Support,
+    Version,
 };
 
 /// A processor with its feature settings, and a code object version.
@@ -66,16 +67,26 @@ impl Target {
     }
 
     pub(crate) fn id(&self) -> TargetId {
-        TargetId { processor: self.processor, xnack: self.xnack, sramecc: self.sramecc }
+        TargetId {
+            processor: self.processor,
+            xnack: self.xnack,
+            sramecc: self.sramecc,
+        }
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
-        if self.os == Os::Amdhsa && self.version >= 3 { Dialect::Modern } else { Dialect::Legacy }
+        if self.os == Os::Amdhsa && self.version >= 3 {
+            Dialect::Modern
+        } else {
+            Dialect::Legacy
+        }
     }
 
     /// Whether the directive belongs to this target's dialect and OS.
     pub(crate) fn takes(&self, directive: &Directive) -> bool {
-        directive.dialect.is_none_or(|dialect| dialect == self.dialect())
+        directive
+            .dialect
+            .is_none_or(|dialect| dialect == self.dialect())
             && directive.os.is_none_or(|os| os == self.os)
     }
 
@@ -91,7 +102,11 @@ impl Target {
     /// The release to follow when none is chosen: the version's usual one, if it has the processor.
     pub(crate) fn usual_release(&self) -> Release {
         let usual = Version::usual_release(self.version);
-        if usual < self.processor.releases.first { self.processor.releases.last } else { usual }
+        if usual < self.processor.releases.first {
+            self.processor.releases.last
+        } else {
+            usual
+        }
     }
 
     /// An ISA version as a v2 note stores it. The rule also rewrites one that source spells out.
@@ -119,8 +134,12 @@ impl Target {
             (Os::Amdhsa, 3) => {
                 let suffix = |is_on: bool, suffix: &'static str| if is_on { suffix } else { "" };
                 Some(
-                    [name, suffix(self.may_xnack(), "+xnack"), suffix(self.may_sramecc(), "+sram-ecc")]
-                        .concat(),
+                    [
+                        name,
+                        suffix(self.may_xnack(), "+xnack"),
+                        suffix(self.may_sramecc(), "+sram-ecc"),
+                    ]
+                    .concat(),
                 )
             }
             (Os::Amdhsa, _) => Some(self.to_string()),
@@ -134,21 +153,32 @@ impl Target {
         let features = [
             ("sramecc", self.sramecc),
             ("xnack", self.xnack),
-            ("wavefrontsize32", (is_rdna && !self.wave32).then_some(false)),
+            (
+                "wavefrontsize32",
+                (is_rdna && !self.wave32).then_some(false),
+            ),
             ("wavefrontsize64", (is_rdna && self.wave64).then_some(true)),
             ("cumode", self.cu_mode.then_some(true)),
             ("tgsplit", self.tg_split.then_some(true)),
         ];
-        let spell = |(name, setting): (&str, Option<bool>)| Some(format!("{}{name}", id::sign(setting?)));
+        let spell =
+            |(name, setting): (&str, Option<bool>)| Some(format!("{}{name}", id::sign(setting?)));
         let features: Vec<String> = features.into_iter().filter_map(spell).collect();
-        let mattr =
-            if features.is_empty() { String::new() } else { format!(" -mattr={}", features.join(",")) };
+        let mattr = if features.is_empty() {
+            String::new()
+        } else {
+            format!(" -mattr={}", features.join(","))
+        };
         format!("-mcpu={}{mattr}", self.processor.name)
     }
 
     /// The bits that a field holds when source does not set it.
     pub(crate) fn default_of(&self, field: &Field, release: Release) -> u64 {
-        if field.is_on(self.processor) { self.resolve(field.preset(release)) & field.mask() } else { 0 }
+        if field.is_on(self.processor) {
+            self.resolve(field.preset(release)) & field.mask()
+        } else {
+            0
+        }
     }
 
     pub(crate) fn resolve(&self, preset: Preset) -> u64 {

@@ -42,13 +42,22 @@ impl Options {
             let is_on = setting.starts_with('+');
             let name = setting.strip_prefix(['+', '-']);
             let name = name.ok_or_else(|| {
-                Error::new(format!("the feature `{}` needs a + or - before it", shown(setting)))
+                Error::new(format!(
+                    "the feature `{}` needs a + or - before it",
+                    shown(setting)
+                ))
             })?;
             claims.set_feature(name, is_on);
         }
-        if let Some(number) = self.code_object_version.filter(|number| Version::find(*number).is_none()) {
-            let known = crate::text::listed(VERSIONS.iter().map(|version| version.number.to_string()));
-            return Err(Error::new(format!("there is no code object v{number}; kdasm knows {known}")));
+        if let Some(number) = self
+            .code_object_version
+            .filter(|number| Version::find(*number).is_none())
+        {
+            let known =
+                crate::text::listed(VERSIONS.iter().map(|version| version.number.to_string()));
+            return Err(Error::new(format!(
+                "there is no code object v{number}; kdasm knows {known}"
+            )));
         }
         claims.version = self.code_object_version.or(claims.version);
         Ok(claims)
@@ -56,11 +65,15 @@ impl Options {
 
     /// The settings that no header, descriptor or note depends on.
     pub(crate) fn idle_features(&self) -> impl Iterator<Item = &str> {
-        self.features()
-            .filter(|setting| !Claims::default().set_feature(setting.trim_start_matches(['+', '-']), true))
+        self.features().filter(|setting| {
+            !Claims::default().set_feature(setting.trim_start_matches(['+', '-']), true)
+        })
     }
 
     fn features(&self) -> impl Iterator<Item = &str> {
-        self.mattr.iter().flat_map(|list| list.split(',')).filter(|setting| !setting.is_empty())
+        self.mattr
+            .iter()
+            .flat_map(|list| list.split(','))
+            .filter(|setting| !setting.is_empty())
     }
 }

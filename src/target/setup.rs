@@ -44,26 +44,43 @@ impl Setup {
     /// The llvm-mc options that select the same target.
     pub fn llvm_options(&self) -> String {
         let version = format!(" --amdhsa-code-object-version={}", self.target.version);
-        let version = if self.target.os == Os::Amdhsa { &version[..] } else { "" };
-        format!("-triple={} {}{version}", self.triple, self.target.llvm_options())
+        let version = if self.target.os == Os::Amdhsa {
+            &version[..]
+        } else {
+            ""
+        };
+        format!(
+            "-triple={} {}{version}",
+            self.triple,
+            self.target.llvm_options()
+        )
     }
 
     /// The largest variable that `.amdgpu_lds` takes.
     pub fn most_lds_bytes(&self) -> u64 {
-        let Target { processor, cu_mode, .. } = self.target;
+        let Target {
+            processor, cu_mode, ..
+        } = self.target;
         let is_wgp = processor.is_rdna() && !cu_mode && !processor.has(Feature::CuOnly);
         u64::from(processor.lds_bytes) << u32::from(is_wgp && self.allows(Behaviour::WgpDoublesLds))
     }
 
     /// The operand of `.amdgcn_target`, if the version has a name for the target.
     pub fn target_string(&self) -> Option<String> {
-        self.target.spelling(self.release).map(|processor| self.triple.join(&processor))
+        self.target
+            .spelling(self.release)
+            .map(|processor| self.triple.join(&processor))
     }
 }
 
 impl From<TargetId> for Claims {
     fn from(id: TargetId) -> Self {
-        Self { processor: Some(id.processor), xnack: id.xnack, sramecc: id.sramecc, ..Self::default() }
+        Self {
+            processor: Some(id.processor),
+            xnack: id.xnack,
+            sramecc: id.sramecc,
+            ..Self::default()
+        }
     }
 }
 
@@ -109,7 +126,10 @@ impl Claims {
 
     /// With no processor claimed, the first one stands in until the file names one.
     pub fn setup(&self) -> Setup {
-        let triple = self.triple.clone().unwrap_or_else(|| Triple::of(Os::Amdhsa));
+        let triple = self
+            .triple
+            .clone()
+            .unwrap_or_else(|| Triple::of(Os::Amdhsa));
         let processor = self.processor.unwrap_or(&PROCESSORS[0]);
         let mut target = Target {
             os: triple.os,
@@ -132,10 +152,16 @@ impl Claims {
         target.sramecc = setting(Feature::Sramecc, self.sramecc, Feature::EccByDefault);
         if processor.is_rdna() {
             target.wave64 = self.wave64.unwrap_or(self.wave32 == Some(false));
-            target.wave32 =
-                self.wave32.unwrap_or(!(target.wave64 && release.has(Behaviour::WaveSizesExclusive)));
+            target.wave32 = self
+                .wave32
+                .unwrap_or(!(target.wave64 && release.has(Behaviour::WaveSizesExclusive)));
         }
-        Setup { triple, target, release, is_strict: self.release.is_some() }
+        Setup {
+            triple,
+            target,
+            release,
+            is_strict: self.release.is_some(),
+        }
     }
 
     fn code_object_version(&self, os: Os, processor: &Processor) -> u8 {
@@ -145,14 +171,26 @@ impl Claims {
         if os != Os::Amdhsa || self.dialect == Some(Dialect::Legacy) {
             return 2;
         }
-        let least = self.least_version.unwrap_or(if self.dialect.is_some() { 3 } else { 2 });
+        let least = self
+            .least_version
+            .unwrap_or(if self.dialect.is_some() { 3 } else { 2 });
         let is_possible = |number: &u8| {
-            let release = self.release.unwrap_or_else(|| Version::usual_release(*number));
+            let release = self
+                .release
+                .unwrap_or_else(|| Version::usual_release(*number));
             *number >= least && release.writes(*number) && processor.releases.first <= release
         };
-        let default = self.release.unwrap_or(Release::LATEST).default_version().max(least);
-        let differs =
-            |number: &u8| Version::metadata_minor_of(*number) != Version::metadata_minor_of(default);
-        self.likely_version.filter(is_possible).filter(differs).unwrap_or(default)
+        let default = self
+            .release
+            .unwrap_or(Release::LATEST)
+            .default_version()
+            .max(least);
+        let differs = |number: &u8| {
+            Version::metadata_minor_of(*number) != Version::metadata_minor_of(default)
+        };
+        self.likely_version
+            .filter(is_possible)
+            .filter(differs)
+            .unwrap_or(default)
     }
 }

@@ -11,14 +11,25 @@ use crate::recorded::{Case, FOLDER, cases, listing};
 use crate::tools::{output_of, run};
 
 fn named(name: &str) -> Case {
-    cases().into_iter().find(|case| case.path.file_stem() == Some(name.as_ref())).unwrap()
+    cases()
+        .into_iter()
+        .find(|case| case.path.file_stem() == Some(name.as_ref()))
+        .unwrap()
 }
 
 fn llvm_mc(case: &Case, file_type: &str) -> Vec<u8> {
     let (program, options) = case.command();
-    let triple = if options.contains("-triple") { "" } else { "-triple=amdgcn-amd-amdhsa" };
+    let triple = if options.contains("-triple") {
+        ""
+    } else {
+        "-triple=amdgcn-amd-amdhsa"
+    };
     let name = case.path.file_name().unwrap().display();
-    output_of(Path::new(FOLDER), program, &format!("{triple} {options} -filetype={file_type} -o - {name}"))
+    output_of(
+        Path::new(FOLDER),
+        program,
+        &format!("{triple} {options} -filetype={file_type} -o - {name}"),
+    )
 }
 
 #[test]
@@ -28,7 +39,12 @@ fn recorded_listings_are_those_of_llvm_mc() {
         if std::env::var_os("KDASM_RECORD").is_some() {
             fs::write(case.record(), &listing).unwrap();
         }
-        assert_eq!(fs::read_to_string(case.record()).unwrap(), listing, "{}", case.path.display());
+        assert_eq!(
+            fs::read_to_string(case.record()).unwrap(),
+            listing,
+            "{}",
+            case.path.display()
+        );
     }
 }
 
@@ -41,24 +57,41 @@ fn an_object_with_no_instructions_links_as_that_of_llvm_mc() {
         run(folder.path(), "ld.lld-22", "-shared k.o -o k.so");
         let bytes = fs::read(folder.path().join("k.so")).unwrap();
         let file = ElfFile64::<LittleEndian>::parse(&*bytes).unwrap();
-        [".text", ".rodata", ".note"].map(|name| file.section_by_name(name).unwrap().data().unwrap().to_vec())
+        [".text", ".rodata", ".note"]
+            .map(|name| file.section_by_name(name).unwrap().data().unwrap().to_vec())
     };
     let ours = case.assemble(&*case.text, &case.options()).to_elf();
-    assert_eq!(linked_sections(ours), linked_sections(llvm_mc(&case, "obj")));
+    assert_eq!(
+        linked_sections(ours),
+        linked_sections(llvm_mc(&case, "obj"))
+    );
 }
 
 /// The lines of the headers and descriptors.
 fn blocks(text: &str) -> Vec<&str> {
-    let is_bound = |line: &str| line.contains("amd_kernel_code_t") || line.contains("amdhsa_kernel");
-    text.lines().filter(|line| line.starts_with("\t\t") || is_bound(line)).collect()
+    let is_bound =
+        |line: &str| line.contains("amd_kernel_code_t") || line.contains("amdhsa_kernel");
+    text.lines()
+        .filter(|line| line.starts_with("\t\t") || is_bound(line))
+        .collect()
 }
 
 #[test]
 fn printed_blocks_are_the_text_of_llvm_mc() {
     // For the others, llvm-mc prints expressions, or values that would assemble to other bytes.
-    for name in ["defaults-13", "defaults-19", "defaults-22", "v2-plain", "v3-target", "v6-generic"] {
+    for name in [
+        "defaults-13",
+        "defaults-19",
+        "defaults-22",
+        "v2-plain",
+        "v3-target",
+        "v6-generic",
+    ] {
         let case = named(name);
-        let ours = case.assemble(&*case.text, &case.options()).object().to_asm(&PrintOptions::default());
+        let ours = case
+            .assemble(&*case.text, &case.options())
+            .object()
+            .to_asm(&PrintOptions::default());
         let theirs = String::from_utf8(llvm_mc(&case, "asm")).unwrap();
         assert!(!blocks(&ours).is_empty());
         assert_eq!(blocks(&ours), blocks(&theirs), "{name}");

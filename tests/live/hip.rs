@@ -8,14 +8,23 @@ use serde_json::Value;
 use crate::tools::run;
 
 const KDASM: &str = env!("CARGO_BIN_EXE_kdasm");
-const COMPILE: &str = "-x hip -O2 -nogpulib -nogpuinc --offload-arch=gfx1100 --offload-arch=gfx1101 vadd.hip";
+const COMPILE: &str =
+    "-x hip -O2 -nogpulib -nogpuinc --offload-arch=gfx1100 --offload-arch=gfx1101 vadd.hip";
 const LINK: &str = "-no-hip-rt -Wl,--unresolved-symbols=ignore-all";
 const GFX1100: &str = "hipv4-amdgcn-amd-amdhsa--gfx1100";
 
 fn compiled(options: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("vadd.hip"), include_str!("../inputs/vadd.hip")).unwrap();
-    run(folder.path(), "clang-22", &format!("{COMPILE} {options} -o app"));
+    fs::write(
+        folder.path().join("vadd.hip"),
+        include_str!("../inputs/vadd.hip"),
+    )
+    .unwrap();
+    run(
+        folder.path(),
+        "clang-22",
+        &format!("{COMPILE} {options} -o app"),
+    );
     folder
 }
 
@@ -26,8 +35,14 @@ fn kdasm_json(folder: &Path, arguments: &str) -> Value {
 /// Each device entry's target and content, sorted.
 fn device_entries(folder: &Path) -> Vec<String> {
     let listed = kdasm_json(folder, "bundle list app --arch hip");
-    let describe = |entry: &Value| format!("{} {}", entry["target"], entry["content"]).replace('"', "");
-    let mut entries: Vec<String> = listed["entries"].as_array().unwrap().iter().map(describe).collect();
+    let describe =
+        |entry: &Value| format!("{} {}", entry["target"], entry["content"]).replace('"', "");
+    let mut entries: Vec<String> = listed["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect();
     entries.sort();
     entries
 }
@@ -37,21 +52,38 @@ fn vector_add_is_listed_extracted_and_dumped() {
     for compression in ["", "--offload-compress"] {
         let folder = compiled(&format!("{LINK} {compression}"));
         let folder = folder.path();
-        assert_eq!(device_entries(folder), ["gfx1100 code-object", "gfx1101 code-object"]);
+        assert_eq!(
+            device_entries(folder),
+            ["gfx1100 code-object", "gfx1101 code-object"]
+        );
 
-        let extracted = run(folder, KDASM, "bundle extract app -o out --arch-name=gfx1100");
+        let extracted = run(
+            folder,
+            KDASM,
+            "bundle extract app -o out --arch-name=gfx1100",
+        );
         assert_eq!(extracted, format!("out/app.0.{GFX1100}\n"));
         // llvm-objdump extracts the wrong bytes from a compressed bundle, so the bundler is the oracle.
-        run(folder, "llvm-objcopy-22", "--dump-section .hip_fatbin=bundle app copy");
+        run(
+            folder,
+            "llvm-objcopy-22",
+            "--dump-section .hip_fatbin=bundle app copy",
+        );
         let unbundle = format!("-type=o -unbundle -input=bundle -targets={GFX1100} -output=theirs");
         run(folder, "clang-offload-bundler-22", &unbundle);
-        assert!(fs::read(folder.join(extracted.trim())).unwrap() == fs::read(folder.join("theirs")).unwrap());
+        assert!(
+            fs::read(folder.join(extracted.trim())).unwrap()
+                == fs::read(folder.join("theirs")).unwrap()
+        );
 
         let objects = &kdasm_json(folder, "dump app --arch gfx1100")["objects"];
         assert_eq!(objects.as_array().unwrap().len(), 1);
         assert_eq!(objects[0]["kernels"][0]["name"], "vadd");
         assert_eq!(objects[0]["kernels"][0]["resources"]["wave_size"], 32);
-        assert_eq!(objects[0]["kernels"][0]["metadata"][".args"][2][".offset"], 16);
+        assert_eq!(
+            objects[0]["kernels"][0]["metadata"][".args"][2][".offset"],
+            16
+        );
     }
 }
 
@@ -73,7 +105,11 @@ fn the_other_containers_of_clang_are_read() {
 fn the_bundler_reads_a_compressed_bundle_of_ours() {
     let folder = compiled("-c");
     let folder = folder.path();
-    run(folder, KDASM, &format!("bundle create -o bundle --compress {GFX1100}=app"));
+    run(
+        folder,
+        KDASM,
+        &format!("bundle create -o bundle --compress {GFX1100}=app"),
+    );
     run(
         folder,
         "clang-offload-bundler-22",

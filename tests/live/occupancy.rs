@@ -26,10 +26,17 @@ const KERNELS: [(u32, u32, u32, &str); 12] = [
 fn opencl(agprs: &str) -> String {
     let mut text = String::new();
     for (index, (vgprs, sgprs, lds, attribute)) in KERNELS.into_iter().enumerate() {
-        let registers = format!(r#"__asm volatile("" ::: "v{}", "s{}" {agprs});"#, vgprs - 1, sgprs - 1);
+        let registers = format!(
+            r#"__asm volatile("" ::: "v{}", "s{}" {agprs});"#,
+            vgprs - 1,
+            sgprs - 1
+        );
         let memory = format!("volatile local char tile[{lds}]; tile[0] = 1;");
-        writeln!(text, "kernel __attribute__(({attribute})) void k{index}() {{ {registers} {memory} }}")
-            .unwrap();
+        writeln!(
+            text,
+            "kernel __attribute__(({attribute})) void k{index}() {{ {registers} {memory} }}"
+        )
+        .unwrap();
     }
     text
 }
@@ -53,13 +60,17 @@ fn occupancy_is_that_of_clang() {
         ("gfx1250", ""),
     ] {
         fs::write(folder.path().join("k.cl"), opencl(agprs)).unwrap();
-        let options = format!("-nogpulib --target=amdgcn-amd-amdhsa -O1 -S -o - k.cl -mcpu={target}");
+        let options =
+            format!("-nogpulib --target=amdgcn-amd-amdhsa -O1 -S -o - k.cl -mcpu={target}");
         let text = run(folder.path(), "clang-22", &options);
-        let figures = text.lines().filter_map(|line| line.strip_prefix("; Occupancy: "));
+        let figures = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("; Occupancy: "));
         let theirs: Vec<u32> = figures.map(|figure| figure.parse().unwrap()).collect();
         assert_eq!(theirs.len(), KERNELS.len());
 
-        let assembly = kdasm::assemble(&Source::new("k.s", text), &Options::default(), &NoIncludes).unwrap();
+        let assembly =
+            kdasm::assemble(&Source::new("k.s", text), &Options::default(), &NoIncludes).unwrap();
         let metadata = assembly.object().metadata();
         let ours = assembly
             .object()

@@ -6,9 +6,16 @@ use std::process::Command;
 /// Standard output. `arguments` is split at spaces.
 #[track_caller]
 pub fn output_of(folder: &Path, program: &str, arguments: &str) -> Vec<u8> {
-    let output = Command::new(program).current_dir(folder).args(arguments.split_whitespace()).output();
+    let output = Command::new(program)
+        .current_dir(folder)
+        .args(arguments.split_whitespace())
+        .output();
     let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
-    assert!(output.status.success(), "{program} {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{program} {arguments}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 

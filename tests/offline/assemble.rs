@@ -9,24 +9,41 @@ use crate::support::contents;
 
 #[track_caller]
 fn assert_recorded(case: &Case, assembly: &Assembly, variant: &str) {
-    let (found, recorded) = (listing(&assembly.to_elf()), fs::read_to_string(case.record()).unwrap());
-    assert!(found.lines().eq(recorded.lines()), "{} {variant} gives\n{found}", case.path.display());
+    let (found, recorded) = (
+        listing(&assembly.to_elf()),
+        fs::read_to_string(case.record()).unwrap(),
+    );
+    assert!(
+        found.lines().eq(recorded.lines()),
+        "{} {variant} gives\n{found}",
+        case.path.display()
+    );
 }
 
 #[test]
 fn cases_give_what_llvm_mc_gave() {
     for case in cases() {
-        assert_recorded(&case, &case.assemble(&*case.text, &case.options()), "as it is");
+        assert_recorded(
+            &case,
+            &case.assemble(&*case.text, &case.options()),
+            "as it is",
+        );
     }
 }
 
 #[test]
 fn the_target_comes_from_the_file() {
-    let cases: Vec<_> =
-        cases().into_iter().filter(|case| case.text.contains("; kdasm needs no options")).collect();
+    let cases: Vec<_> = cases()
+        .into_iter()
+        .filter(|case| case.text.contains("; kdasm needs no options"))
+        .collect();
     assert!(!cases.is_empty());
     for case in cases {
-        assert_recorded(&case, &case.assemble(&*case.text, &Options::default()), "with no options");
+        assert_recorded(
+            &case,
+            &case.assemble(&*case.text, &Options::default()),
+            "with no options",
+        );
     }
 }
 
@@ -37,7 +54,10 @@ fn line_ends_and_encodings_change_nothing() {
         let variants = [
             ("with CRLF", text.replace('\n', "\r\n").into_bytes()),
             ("with a BOM", format!("\u{feff}{text}").into_bytes()),
-            ("with Latin-1 comments", [b"; caf\xe9\n/* \xff */\n", text.as_bytes(), b"// \xb5"].concat()),
+            (
+                "with Latin-1 comments",
+                [b"; caf\xe9\n/* \xff */\n", text.as_bytes(), b"// \xb5"].concat(),
+            ),
             ("with no final newline", text.trim_end().into()),
         ];
         for (variant, text) in variants {
@@ -54,13 +74,18 @@ fn objects_read_back_and_printed_text_assembles_again() {
         let (expected, elf) = (contents(assembly.object()), assembly.to_elf());
         let parsed = CodeObject::parse(&elf).unwrap();
         assert_eq!(contents(&parsed), expected, "{}", case.path.display());
-        for (object, compact) in
-            [assembly.object(), &parsed].into_iter().flat_map(|object| [(object, false), (object, true)])
+        for (object, compact) in [assembly.object(), &parsed]
+            .into_iter()
+            .flat_map(|object| [(object, false), (object, true)])
         {
             let mut style = PrintOptions::default();
             (style.compact, style.llvm) = (compact, options.llvm);
             let text = object.to_asm(&style);
-            assert_eq!(contents(case.assemble(&*text, &options).object()), expected, "{text}");
+            assert_eq!(
+                contents(case.assemble(&*text, &options).object()),
+                expected,
+                "{text}"
+            );
         }
     }
 }
@@ -79,8 +104,12 @@ fn early_releases_have_their_own_headers() {
         compute_pgm_rsrc1_priority = 1
         compute_pgm_rsrc1_priority = 2
         .end_amd_kernel_code_t";
-    let names =
-        ["amd_code_version_minor", "call_convention", "max_scratch_backing_memory_byte_size", "priority"];
+    let names = [
+        "amd_code_version_minor",
+        "call_convention",
+        "max_scratch_backing_memory_byte_size",
+        "priority",
+    ];
     for (release, expected) in [
         ("3.9", [Some(0), Some(0), Some(7), Some(3)]),
         ("4", [Some(0), Some(0), Some(7), Some(3)]),
@@ -102,7 +131,10 @@ fn early_releases_have_their_own_headers() {
 fn a_comparison_that_holds_was_one_up_to_llvm_6() {
     for (release, bytes) in [("6", "01 00 02"), ("7", "ff 00 fe")] {
         let assembly = assemble_as(release, "fiji", ".byte 1 < 2, 1 == 2, (1 != 2) * 2");
-        assert!(listing(&assembly.to_elf()).contains(bytes), "LLVM {release}");
+        assert!(
+            listing(&assembly.to_elf()).contains(bytes),
+            "LLVM {release}"
+        );
     }
 }
 
@@ -116,7 +148,10 @@ fn features_were_on_or_off_before_they_could_be_any() {
         ("12", "gfx908", "0x30"),
     ] {
         let identity = listing(&assemble_as(release, processor, "").to_elf());
-        assert_eq!(identity, format!("OS ABI 64, ABI version 1, flags {flags}\n"));
+        assert_eq!(
+            identity,
+            format!("OS ABI 64, ABI version 1, flags {flags}\n")
+        );
     }
 }
 
@@ -127,5 +162,8 @@ fn the_defects_of_llvm_mc_are_not_copied() {
 
     let text = ".amd_amdgpu_isa \"amdgcn-amd-mesa3d--gfx1030\"\n.amd_kernel_code_t\n.end_amd_kernel_code_t";
     let all_ones = assemble_as("22", "gfx1030", text);
-    assert_eq!(all_ones.object().kernels()[0].launch().encode()[48..56], [0, 0, 0, 0xe0, 0, 0, 0, 0]);
+    assert_eq!(
+        all_ones.object().kernels()[0].launch().encode()[48..56],
+        [0, 0, 0, 0xe0, 0, 0, 0, 0]
+    );
 }

@@ -13,8 +13,11 @@ const GFX906: &str = "hipv4-amdgcn-amd-amdhsa--gfx906:xnack-";
 const GFX1100: &str = "hip-amdgcn-amd-amdhsa--gfx1100";
 
 /// The last payload holds both magic strings, to mislead a reader that searches for them.
-const ENTRIES: [(&str, &[u8]); 3] =
-    [(HOST, b""), (GFX906, b"first"), (GFX1100, b"CCOB\x03\0\x01\0__CLANG_OFFLOAD_BUNDLE__")];
+const ENTRIES: [(&str, &[u8]); 3] = [
+    (HOST, b""),
+    (GFX906, b"first"),
+    (GFX1100, b"CCOB\x03\0\x01\0__CLANG_OFFLOAD_BUNDLE__"),
+];
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -23,11 +26,18 @@ enum Method {
 }
 
 fn numbers(numbers: &[usize], width: usize) -> Vec<u8> {
-    numbers.iter().flat_map(|number| (*number as u64).to_le_bytes().into_iter().take(width)).collect()
+    numbers
+        .iter()
+        .flat_map(|number| (*number as u64).to_le_bytes().into_iter().take(width))
+        .collect()
 }
 
 pub fn plain(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut bundle = [b"__CLANG_OFFLOAD_BUNDLE__".to_vec(), numbers(&[entries.len()], 8)].concat();
+    let mut bundle = [
+        b"__CLANG_OFFLOAD_BUNDLE__".to_vec(),
+        numbers(&[entries.len()], 8),
+    ]
+    .concat();
     let mut offset = 32 + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>();
     for (id, payload) in entries {
         bundle.extend(numbers(&[offset, payload.len(), id.len()], 8));
@@ -52,13 +62,20 @@ fn compressed(bundle: &[u8], version: usize, method: Method) -> Vec<u8> {
         2 => numbers(&[24 + stream.len(), bundle.len()], 4),
         _ => numbers(&[32 + stream.len(), bundle.len()], 8),
     };
-    [b"CCOB", &numbers(&[version, method as usize], 2)[..], &sizes, &Md5::digest(bundle)[..8], &stream]
-        .concat()
+    [
+        b"CCOB",
+        &numbers(&[version, method as usize], 2)[..],
+        &sizes,
+        &Md5::digest(bundle)[..8],
+        &stream,
+    ]
+    .concat()
 }
 
 fn text(leader: &str) -> Vec<u8> {
     let entry = |(id, payload): &(&str, &[u8])| {
-        let marker = |edge| format!("\n{leader} __CLANG_OFFLOAD_BUNDLE____{edge}__ {id}\n").into_bytes();
+        let marker =
+            |edge| format!("\n{leader} __CLANG_OFFLOAD_BUNDLE____{edge}__ {id}\n").into_bytes();
         [marker("START"), payload.to_vec(), marker("END")].concat()
     };
     ENTRIES.iter().flat_map(entry).collect()
@@ -88,7 +105,8 @@ fn offload_binary(version: usize, producer: usize, arch: &str, image: &[u8]) -> 
 
 pub fn host_object(sections: &[(&str, &[u8])]) -> Vec<u8> {
     use object::{Architecture, BinaryFormat, Endianness, SectionKind};
-    let mut object = object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let mut object =
+        object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     for (name, bytes) in sections {
         let section = object.add_section(Vec::new(), (*name).into(), SectionKind::ReadOnlyData);
         object.append_section_data(section, bytes, 16);
@@ -99,17 +117,32 @@ pub fn host_object(sections: &[(&str, &[u8])]) -> Vec<u8> {
 /// The section as a linker lays it out.
 pub fn fat_binary(bundles: &[Vec<u8>]) -> Vec<u8> {
     let padded = |bundle: &Vec<u8>| {
-        [bundle.clone(), vec![0; bundle.len().next_multiple_of(256) - bundle.len()]].concat()
+        [
+            bundle.clone(),
+            vec![0; bundle.len().next_multiple_of(256) - bundle.len()],
+        ]
+        .concat()
     };
-    host_object(&[(".hip_fatbin", &bundles.iter().flat_map(padded).collect::<Vec<_>>())])
+    host_object(&[(
+        ".hip_fatbin",
+        &bundles.iter().flat_map(padded).collect::<Vec<_>>(),
+    )])
 }
 
 pub fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = b"!<arch>\n".to_vec();
     for (name, bytes) in members {
         archive.extend(
-            format!("{:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, bytes.len())
-                .bytes(),
+            format!(
+                "{:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+                format!("{name}/"),
+                0,
+                0,
+                0,
+                644,
+                bytes.len()
+            )
+            .bytes(),
         );
         archive.extend(*bytes);
         archive.resize(archive.len().next_multiple_of(2), b'\n');
@@ -120,16 +153,23 @@ pub fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
 type Owned = Vec<(String, Vec<u8>)>;
 
 fn owned(entries: &[(&str, &[u8])]) -> Owned {
-    entries.iter().map(|(id, payload)| (id.to_string(), payload.to_vec())).collect()
+    entries
+        .iter()
+        .map(|(id, payload)| (id.to_string(), payload.to_vec()))
+        .collect()
 }
 
 /// The whole entries, and the errors.
 fn read(file: &[u8]) -> (Owned, Vec<String>) {
     let (mut entries, mut errors) = (Vec::new(), Vec::new());
     for bundle in bundle::read(file) {
-        let Ok(bundle) = bundle.map_err(|error| errors.push(error.to_string())) else { continue };
+        let Ok(bundle) = bundle.map_err(|error| errors.push(error.to_string())) else {
+            continue;
+        };
         for entry in bundle.entries() {
-            let Ok(entry) = entry.map_err(|error| errors.push(error.to_string())) else { continue };
+            let Ok(entry) = entry.map_err(|error| errors.push(error.to_string())) else {
+                continue;
+            };
             if let Some(offset) = entry.file_offset() {
                 assert_eq!(&file[offset..][..entry.bytes().len()], entry.bytes());
             }
@@ -143,7 +183,10 @@ fn every_binary_form() -> Vec<Vec<u8>> {
     let bundle = plain(&ENTRIES);
     let of_version =
         |version| [Method::Zlib, Method::Zstd].map(|method| compressed(&bundle, version, method));
-    (1..=3).flat_map(of_version).chain([bundle.clone(), compressed(&text("#"), 3, Method::Zstd)]).collect()
+    (1..=3)
+        .flat_map(of_version)
+        .chain([bundle.clone(), compressed(&text("#"), 3, Method::Zstd)])
+        .collect()
 }
 
 fn with_entry<T>(id: &str, payload: &[u8], ask: impl Fn(bundle::Entry) -> T) -> T {
@@ -154,7 +197,10 @@ fn with_entry<T>(id: &str, payload: &[u8], ask: impl Fn(bundle::Entry) -> T) -> 
 
 #[test]
 fn every_form_of_bundle_gives_the_same_entries() {
-    for file in every_binary_form().into_iter().chain(["#", ";", "//"].map(text)) {
+    for file in every_binary_form()
+        .into_iter()
+        .chain(["#", ";", "//"].map(text))
+    {
         assert_eq!(read(&file), (owned(&ENTRIES), vec![]));
     }
 }
@@ -168,28 +214,47 @@ fn a_text_bundle_may_have_crlf_and_a_byte_order_mark() {
 #[test]
 fn forms_can_alternate_in_a_section_with_or_without_padding() {
     let forms = every_binary_form();
-    for file in [fat_binary(&forms), host_object(&[(".hip_fatbin", &forms.concat())])] {
+    for file in [
+        fat_binary(&forms),
+        host_object(&[(".hip_fatbin", &forms.concat())]),
+    ] {
         assert_eq!(read(&file), (owned(&ENTRIES.repeat(forms.len())), vec![]));
-        assert!(bundle::read(&file).map(|bundle| bundle.unwrap().index()).eq(0..forms.len()));
+        assert!(
+            bundle::read(&file)
+                .map(|bundle| bundle.unwrap().index())
+                .eq(0..forms.len())
+        );
     }
 }
 
 #[test]
 fn each_member_of_an_archive_numbers_its_own_bundles() {
     let object = fat_binary(&[plain(&ENTRIES), plain(&ENTRIES)]);
-    let file =
-        archive(&[("notes", b"odd"), ("a.o", &object), ("host.o", &host_object(&[])), ("b.o", &object)]);
+    let file = archive(&[
+        ("notes", b"odd"),
+        ("a.o", &object),
+        ("host.o", &host_object(&[])),
+        ("b.o", &object),
+    ]);
     assert_eq!(read(&file), (owned(&ENTRIES.repeat(4)), vec![]));
-    let places: Vec<_> =
-        bundle::read(&file).flatten().map(|bundle| (bundle.member().unwrap(), bundle.index())).collect();
-    assert_eq!(places, [(&b"a.o"[..], 0), (b"a.o", 1), (b"b.o", 0), (b"b.o", 1)]);
+    let places: Vec<_> = bundle::read(&file)
+        .flatten()
+        .map(|bundle| (bundle.member().unwrap(), bundle.index()))
+        .collect();
+    assert_eq!(
+        places,
+        [(&b"a.o"[..], 0), (b"a.o", 1), (b"b.o", 0), (b"b.o", 1)]
+    );
 }
 
 #[test]
 fn the_host_entry_of_a_section_bundle_is_the_object_itself() {
     let name = |id| format!("__CLANG_OFFLOAD_BUNDLE__{id}");
     let file = host_object(&[(&name(GFX1100), b"BC\xc0\xde"), (&name(HOST), b"\0")]);
-    assert_eq!(read(&file), (owned(&[(GFX1100, b"BC\xc0\xde"), (HOST, &file)]), vec![]));
+    assert_eq!(
+        read(&file),
+        (owned(&[(GFX1100, b"BC\xc0\xde"), (HOST, &file)]), vec![])
+    );
 }
 
 #[test]
@@ -204,7 +269,14 @@ fn offload_binaries_get_ids() {
     for file in [host_object(&[(".llvm.offloading", &records)]), records] {
         assert_eq!(
             read(&file),
-            (owned(&[(GFX1100, b"llvm 19"), (GFX1100, b"llvm 22"), (openmp, b"later")]), vec![])
+            (
+                owned(&[
+                    (GFX1100, b"llvm 19"),
+                    (GFX1100, b"llvm 22"),
+                    (openmp, b"later")
+                ]),
+                vec![]
+            )
         );
     }
 }
@@ -217,18 +289,34 @@ fn requests_match_by_processor_features_and_family() {
             "gfx906 gfx906:xnack+ gfx906:xnack-:sramecc+ hip hipv4",
             "gfx90 gfx9 gfx900 gfx9-generic host",
         ),
-        ("-gfx906:xnack+", "gfx906 gfx906:xnack+ gfx906:sramecc-:xnack+", "gfx906:xnack-"),
+        (
+            "-gfx906:xnack+",
+            "gfx906 gfx906:xnack+ gfx906:sramecc-:xnack+",
+            "gfx906:xnack-",
+        ),
         (
             "-gfx803",
             "fiji hip-amdgcn-amd-amdhsa-gfx803 hipv4-amdgcn-amd-amdhsa-unknown-gfx803",
             "openmp-amdgcn-amd-amdhsa--gfx803",
         ),
-        ("-gfx11-generic", "gfx11-generic gfx1100 gfx1151", "gfx1030 gfx1200 gfx11"),
-        ("-gfx9-4-generic:xnack-", "gfx942 gfx950:xnack-", "gfx942:xnack+ gfx9-generic"),
+        (
+            "-gfx11-generic",
+            "gfx11-generic gfx1100 gfx1151",
+            "gfx1030 gfx1200 gfx11",
+        ),
+        (
+            "-gfx9-4-generic:xnack-",
+            "gfx942 gfx950:xnack-",
+            "gfx942:xnack+ gfx9-generic",
+        ),
         ("gfx9-4-generic", "gfx942", "gfx900"),
         ("gfx906:xnack-", "gfx906", "gfx906:xnack+"),
         ("unknown-amdgcnspirv", "amdgcnspirv", "gfx906"),
-        ("-gfx9999:xnack+", "gfx9999 gfx9999:xnack+", "gfx9999:xnack- gfx999"),
+        (
+            "-gfx9999:xnack+",
+            "gfx9999 gfx9999:xnack+",
+            "gfx9999:xnack- gfx999",
+        ),
     ] {
         let id = format!("hipv4-amdgcn-amd-amdhsa-{target}");
         for (requests, expected) in [(matching, true), (others, false)] {
@@ -241,7 +329,11 @@ fn requests_match_by_processor_features_and_family() {
             }
         }
     }
-    for id in [HOST, "host-x86_64-unknown-linux", "host-x86_64-unknown-linux--"] {
+    for id in [
+        HOST,
+        "host-x86_64-unknown-linux",
+        "host-x86_64-unknown-linux--",
+    ] {
         assert!(with_entry(id, b"", |entry| entry.matches("host")
             && !entry.matches("gfx906")
             && entry.target().is_empty()));
@@ -252,14 +344,20 @@ fn requests_match_by_processor_features_and_family() {
 fn contents_are_labelled() {
     for (payload, content) in [
         (&b""[..], Content::Empty),
-        (b"\x7fELF\x02\x01\x01\x40\x02\0\0\0\0\0\0\0\x03\0\xe0\0", Content::CodeObject),
+        (
+            b"\x7fELF\x02\x01\x01\x40\x02\0\0\0\0\0\0\0\x03\0\xe0\0",
+            Content::CodeObject,
+        ),
         (&host_object(&[]), Content::Elf),
         (b"BC\xc0\xde", Content::Bitcode),
         (b"\x03\x02\x23\x07", Content::Spirv),
         (b"\t.text\n", Content::Text),
         (b"\0", Content::Data),
     ] {
-        assert_eq!(with_entry(GFX906, payload, |entry| entry.content()), content);
+        assert_eq!(
+            with_entry(GFX906, payload, |entry| entry.content()),
+            content
+        );
     }
 }
 
@@ -270,9 +368,18 @@ fn create_normalises_ids() {
         (HOST, HOST),
         ("hip-amdgcn-amd-amdhsa-gfx1100", GFX1100),
         ("hip-amdgcn-amd-amdhsa-unknown-gfx1100", GFX1100),
-        ("hip-amdgcn-amd-amdhsa--fiji", "hip-amdgcn-amd-amdhsa--gfx803"),
-        ("hip-amdgcn-amd-amdpal--gfx906", "hip-amdgcn-amd-amdpal-unknown-gfx906"),
-        ("hip-spirv64-amd-amdhsa-unknown-amdgcnspirv", "hip-spirv64-amd-amdhsa--amdgcnspirv"),
+        (
+            "hip-amdgcn-amd-amdhsa--fiji",
+            "hip-amdgcn-amd-amdhsa--gfx803",
+        ),
+        (
+            "hip-amdgcn-amd-amdpal--gfx906",
+            "hip-amdgcn-amd-amdpal-unknown-gfx906",
+        ),
+        (
+            "hip-spirv64-amd-amdhsa-unknown-amdgcnspirv",
+            "hip-spirv64-amd-amdhsa--amdgcnspirv",
+        ),
     ] {
         assert_eq!(
             bundle::create(&[(given, b"code")], &CreateOptions::default()).unwrap(),
@@ -285,7 +392,10 @@ fn create_normalises_ids() {
 fn create_refuses_ids_that_no_loader_could_use() {
     let refusal = |ids: &[&str]| {
         let entries: Vec<_> = ids.iter().map(|id| (id, b"")).collect();
-        format!("{}\n", bundle::create(&entries, &CreateOptions::default()).unwrap_err())
+        format!(
+            "{}\n",
+            bundle::create(&entries, &CreateOptions::default()).unwrap_err()
+        )
     };
     let refusals = [
         refusal(&["gfx906"]),
@@ -315,29 +425,53 @@ fn damage_is_placed_and_whole_entries_survive() {
         ("cut payload", cut(whole.clone(), 1)),
         ("cut table", whole[..100].to_vec()),
         ("huge count", changed(whole.clone(), 24, &huge)),
-        ("huge size", among_whole(changed(whole.clone(), second_size, &huge))),
+        (
+            "huge size",
+            among_whole(changed(whole.clone(), second_size, &huge)),
+        ),
         ("overlap", changed(whole.clone(), second_size, &[6])),
         ("broken magic", among_whole(changed(whole.clone(), 2, b"?"))),
-        ("wrong hash", among_whole(changed(packed.clone(), 24, &huge))),
+        (
+            "wrong hash",
+            among_whole(changed(packed.clone(), 24, &huge)),
+        ),
         ("bomb", among_whole(changed(packed.clone(), 16, &huge))),
         ("understated size", changed(packed.clone(), 16, &[9])),
         ("later version", changed(packed.clone(), 4, &[4])),
-        ("cut when compressed", compressed(&cut(whole.clone(), 1), 2, Method::Zlib)),
+        (
+            "cut when compressed",
+            compressed(&cut(whole.clone(), 1), 2, Method::Zlib),
+        ),
         ("cut stream", cut(compressed(&whole, 1, Method::Zlib), 9)),
         ("cut text", cut(text("#"), 50)),
         (
             "cut offload binary",
-            cut([1, 2].map(|version| offload_binary(version, 4, "gfx906", b"an image")).concat(), 9),
+            cut(
+                [1, 2]
+                    .map(|version| offload_binary(version, 4, "gfx906", b"an image"))
+                    .concat(),
+                9,
+            ),
         ),
         ("cut host", cut(library.clone(), 10)),
-        ("cut archive", cut(archive(&[("a.o", &library), ("b.o", &library)]), 300)),
+        (
+            "cut archive",
+            cut(archive(&[("a.o", &library), ("b.o", &library)]), 300),
+        ),
         ("thin archive", b"!<thin>\n".to_vec()),
     ];
     let describe = |(name, file): &(&str, Vec<u8>)| {
         let (entries, errors) = read(file);
-        format!("{name}: {} whole\n    {}\n", entries.len(), errors.join("\n    "))
+        format!(
+            "{name}: {} whole\n    {}\n",
+            entries.len(),
+            errors.join("\n    ")
+        )
     };
-    snapshot("bundle_damage", &cases.iter().map(describe).collect::<String>());
+    snapshot(
+        "bundle_damage",
+        &cases.iter().map(describe).collect::<String>(),
+    );
 }
 
 proptest! {

@@ -31,16 +31,33 @@ fn quiet() -> CheckOptions {
 }
 
 fn codes(found: &Diagnostics) -> Vec<String> {
-    found.iter().map(|found| format!("{} {}", found.severity, found.code)).collect()
+    found
+        .iter()
+        .map(|found| format!("{} {}", found.severity, found.code))
+        .collect()
 }
 
 fn check(cpu: &str, text: &str) -> Vec<String> {
-    codes(&kdasm::check(&Source::new("k.s", text), &options(cpu), &NoIncludes, &quiet()))
+    codes(&kdasm::check(
+        &Source::new("k.s", text),
+        &options(cpu),
+        &NoIncludes,
+        &quiet(),
+    ))
 }
 
 fn fixed(cpu: &str, text: impl AsRef<[u8]>) -> Vec<u8> {
-    let result = kdasm::fix(&Source::new("k.s", text.as_ref()), &options(cpu), &NoIncludes, &quiet());
-    result.rewrites.first().map_or(text.as_ref(), |rewrite| rewrite.after.text()).to_vec()
+    let result = kdasm::fix(
+        &Source::new("k.s", text.as_ref()),
+        &options(cpu),
+        &NoIncludes,
+        &quiet(),
+    );
+    result
+        .rewrites
+        .first()
+        .map_or(text.as_ref(), |rewrite| rewrite.after.text())
+        .to_vec()
 }
 
 fn descriptor(code: &str, lines: &str) -> String {
@@ -70,7 +87,12 @@ fn describe(found: &Diagnostics) -> String {
             )
             .unwrap();
         }
-        text.extend(diagnostic.help.iter().map(|help| format!("    help: {help}\n")));
+        text.extend(
+            diagnostic
+                .help
+                .iter()
+                .map(|help| format!("    help: {help}\n")),
+        );
     }
     text
 }
@@ -98,10 +120,20 @@ fn the_reported_silent_mistakes_are_found() {
 #[test]
 fn a_binary_gets_the_rules_that_need_no_source() {
     let report = |(cpu, text): (&str, &str)| {
-        let elf = kdasm::assemble(&Source::new("k.s", text), &options(cpu), &NoIncludes).unwrap().to_elf();
-        describe(&kdasm::check_object(&CodeObject::parse(&elf).unwrap(), &CheckOptions::default()))
+        let elf = kdasm::assemble(&Source::new("k.s", text), &options(cpu), &NoIncludes)
+            .unwrap()
+            .to_elf();
+        describe(&kdasm::check_object(
+            &CodeObject::parse(&elf).unwrap(),
+            &CheckOptions::default(),
+        ))
     };
-    let inputs = [("gfx803", USER_SGPRS), ("gfx900", UNDERCOUNT), ("gfx906", OVERLAP), ("gfx900", LDS)];
+    let inputs = [
+        ("gfx803", USER_SGPRS),
+        ("gfx900", UNDERCOUNT),
+        ("gfx906", OVERLAP),
+        ("gfx900", LDS),
+    ];
     snapshot("check_binaries", &inputs.map(report).concat());
 }
 
@@ -111,7 +143,12 @@ fn registers_are_followed_through_symbols_and_macros() {
     let text = descriptor(code, &counts(8, 8));
     snapshot(
         "check_macro",
-        &describe(&kdasm::check(&Source::new("k.s", text), &options("gfx900"), &NoIncludes, &quiet())),
+        &describe(&kdasm::check(
+            &Source::new("k.s", text),
+            &options("gfx900"),
+            &NoIncludes,
+            &quiet(),
+        )),
     );
 }
 
@@ -120,8 +157,14 @@ fn only_the_extras_in_use_are_counted() {
     let sixteen = |cpu, code| check(cpu, &header("granulated_wavefront_sgpr_count = 1", code));
     assert!(sixteen("gfx803", "s_mov_b32 s15, 0").is_empty());
     assert!(sixteen("gfx803", "s_mov_b32 s13, vcc_lo").is_empty());
-    assert_eq!(sixteen("gfx803", "s_mov_b32 s14, vcc_lo"), ["error sgpr-overflow"]);
-    assert_eq!(sixteen("gfx803", "s_mov_b32 flat_scratch_lo, s10"), ["error sgpr-overflow"]);
+    assert_eq!(
+        sixteen("gfx803", "s_mov_b32 s14, vcc_lo"),
+        ["error sgpr-overflow"]
+    );
+    assert_eq!(
+        sixteen("gfx803", "s_mov_b32 flat_scratch_lo, s10"),
+        ["error sgpr-overflow"]
+    );
     assert!(sixteen("gfx700", "s_mov_b32 flat_scratch_lo, s10").is_empty());
 
     assert_eq!(
@@ -136,8 +179,14 @@ fn only_the_extras_in_use_are_counted() {
 
 #[test]
 fn sgpr_counts_are_read_as_the_hardware_reads_them() {
-    let text = header("granulated_wavefront_sgpr_count = 2\nwavefront_sgpr_count = 32", "s_mov_b32 s31, 0");
-    assert_eq!(check("gfx803", &text), ["error granulated-count", "error sgpr-overflow"]);
+    let text = header(
+        "granulated_wavefront_sgpr_count = 2\nwavefront_sgpr_count = 32",
+        "s_mov_b32 s31, 0",
+    );
+    assert_eq!(
+        check("gfx803", &text),
+        ["error granulated-count", "error sgpr-overflow"]
+    );
     assert!(check("gfx900", &text).is_empty());
     assert!(check("gfx1030", &descriptor("s_mov_b32 s100, 0", &counts(4, 0))).is_empty());
 }
@@ -147,12 +196,21 @@ fn agprs_are_counted_in_their_own_file_or_after_the_vgprs() {
     let code = "v_accvgpr_write_b32 a7, v7";
     assert!(check("gfx908", &descriptor(code, &counts(8, 8))).is_empty());
     let unified = |vgprs, offset| {
-        check("gfx90a", &descriptor(code, &format!("{}\n.amdhsa_accum_offset {offset}", counts(vgprs, 8))))
+        check(
+            "gfx90a",
+            &descriptor(
+                code,
+                &format!("{}\n.amdhsa_accum_offset {offset}", counts(vgprs, 8)),
+            ),
+        )
     };
     assert!(unified(16, 8).is_empty());
     assert_eq!(unified(8, 8), ["error agpr-overflow"]);
     assert_eq!(unified(16, 4), ["error vgpr-overflow"]);
-    let no_agprs = descriptor("v_mov_b32 v15, 0", &(counts(16, 8) + "\n.amdhsa_accum_offset 4"));
+    let no_agprs = descriptor(
+        "v_mov_b32 v15, 0",
+        &(counts(16, 8) + "\n.amdhsa_accum_offset 4"),
+    );
     assert!(check("gfx90a", &no_agprs).is_empty());
 }
 
@@ -181,24 +239,43 @@ fn counts_that_limit_occupancy_need_not_match_the_metadata() {
 
 #[test]
 fn each_kernel_answers_for_its_own_code() {
-    let second =
-        descriptor("v_mov_b32 v40, 0", &counts(41, 8)).replace("k:", "other:").replace(" k\n", " other\n");
-    assert!(check("gfx900", &(descriptor("v_mov_b32 v3, 0", &counts(4, 8)) + &second)).is_empty());
+    let second = descriptor("v_mov_b32 v40, 0", &counts(41, 8))
+        .replace("k:", "other:")
+        .replace(" k\n", " other\n");
+    assert!(
+        check(
+            "gfx900",
+            &(descriptor("v_mov_b32 v3, 0", &counts(4, 8)) + &second)
+        )
+        .is_empty()
+    );
 }
 
 #[test]
 fn alignment_is_an_error_only_when_it_is_certainly_wrong() {
     let aligned = descriptor("s_endpgm", &counts(4, 8));
     let after = |text: &str| aligned.replace("k:", &format!("{text}\nk:"));
-    assert_eq!(check("gfx900", &after(".long 0")), ["error misaligned-kernel"]);
-    assert_eq!(check("gfx900", &after("s_nop 0")), ["warning misaligned-kernel"]);
-    assert_eq!(fixed("gfx900", after(".long 0")), after(".long 0\n.p2align 8").as_bytes());
+    assert_eq!(
+        check("gfx900", &after(".long 0")),
+        ["error misaligned-kernel"]
+    );
+    assert_eq!(
+        check("gfx900", &after("s_nop 0")),
+        ["warning misaligned-kernel"]
+    );
+    assert_eq!(
+        fixed("gfx900", after(".long 0")),
+        after(".long 0\n.p2align 8").as_bytes()
+    );
 }
 
 #[test]
 fn v3_is_obsolete_only_where_the_source_or_an_option_insists_on_it() {
     let found = |target: &str, version| {
-        let (mut options, text) = (options("gfx900"), LDS.replace("2048", "0").replace("[1, 1]", "[1, 0]"));
+        let (mut options, text) = (
+            options("gfx900"),
+            LDS.replace("2048", "0").replace("[1, 1]", "[1, 0]"),
+        );
         options.code_object_version = version;
         codes(&kdasm::check(
             &Source::new("k.s", [target, &text].concat()),
@@ -219,20 +296,51 @@ fn v3_is_obsolete_only_where_the_source_or_an_option_insists_on_it() {
 fn a_rule_is_allowed_by_option_or_on_any_line_that_it_shows() {
     let source = Source::new("k.s", LDS);
     assert_eq!(
-        kdasm::check(&source, &options("gfx900"), &NoIncludes, &allowing(&["lds-size"])).worst(),
+        kdasm::check(
+            &source,
+            &options("gfx900"),
+            &NoIncludes,
+            &allowing(&["lds-size"])
+        )
+        .worst(),
         None
     );
-    let commented =
-        |line: &str, comment: &str| check("gfx900", &LDS.replace(line, &format!("{line} {comment}")));
-    assert!(commented("2048", "# kdasm-allow: wave-size, lds-size as the launch adds it").is_empty());
+    let commented = |line: &str, comment: &str| {
+        check("gfx900", &LDS.replace(line, &format!("{line} {comment}")))
+    };
+    assert!(
+        commented(
+            "2048",
+            "# kdasm-allow: wave-size, lds-size as the launch adds it"
+        )
+        .is_empty()
+    );
     assert!(commented(".amdhsa_kernel probe", "; kdasm-allow: lds-size").is_empty());
-    assert_eq!(commented("s_endpgm", "; kdasm-allow: lds-size"), ["error lds-size"]);
-    assert_eq!(commented("2048", "; kdasm-allow: lds_size"), ["error lds-size", "warning unknown-rule"]);
-
-    assert_eq!(check("gfx803", &header("priority = 5", "")), ["error truncated-value"]);
-    assert!(check("gfx803", &header("priority = 5 // kdasm-allow: truncated-value", "")).is_empty());
     assert_eq!(
-        check("gfx803", &header("nonsense = 5 // kdasm-allow: unknown-field", "")),
+        commented("s_endpgm", "; kdasm-allow: lds-size"),
+        ["error lds-size"]
+    );
+    assert_eq!(
+        commented("2048", "; kdasm-allow: lds_size"),
+        ["error lds-size", "warning unknown-rule"]
+    );
+
+    assert_eq!(
+        check("gfx803", &header("priority = 5", "")),
+        ["error truncated-value"]
+    );
+    assert!(
+        check(
+            "gfx803",
+            &header("priority = 5 // kdasm-allow: truncated-value", "")
+        )
+        .is_empty()
+    );
+    assert_eq!(
+        check(
+            "gfx803",
+            &header("nonsense = 5 // kdasm-allow: unknown-field", "")
+        ),
         ["error unknown-field"]
     );
 }
@@ -241,14 +349,23 @@ fn a_rule_is_allowed_by_option_or_on_any_line_that_it_shows() {
 fn allowed_findings_do_not_crowd_out_the_rest() {
     let kernel = |index| header("", "").replace(" k\nk:", &format!(" k{index}\nk{index}:"));
     let text = (0..500).map(kernel).collect::<String>() + &header("user_sgpr_count = 2", "");
-    let found = kdasm::check(&Source::new("k.s", text), &options("gfx803"), &NoIncludes, &quiet());
-    assert_eq!((codes(&found), found.omitted()), (vec!["warning unused-user-sgprs".to_owned()], 0));
+    let found = kdasm::check(
+        &Source::new("k.s", text),
+        &options("gfx803"),
+        &NoIncludes,
+        &quiet(),
+    );
+    assert_eq!(
+        (codes(&found), found.omitted()),
+        (vec!["warning unused-user-sgprs".to_owned()], 0)
+    );
 }
 
 #[test]
 fn fixes_follow_one_another_until_the_file_is_clean() {
-    let expected =
-        UNDERCOUNT.replace("free_vgpr 4", "free_vgpr 22").replace("vgpr_count: 4", "vgpr_count: 22");
+    let expected = UNDERCOUNT
+        .replace("free_vgpr 4", "free_vgpr 22")
+        .replace("vgpr_count: 4", "vgpr_count: 22");
     assert_eq!(fixed("gfx900", UNDERCOUNT), expected.as_bytes());
     assert!(check("gfx900", &expected).is_empty());
 
@@ -263,7 +380,11 @@ fn fixes_follow_one_another_until_the_file_is_clean() {
 #[test]
 fn a_fix_keeps_the_file_s_line_breaks_and_encoding() {
     let untidy = |text: &str| {
-        [b"\xef\xbb\xbf; caf\xe9\r\n", text.trim_end().replace('\n', "\r\n").as_bytes()].concat()
+        [
+            b"\xef\xbb\xbf; caf\xe9\r\n",
+            text.trim_end().replace('\n', "\r\n").as_bytes(),
+        ]
+        .concat()
     };
     let expected = NO_KERNARG_SIZE.replace("ptr 1\n", "ptr 1\n  .amdhsa_kernarg_size 24\n");
     assert_eq!(fixed("gfx906", untidy(NO_KERNARG_SIZE)), untidy(&expected));
@@ -272,23 +393,47 @@ fn a_fix_keeps_the_file_s_line_breaks_and_encoding() {
 #[test]
 fn what_is_not_certain_is_not_fixed() {
     let code = "v_mov_b32 v9, 0";
-    let computed = descriptor(code, ".amdhsa_next_free_vgpr 2 * 2\n.amdhsa_next_free_sgpr 8");
-    let in_macro = format!(".macro kernel\n{}.endm\nkernel\n", descriptor(code, &counts(4, 8)));
+    let computed = descriptor(
+        code,
+        ".amdhsa_next_free_vgpr 2 * 2\n.amdhsa_next_free_sgpr 8",
+    );
+    let in_macro = format!(
+        ".macro kernel\n{}.endm\nkernel\n",
+        descriptor(code, &counts(4, 8))
+    );
     let impossible = descriptor("s_mov_b32 s103, 0", &counts(4, 8));
     for text in [&computed, &in_macro, &impossible, LDS, OVERLAP] {
-        assert!(check("gfx900", text).iter().any(|found| found.starts_with("error")), "{text}");
+        assert!(
+            check("gfx900", text)
+                .iter()
+                .any(|found| found.starts_with("error")),
+            "{text}"
+        );
         assert_eq!(fixed("gfx900", text), text.as_bytes());
     }
 }
 
 #[test]
 fn a_fix_lands_in_the_include_that_holds_the_value() {
-    let loader =
-        |path: &Path| Ok(Source::new(path, header("enable_sgpr_queue_ptr = 1\nuser_sgpr_count = 0", "")));
-    let result =
-        kdasm::fix(&Source::new("k.s", ".include \"header.inc\"\n"), &options("gfx803"), &loader, &quiet());
-    let [rewrite] = &result.rewrites[..] else { panic!("{:?}", result.rewrites) };
+    let loader = |path: &Path| {
+        Ok(Source::new(
+            path,
+            header("enable_sgpr_queue_ptr = 1\nuser_sgpr_count = 0", ""),
+        ))
+    };
+    let result = kdasm::fix(
+        &Source::new("k.s", ".include \"header.inc\"\n"),
+        &options("gfx803"),
+        &loader,
+        &quiet(),
+    );
+    let [rewrite] = &result.rewrites[..] else {
+        panic!("{:?}", result.rewrites)
+    };
     assert_eq!(rewrite.after.path(), "header.inc");
-    assert_eq!(rewrite.after.text(), header("enable_sgpr_queue_ptr = 1\nuser_sgpr_count = 2", "").as_bytes());
+    assert_eq!(
+        rewrite.after.text(),
+        header("enable_sgpr_queue_ptr = 1\nuser_sgpr_count = 2", "").as_bytes()
+    );
     assert!(result.diagnostics.worst() < Some(Severity::Warning));
 }

@@ -12,8 +12,16 @@ fn sources() -> Folder {
 #[test]
 fn asm_prints_a_table_or_json() {
     let folder = sources();
-    snapshot("cli_asm_tables", &["asm v2.s", "asm v4.s"].map(|line| folder.run(line).exits(0)).join("\n"));
-    snapshot("cli_asm_json", &format!("{:#}", folder.run("asm v4.s --emit json").json(0)));
+    snapshot(
+        "cli_asm_tables",
+        &["asm v2.s", "asm v4.s"]
+            .map(|line| folder.run(line).exits(0))
+            .join("\n"),
+    );
+    snapshot(
+        "cli_asm_json",
+        &format!("{:#}", folder.run("asm v4.s --emit json").json(0)),
+    );
 }
 
 #[test]
@@ -25,7 +33,9 @@ fn llvm_mc_options_work_with_one_dash() {
         "-triple=amdgcn-amd-amdhsa -mcpu=gfx803 -mcpu=gfx900 -mattr=-xnack -amdhsa-code-object-version=5 -Iinc -defsym=A=0x10 -defsym=B=010 -defsym=C=-0b100",
         "-arch amdgcn -mcpu gfx900 -mattr -xnack -amdhsa-code-object-version 5 -I=inc -defsym A=20 -defsym B=0 -defsym C=0",
     ] {
-        let object = &folder.pipe(text, &format!("asm - --emit json {options}")).json(0)["objects"][0];
+        let object = &folder
+            .pipe(text, &format!("asm - --emit json {options}"))
+            .json(0)["objects"][0];
         assert_eq!(object["target"], "gfx900:xnack-");
         assert_eq!(object["code_object_version"], 5);
         assert_eq!(object["kernels"][0]["fields"]["next_free_vgpr"], 20);
@@ -43,7 +53,11 @@ fn wrong_usage_exits_2_and_bad_input_1() {
         ("asm v4.s -o ./v4.s", 2, "names the input"),
         ("dump v4.s --emit json --sort name", 2, "needs --emit table"),
         ("patch v4.s --kernel add --set a=1", 2, "--in-place"),
-        ("patch v4.s --kernel add --set a=1+ --dry-run", 2, "ends too early"),
+        (
+            "patch v4.s --kernel add --set a=1+ --dry-run",
+            2,
+            "ends too early",
+        ),
         ("asm absent.s", 1, "absent.s: "),
         ("asm v2.s -o k.o", 1, "--no-code"),
         ("asm v4.s -o absent/k.o", 1, "cannot write absent/k.o"),
@@ -58,13 +72,20 @@ fn wrong_usage_exits_2_and_bad_input_1() {
 #[test]
 fn an_oversized_source_is_refused_unread() {
     let folder = Folder::with(&[]);
-    fs::File::create(folder.path("huge.s")).unwrap().set_len(kdasm::MAX_SOURCE_BYTES as u64 + 1).unwrap();
+    fs::File::create(folder.path("huge.s"))
+        .unwrap()
+        .set_len(kdasm::MAX_SOURCE_BYTES as u64 + 1)
+        .unwrap();
     folder.run("asm huge.s").refuses(1, "huge.s: more than");
 }
 
 #[test]
 fn diagnostics_show_true_lines_and_harmless_text() {
-    let long = format!(".set a, {}0 + ) {}\n", "1 + ".repeat(100), "+ 1 ".repeat(100));
+    let long = format!(
+        ".set a, {}0 + ) {}\n",
+        "1 + ".repeat(100),
+        "+ 1 ".repeat(100)
+    );
     let main = [
         b"\xef\xbb\xbf.include \"m.inc\"\r\n\r\n\tcheck 2 ; caf\xe9 \x1b[2J \xe2\x80\xae\r\n",
         long.as_bytes(),
@@ -79,16 +100,25 @@ fn diagnostics_show_true_lines_and_harmless_text() {
 
 #[test]
 fn diagnostics_without_a_place_name_the_file_and_excess_ones_are_counted() {
-    let folder = Folder::with(&[("empty.s", b""), ("noisy.s", ".error \"no\"\n".repeat(250).as_bytes())]);
+    let folder = Folder::with(&[
+        ("empty.s", b""),
+        ("noisy.s", ".error \"no\"\n".repeat(250).as_bytes()),
+    ]);
     folder.run("asm empty.s").refuses(1, "empty.s");
-    folder.run("asm noisy.s -mcpu=gfx900").refuses(1, "noisy.s: 50 more diagnostics not shown");
+    folder
+        .run("asm noisy.s -mcpu=gfx900")
+        .refuses(1, "noisy.s: 50 more diagnostics not shown");
 }
 
 #[test]
 fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = sources().command("asm v4.s").stdout(writer).output().unwrap();
+    let output = sources()
+        .command("asm v4.s")
+        .stdout(writer)
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
 
@@ -97,7 +127,10 @@ fn a_failed_run_changes_nothing() {
     let folder = Folder::with(&[("a.s", b"  a:"), ("b.s", b"\xff\xfea\0"), ("old.o", b"old")]);
     folder.run("fmt .").refuses(1, "no file was changed");
     folder.run("asm b.s -o old.o").refuses(1, "UTF-16");
-    assert_eq!((folder.read("a.s"), folder.read("old.o")), (b"  a:".to_vec(), b"old".to_vec()));
+    assert_eq!(
+        (folder.read("a.s"), folder.read("old.o")),
+        (b"  a:".to_vec(), b"old".to_vec())
+    );
     assert_eq!(folder.list("."), ["a.s", "b.s", "old.o"]);
 }
 
@@ -111,23 +144,45 @@ fn fmt_walks_folders_and_honours_ignore_files() {
         ("k/gen/d.s", untidy),
         (".gitignore", b"gen/"),
     ]);
-    assert_eq!(folder.run("fmt --check k k/a.s").exits(1), "k/a.s\nk/b.inc\n");
-    assert_eq!(folder.run("fmt --diff k/a.s").exits(1), "--- k/a.s\n+++ k/a.s\n@@ -1 +1 @@\n-  a:\n+a:\n");
+    assert_eq!(
+        folder.run("fmt --check k k/a.s").exits(1),
+        "k/a.s\nk/b.inc\n"
+    );
+    assert_eq!(
+        folder.run("fmt --diff k/a.s").exits(1),
+        "--- k/a.s\n+++ k/a.s\n@@ -1 +1 @@\n-  a:\n+a:\n"
+    );
     assert_eq!(folder.pipe(untidy, "fmt -").exits(0), "a:\n");
     folder.run("fmt k").exits(0);
     assert_eq!(folder.run("fmt --check k").exits(0), "");
-    assert_eq!([folder.read("k/c.txt"), folder.read("k/gen/d.s")], [untidy; 2]);
+    assert_eq!(
+        [folder.read("k/c.txt"), folder.read("k/gen/d.s")],
+        [untidy; 2]
+    );
 }
 
 #[test]
 fn migrate_prints_a_diff_unless_told_where_to_write() {
-    let folder = Folder::with(&[("k.s", LEGACY.as_bytes()), ("main.s", b".include \"k.s\"\n")]);
-    assert!(folder.run("migrate k.s").exits(0).starts_with("--- k.s\n+++ k.s\n"));
-    folder.run("migrate main.s -o new.s").refuses(1, "also changes k.s");
+    let folder = Folder::with(&[
+        ("k.s", LEGACY.as_bytes()),
+        ("main.s", b".include \"k.s\"\n"),
+    ]);
+    assert!(
+        folder
+            .run("migrate k.s")
+            .exits(0)
+            .starts_with("--- k.s\n+++ k.s\n")
+    );
+    folder
+        .run("migrate main.s -o new.s")
+        .refuses(1, "also changes k.s");
     folder.run("migrate k.s --to 3").exits(2);
     folder.run("migrate k.s -o new.s").exits(0);
     assert_eq!(folder.read("k.s"), LEGACY.as_bytes());
-    assert_eq!(folder.run("asm new.s --emit json").json(0)["objects"][0]["code_object_version"], 4);
+    assert_eq!(
+        folder.run("asm new.s --emit json").json(0)["objects"][0]["code_object_version"],
+        4
+    );
 
     folder.run("migrate k.s --in-place").exits(0);
     assert_eq!(folder.read("k.s"), folder.read("new.s"));
@@ -145,7 +200,14 @@ fn a_replaced_file_keeps_its_permissions_and_links() {
     folder.run("fmt link.s").exits(0);
     assert!(folder.path("link.s").is_symlink());
     assert_eq!(folder.read("real/a.s"), b"a:\n");
-    assert_eq!(fs::metadata(folder.path("real/a.s")).unwrap().permissions().mode() & 0o777, 0o750);
+    assert_eq!(
+        fs::metadata(folder.path("real/a.s"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o750
+    );
 }
 
 #[cfg(unix)]
@@ -153,11 +215,24 @@ fn a_replaced_file_keeps_its_permissions_and_links() {
 fn devices_are_written_to_and_not_replaced() {
     let folder = sources();
     assert_eq!(folder.run("asm v4.s -o /dev/null").exits(0), "");
-    assert_eq!(folder.run("asm v4.s -o /dev/stdout").stdout, code_object(MODERN));
+    assert_eq!(
+        folder.run("asm v4.s -o /dev/stdout").stdout,
+        code_object(MODERN)
+    );
 
     fs::write(folder.path("log"), b"before\n").unwrap();
-    let log = fs::File::options().append(true).open(folder.path("log")).unwrap();
-    assert!(folder.command("asm v4.s --emit table -o /dev/stdout").stdout(log).status().unwrap().success());
+    let log = fs::File::options()
+        .append(true)
+        .open(folder.path("log"))
+        .unwrap();
+    assert!(
+        folder
+            .command("asm v4.s --emit table -o /dev/stdout")
+            .stdout(log)
+            .status()
+            .unwrap()
+            .success()
+    );
     assert!(folder.read("log").starts_with(b"before\ngfx906"));
 }
 
@@ -178,9 +253,18 @@ fn every_command_has_examples_completions_and_a_man_page() {
         "bundle extract",
         "bundle create",
     ] {
-        assert!(folder.run(&format!("{command} --help")).exits(0).contains(&format!("\n  kdasm {command} ")));
+        assert!(
+            folder
+                .run(&format!("{command} --help"))
+                .exits(0)
+                .contains(&format!("\n  kdasm {command} "))
+        );
         assert!(command.split(' ').all(|word| completions.contains(word)));
-        assert!(folder.list("man").contains(&format!("kdasm-{}.1", command.replace(' ', "-"))));
+        assert!(
+            folder
+                .list("man")
+                .contains(&format!("kdasm-{}.1", command.replace(' ', "-")))
+        );
     }
     assert!(folder.run("man").exits(0).contains(".TH kdasm 1"));
 }

@@ -8,8 +8,14 @@ use crate::support::snapshot;
 fn project() -> Folder {
     let (descriptors, metadata) = MODERN.split_at(MODERN.find(".amdgpu_metadata").unwrap());
     Folder::with(&[
-        ("k/a b.s", format!(".include \"descriptors.inc\"\n{metadata}").as_bytes()),
-        ("k/descriptors.inc", descriptors.replace("size 512", "size 256").as_bytes()),
+        (
+            "k/a b.s",
+            format!(".include \"descriptors.inc\"\n{metadata}").as_bytes(),
+        ),
+        (
+            "k/descriptors.inc",
+            descriptors.replace("size 512", "size 256").as_bytes(),
+        ),
         ("clean.s", MODERN.as_bytes()),
     ])
 }
@@ -26,7 +32,10 @@ fn reports_come_in_three_forms() {
     snapshot("cli_check_json", &json.exits(1));
 
     let run = &folder.run("check k --emit sarif").json(1)["runs"][0];
-    assert_eq!(run["tool"]["driver"]["rules"].as_array().unwrap().len(), kdasm::rules().count());
+    assert_eq!(
+        run["tool"]["driver"]["rules"].as_array().unwrap().len(),
+        kdasm::rules().count()
+    );
     snapshot("cli_check_sarif", &format!("{:#}", run["results"]));
 }
 
@@ -35,17 +44,27 @@ fn flags_decide_what_fails() {
     let folder = project();
     let more_lds = MODERN.replace("size 512", "size 1024");
     folder.run("check k --allow lds-size").exits(0);
-    folder.run("check k --allow lds-sise").refuses(2, "lds-size");
-    folder.pipe(more_lds.as_bytes(), "check -").refuses(0, "warning[lds-size]");
-    folder.pipe(more_lds.as_bytes(), "check - --deny-warnings").exits(1);
+    folder
+        .run("check k --allow lds-sise")
+        .refuses(2, "lds-size");
+    folder
+        .pipe(more_lds.as_bytes(), "check -")
+        .refuses(0, "warning[lds-size]");
+    folder
+        .pipe(more_lds.as_bytes(), "check - --deny-warnings")
+        .exits(1);
     folder.run("check - --fix").refuses(2, "needs a file");
     folder.run("check absent.s k").refuses(1, "error[lds-size]");
 }
 
 #[test]
 fn a_fix_is_saved_in_the_include_that_holds_the_mistake() {
-    let with_count =
-        |count: &str| LEGACY.replace("user_sgpr_count = 2", count).replace('\n', "\r\n").into_bytes();
+    let with_count = |count: &str| {
+        LEGACY
+            .replace("user_sgpr_count = 2", count)
+            .replace('\n', "\r\n")
+            .into_bytes()
+    };
     let folder = Folder::with(&[
         ("k/a.s", b".include \"header.inc\""),
         ("k/b.s", b".include \"../k/header.inc\""),
@@ -55,7 +74,10 @@ fn a_fix_is_saved_in_the_include_that_holds_the_mistake() {
     let run = folder.run("check k --fix");
     run.exits(0);
     assert_eq!(run.stderr.matches("note: fixed").count(), 1);
-    assert_eq!(folder.read("k/header.inc"), with_count("user_sgpr_count = 2"));
+    assert_eq!(
+        folder.read("k/header.inc"),
+        with_count("user_sgpr_count = 2")
+    );
 }
 
 #[test]
@@ -63,13 +85,23 @@ fn a_finding_in_a_binary_names_its_entry() {
     let wrong = code_object(&MODERN.replace("size 512", "size 256"));
     let file = plain(&[("hip-amdgcn-amd-amdhsa--gfx906", &wrong)]);
     let folder = Folder::with(&[("k/fat.co", &file)]);
-    folder.run("check k").refuses(1, "error[lds-size]: k/fat.co: bundle 0, hip-amdgcn-amd-amdhsa--gfx906: ");
-    assert_eq!(folder.pipe(&file, "check - --emit json").json(1)["diagnostics"][0]["file"], "<stdin>");
+    folder.run("check k").refuses(
+        1,
+        "error[lds-size]: k/fat.co: bundle 0, hip-amdgcn-amd-amdhsa--gfx906: ",
+    );
+    assert_eq!(
+        folder.pipe(&file, "check - --emit json").json(1)["diagnostics"][0]["file"],
+        "<stdin>"
+    );
 }
 
 #[test]
 fn the_deepest_nesting_fits_a_worker_thread() {
-    let text = format!(".macro m\n.set a, {}1{}\nm\n.endm\nm\n", "(".repeat(127), ")".repeat(127));
+    let text = format!(
+        ".macro m\n.set a, {}1{}\nm\n.endm\nm\n",
+        "(".repeat(127),
+        ")".repeat(127)
+    );
     let folder = Folder::with(&[("a.s", text.as_bytes()), ("b.s", b".include \"b.s\"")]);
     let run = folder.run("check . -mcpu=gfx900");
     run.exits(1);

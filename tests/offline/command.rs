@@ -34,7 +34,11 @@ impl Run {
     #[track_caller]
     pub fn refuses(&self, status: i32, words: &str) {
         self.exits(status);
-        assert!(self.stderr.contains(words), "no `{words}` in: {}", self.stderr);
+        assert!(
+            self.stderr.contains(words),
+            "no `{words}` in: {}",
+            self.stderr
+        );
     }
 }
 
@@ -58,8 +62,9 @@ impl Folder {
 
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).unwrap();
-        let mut names: Vec<_> =
-            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -77,7 +82,10 @@ impl Folder {
 
     pub fn pipe(&self, input: &[u8], line: &str) -> Run {
         let mut stdin = tempfile::tempfile().unwrap();
-        stdin.write_all(input).and_then(|()| stdin.rewind()).unwrap();
+        stdin
+            .write_all(input)
+            .and_then(|()| stdin.rewind())
+            .unwrap();
         let output = self.command(line).stdin(stdin).output().unwrap();
         Run {
             status: output.status.code().unwrap(),
@@ -88,7 +96,11 @@ impl Folder {
 }
 
 pub fn code_object(text: &str) -> Vec<u8> {
-    kdasm::assemble(&kdasm::Source::new("k.s", text), &Default::default(), &kdasm::NoIncludes)
-        .unwrap()
-        .to_elf()
+    kdasm::assemble(
+        &kdasm::Source::new("k.s", text),
+        &Default::default(),
+        &kdasm::NoIncludes,
+    )
+    .unwrap()
+    .to_elf()
 }

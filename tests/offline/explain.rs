@@ -20,7 +20,9 @@ fn each_kind_of_topic() {
     ];
     snapshot(
         "explain-topics",
-        &topics.map(|topic| format!("$ {topic}\n{}", explain(topic).unwrap())).join("\n"),
+        &topics
+            .map(|topic| format!("$ {topic}\n{}", explain(topic).unwrap()))
+            .join("\n"),
     );
 }
 
@@ -46,6 +48,9 @@ fn any_name_finds_a_topic() {
 #[test]
 fn an_unknown_topic_gets_a_suggestion() {
     let refusal = |topic| explain(topic).unwrap_err().to_string();
-    assert_eq!(refusal("is_prt64"), "nothing is called `is_prt64`; did you mean `is_ptr64`?");
+    assert_eq!(
+        refusal("is_prt64"),
+        "nothing is called `is_prt64`; did you mean `is_ptr64`?"
+    );
     assert!(refusal("\x1b[2J").starts_with(r"nothing is called `\u{1b}[2J`; name a field"));
 }

@@ -13,7 +13,8 @@ const UNTIDY: &str = include_str!("../inputs/untidy.s");
 fn formatted_with(text: impl AsRef<[u8]>, rename: bool) -> BString {
     let mut options = FormatOptions::default();
     options.rename = rename;
-    let format = |text: &[u8]| BString::from(kdasm::format(&Source::new("k.s", text), &options).unwrap());
+    let format =
+        |text: &[u8]| BString::from(kdasm::format(&Source::new("k.s", text), &options).unwrap());
     let once = format(text.as_ref());
     assert_eq!(format(&once), once, "not stable");
     once
@@ -38,9 +39,15 @@ fn operands_get_regular_spacing() {
         ("x = ' '+';'", "x = ' ' + ';'"),
         ("x = 1e+2+0x1e+2", "x = 1e+2 + 0x1e + 2"),
         (".SET\tx ,f@rel32@lo+4", ".SET x, f@rel32@lo + 4"),
-        (".section .a-b,#alloc,#write", ".section .a-b, #alloc, #write"),
+        (
+            ".section .a-b,#alloc,#write",
+            ".section .a-b, #alloc, #write",
+        ),
         ("a:.ascii \"x,y\\n\"\"z\"", "a: .ascii \"x,y\\n\" \"z\""),
-        (".amdhsa_kernel\tk\n.amdhsa_x\t(1+2)", ".amdhsa_kernel k\n    .amdhsa_x (1 + 2)"),
+        (
+            ".amdhsa_kernel\tk\n.amdhsa_x\t(1+2)",
+            ".amdhsa_kernel k\n    .amdhsa_x (1 + 2)",
+        ),
     ] {
         assert_eq!(formatted(written), format!("{spaced}\n"));
     }
@@ -78,19 +85,29 @@ fn formatting_resumes() {
         ".if 1\n    .macro m\n        .if 1\n    .endm\n",
         ".endif\n.endm\n.else\n.if 1\n",
     ] {
-        assert_eq!(formatted(format!("{before}x=1")), format!("{before}    x = 1\n"));
+        assert_eq!(
+            formatted(format!("{before}x=1")),
+            format!("{before}    x = 1\n")
+        );
     }
 }
 
 #[test]
 fn line_breaks_and_encodings_are_kept() {
-    assert_eq!(formatted(UNTIDY.replace('\n', "\r\n")), formatted(UNTIDY).replace("\n", "\r\n"));
+    assert_eq!(
+        formatted(UNTIDY.replace('\n', "\r\n")),
+        formatted(UNTIDY).replace("\n", "\r\n")
+    );
     assert_eq!(formatted(UNTIDY.trim_end()), formatted(UNTIDY));
     assert_eq!(
         formatted(b"\xef\xbb\xbf x=1;\xe9\xa0\r\ny=2\n"),
         b"\xef\xbb\xbfx = 1 ;\xe9\xa0\r\ny = 2\n".as_bstr()
     );
-    let refusal = kdasm::format(&Source::new("k.s", b"\xff\xfex\0"), &FormatOptions::default()).unwrap_err();
+    let refusal = kdasm::format(
+        &Source::new("k.s", b"\xff\xfex\0"),
+        &FormatOptions::default(),
+    )
+    .unwrap_err();
     assert!(refusal.to_string().contains("UTF-16"));
 }
 
@@ -98,13 +115,19 @@ fn line_breaks_and_encodings_are_kept() {
 fn rename_changes_only_the_fields_of_headers() {
     let text = "machine_kind = 1\n.amd_kernel_code_t machine_kind=1\nmachine_kind=machine_kind,machine_kind=2\n\
                 machine_kind=\\a,machine_kind=\\machine_kind\nis_ptr64=1\n.end_amd_kernel_code_t\n";
-    snapshot("format-rename", formatted_with(text, true).to_str().unwrap());
+    snapshot(
+        "format-rename",
+        formatted_with(text, true).to_str().unwrap(),
+    );
 }
 
 #[test]
 fn the_output_grows_in_step_with_the_input() {
     let long = "n".repeat(10_000);
-    for text in [".if 1\n".repeat(2000), format!("{long} = {long} ; c\n{}", "a = 1 ; c\n".repeat(2000))] {
+    for text in [
+        ".if 1\n".repeat(2000),
+        format!("{long} = {long} ; c\n{}", "a = 1 ; c\n".repeat(2000)),
+    ] {
         assert!(formatted(&text).len() < 20 * text.len());
     }
 }

@@ -8,9 +8,13 @@ use crate::command::code_object;
 const V2: &str = ".hsa_code_object_isa 8,0,3,\"AMD\",\"AMDGPU\"\n";
 
 fn headers(names: &[&str]) -> Vec<u8> {
-    let header =
-        |name| format!(".amdgpu_hsa_kernel {name}\n{name}:\n.amd_kernel_code_t\n.end_amd_kernel_code_t\n");
-    code_object(&format!("{V2}{}", names.iter().map(header).collect::<String>()))
+    let header = |name| {
+        format!(".amdgpu_hsa_kernel {name}\n{name}:\n.amd_kernel_code_t\n.end_amd_kernel_code_t\n")
+    };
+    code_object(&format!(
+        "{V2}{}",
+        names.iter().map(header).collect::<String>()
+    ))
 }
 
 /// The object's directives, and the object that they give.
@@ -29,7 +33,11 @@ fn a_name_that_source_cannot_define_is_replaced() {
         .replace("a_predefined_name_", ".kernel.vgpr_count");
     let (text, elf) = reassembled(&elf);
     let object = CodeObject::parse(&elf).unwrap();
-    let names: Vec<_> = object.kernels().iter().map(|kernel| kernel.name().as_bstr()).collect();
+    let names: Vec<_> = object
+        .kernels()
+        .iter()
+        .map(|kernel| kernel.name().as_bstr())
+        .collect();
     assert_eq!(names, ["twin", "twin_1", "_2", ".kernel.vgpr_count_3"]);
     assert!(text.contains("; Renamed, because source cannot define `twin` here."));
 }
@@ -37,10 +45,15 @@ fn a_name_that_source_cannot_define_is_replaced() {
 #[test]
 fn an_impossible_lds_variable_is_printed_as_a_comment() {
     let elf = code_object(&format!("{V2}.amdgpu_lds tile, 12345, 4096"));
-    for (sound, broken, line) in [(4096u64, 3u64, "tile, 12345, 3"), (12345, 1 << 20, "tile, 1048576, 4096")]
-    {
+    for (sound, broken, line) in [
+        (4096u64, 3u64, "tile, 12345, 3"),
+        (12345, 1 << 20, "tile, 1048576, 4096"),
+    ] {
         let (text, _) = reassembled(&elf.replace(sound.to_le_bytes(), broken.to_le_bytes()));
-        assert!(text.contains(&format!("\t; .amdgpu_lds {line}\n")), "{text}");
+        assert!(
+            text.contains(&format!("\t; .amdgpu_lds {line}\n")),
+            "{text}"
+        );
     }
 }
 
@@ -50,5 +63,8 @@ fn a_header_in_a_later_version_is_refused() {
     let abi_version = 8;
     elf[abi_version] = 1;
     let refusal = CodeObject::parse(&elf).unwrap_err().to_string();
-    assert!(refusal.ends_with("`old` is a v2 kernel, but the code object is v3"), "{refusal}");
+    assert!(
+        refusal.ends_with("`old` is a v2 kernel, but the code object is v3"),
+        "{refusal}"
+    );
 }

@@ -34,7 +34,11 @@ fn library() -> Vec<(PathBuf, String)> {
         } else if path.extension().is_some_and(|extension| extension == "rs") {
             let text = fs::read_to_string(root.join(&path)).unwrap();
             let code = text.lines().take_while(|line| *line != "mod tests {");
-            files.push((path, code.filter(|line| !line.trim_start().starts_with("//")).collect()));
+            files.push((
+                path,
+                code.filter(|line| !line.trim_start().starts_with("//"))
+                    .collect(),
+            ));
         }
     }
     assert!(files.len() > LAYERS.len());
@@ -44,15 +48,24 @@ fn library() -> Vec<(PathBuf, String)> {
 #[test]
 fn no_module_imports_from_a_later_layer() {
     for (path, code) in library() {
-        let module = Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
+        let module = Path::new(path.iter().next().unwrap())
+            .file_stem()
+            .unwrap()
+            .to_str()
+            .unwrap();
         let own = layer(module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
         for rest in code.split("crate::").skip(1) {
             let paths = match rest.strip_prefix('{') {
                 Some(group) => group.split(';').next().unwrap(),
-                None => rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap(),
+                None => rest
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
+                    .unwrap(),
             };
-            for imported in
-                paths.split(',').map(|path| path.trim_matches([' ', '}'])).filter(|path| !path.is_empty())
+            for imported in paths
+                .split(',')
+                .map(|path| path.trim_matches([' ', '}']))
+                .filter(|path| !path.is_empty())
             {
                 let is_allowed = layer(imported).is_some_and(|layer| layer <= own);
                 assert!(is_allowed, "{} imports `crate::{imported}`", path.display());
@@ -64,7 +77,14 @@ fn no_module_imports_from_a_later_layer() {
 #[test]
 fn the_library_does_no_input_or_output() {
     for (path, code) in library() {
-        for banned in ["std::fs", "std::env", "std::process", "print!", "println!", "dbg!"] {
+        for banned in [
+            "std::fs",
+            "std::env",
+            "std::process",
+            "print!",
+            "println!",
+            "dbg!",
+        ] {
             assert!(!code.contains(banned), "{} uses `{banned}`", path.display());
         }
     }

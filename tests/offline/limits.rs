@@ -12,9 +12,15 @@ fn assemble(text: String) -> Result<bool, Diagnostics> {
         options.mcpu = Some("gfx900".into());
         let source = Source::new("k.s", text);
         let itself = |_: &Path| -> io::Result<Source> { Ok(source.clone()) };
-        kdasm::assemble(&source, &options, &itself).map(|assembly| Assembly::has_instructions(&assembly))
+        kdasm::assemble(&source, &options, &itself)
+            .map(|assembly| Assembly::has_instructions(&assembly))
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap().join().unwrap()
+    std::thread::Builder::new()
+        .stack_size(2 << 20)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap()
 }
 
 fn nested(opening: &str, middle: &str, closing: &str, depth: usize) -> String {
@@ -23,7 +29,9 @@ fn nested(opening: &str, middle: &str, closing: &str, depth: usize) -> String {
 
 /// Each symbol waits for the next, so the first cannot be known before the last.
 fn chain(length: usize) -> String {
-    let links: String = (0..length).map(|index| format!("s{index} = s{} + 1\n", index + 1)).collect();
+    let links: String = (0..length)
+        .map(|index| format!("s{index} = s{} + 1\n", index + 1))
+        .collect();
     format!("{links}s{length} = 0\n.if s0\n.endif\n")
 }
 
@@ -38,18 +46,38 @@ fn runaway_source_is_refused_with_one_error() {
         (".include \"k.s\"".into(), "levels of macros"),
         (".macro m\nm\nm\n.endm\nm".into(), "levels of macros"),
         (nested(".rept 2\n", "", ".endr\n", 200), "levels of macros"),
-        (format!(".long {}", nested("(", "1", ")", 1_000_000)), "levels of brackets"),
-        (format!(".long {}", nested("max(", "1", ")", 1000)), "levels of brackets"),
-        (format!(".long {}", nested("-", "1", "", 1_000_000)), "levels of brackets"),
         (
-            format!(".amdgpu_metadata\n{}\n.end_amdgpu_metadata", nested("[", "", "]", 1000)),
+            format!(".long {}", nested("(", "1", ")", 1_000_000)),
+            "levels of brackets",
+        ),
+        (
+            format!(".long {}", nested("max(", "1", ")", 1000)),
+            "levels of brackets",
+        ),
+        (
+            format!(".long {}", nested("-", "1", "", 1_000_000)),
+            "levels of brackets",
+        ),
+        (
+            format!(
+                ".amdgpu_metadata\n{}\n.end_amdgpu_metadata",
+                nested("[", "", "]", 1000)
+            ),
             "nesting in metadata",
         ),
         (chain(1000), "symbols that each wait"),
-        ((0..40_000).map(|index| format!(".section s{index}\n")).collect(), "sections"),
+        (
+            (0..40_000)
+                .map(|index| format!(".section s{index}\n"))
+                .collect(),
+            "sections",
+        ),
     ] {
         let said = assemble(text).unwrap_err().to_string();
-        assert!(said.contains(words) && said.lines().count() == 1, "no `{words}` alone in: {said}");
+        assert!(
+            said.contains(words) && said.lines().count() == 1,
+            "no `{words}` alone in: {said}"
+        );
     }
 }
 
@@ -77,7 +105,9 @@ fn the_deepest_nesting_fits_a_small_stack() {
     for text in [
         nested(".irp x, 1\n", &deepest, ".endr\n", 128),
         format!("n = 0\n.macro m\nn = n + 1\n.if n < 128\nm\n.else\n{deepest}.endif\n.endm\nm"),
-        format!(".ifndef n\nn = 0\n.endif\nn = n + 1\n.if n < 129\n.include \"k.s\"\n.else\n{deepest}.endif"),
+        format!(
+            ".ifndef n\nn = 0\n.endif\nn = n + 1\n.if n < 129\n.include \"k.s\"\n.else\n{deepest}.endif"
+        ),
     ] {
         assert!(assemble(text).unwrap_or_else(|errors| panic!("{errors}")));
     }

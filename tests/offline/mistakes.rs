@@ -11,7 +11,8 @@ use crate::command::{Folder, MODERN, code_object};
 use crate::support::snapshot;
 
 const INPUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs");
-const OUTER: &str = ".include \"inner.inc\"\n.macro require_fit size\n  at_most \\size, 1024\n.endm\n";
+const OUTER: &str =
+    ".include \"inner.inc\"\n.macro require_fit size\n  at_most \\size, 1024\n.endm\n";
 const INNER: &str = ".warning \"old header\"
 .macro at_most value, most
   .if \\value > \\most
@@ -22,8 +23,10 @@ const INNER: &str = ".warning \"old header\"
 
 /// Every kind but those of `migrate`, which come last.
 fn kinds() -> Vec<&'static str> {
-    let rows =
-        include_str!("../../src/diagnostic/codes.rs").lines().skip_while(|line| *line != "codes! {").skip(1);
+    let rows = include_str!("../../src/diagnostic/codes.rs")
+        .lines()
+        .skip_while(|line| *line != "codes! {")
+        .skip(1);
     let names = rows.map_while(|row| row.split('"').nth(1));
     names.take_while(|name| *name != "cannot-migrate").collect()
 }
@@ -35,7 +38,10 @@ fn transcript(folder: &Folder, line: &str) -> String {
 
 #[test]
 fn every_kind_has_a_snapshot() {
-    let utf16: Vec<u8> = "\u{feff}.text".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}.text"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let folder = Folder::with(&[
         ("utf16.s", &utf16),
         ("binary.o", &code_object(MODERN)),
@@ -91,7 +97,13 @@ fn one_mistake_is_one_error() {
         "a = b\nb = a\n.long a, b",
     ] {
         let said = diagnostics(text, "gfx900");
-        assert_eq!(said.iter().filter(|one| one.severity == Severity::Error).count(), 1, "{text}\n{said}");
+        assert_eq!(
+            said.iter()
+                .filter(|one| one.severity == Severity::Error)
+                .count(),
+            1,
+            "{text}\n{said}"
+        );
     }
 }
 
@@ -103,7 +115,10 @@ fn reported_problems() {
         ("v3-removed", &["", "--llvm 22"]),
         (
             "old-target-syntax",
-            &["--llvm 22 -mcpu=gfx908 --amdhsa-code-object-version=4", "--amdhsa-code-object-version=4"],
+            &[
+                "--llvm 22 -mcpu=gfx908 --amdhsa-code-object-version=4",
+                "--amdhsa-code-object-version=4",
+            ],
         ),
         ("target-needs-mattr", &["--llvm 22 -mcpu=gfx90a"]),
         ("reserve-xnack", &["-mcpu=gfx906"]),
@@ -112,19 +127,31 @@ fn reported_problems() {
         ("metadata-missing-key", &["-mcpu=gfx900"]),
     ] {
         let file = format!("{name}.s");
-        let folder = Folder::with(&[(&file, &fs::read(format!("{INPUTS}/reported/{file}")).unwrap())]);
+        let folder = Folder::with(&[(
+            &file,
+            &fs::read(format!("{INPUTS}/reported/{file}")).unwrap(),
+        )]);
         let runs = lines.iter().map(|options| {
             let line = format!("asm {file} {options}");
-            transcript(&folder, line.trim_end()) + &String::from_utf8(folder.run(&line).stdout).unwrap()
+            transcript(&folder, line.trim_end())
+                + &String::from_utf8(folder.run(&line).stdout).unwrap()
         });
-        snapshot(&format!("reported-{name}"), &runs.collect::<Vec<_>>().join("\n"));
+        snapshot(
+            &format!("reported-{name}"),
+            &runs.collect::<Vec<_>>().join("\n"),
+        );
     }
 }
 
 #[test]
 fn a_dumped_descriptor_assembles_with_no_options() {
-    let folder = Folder::with(&[("k.s", include_bytes!("../inputs/reported/roundtrip-xnack.s"))]);
-    folder.run("asm k.s -mcpu=gfx906 --amdhsa-code-object-version=4 --no-code -o k.o").exits(0);
+    let folder = Folder::with(&[(
+        "k.s",
+        include_bytes!("../inputs/reported/roundtrip-xnack.s"),
+    )]);
+    folder
+        .run("asm k.s -mcpu=gfx906 --amdhsa-code-object-version=4 --no-code -o k.o")
+        .exits(0);
     let printed = folder.run("dump k.o --emit asm").exits(0);
     snapshot("reported-roundtrip-xnack", &printed);
     let read = |elf: &[u8]| crate::support::contents(&kdasm::CodeObject::parse(elf).unwrap());

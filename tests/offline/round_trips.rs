@@ -13,8 +13,16 @@ use crate::support::{contents, seeded, snapshot};
 const TARGETS: [(&str, &str, u8); 11] = [
     (".hsa_code_object_isa 7,0,0,\"AMD\",\"AMDGPU\"", "gfx700", 2),
     (".hsa_code_object_isa 9,0,1,\"AMD\",\"AMDGPU\"", "gfx900", 2),
-    (".hsa_code_object_isa 10,1,0,\"AMD\",\"AMDGPU\"", "gfx1010", 2),
-    (".amdgcn_target \"amdgcn-amd-amdhsa--gfx906+xnack\"", "gfx906:sramecc-", 3),
+    (
+        ".hsa_code_object_isa 10,1,0,\"AMD\",\"AMDGPU\"",
+        "gfx1010",
+        2,
+    ),
+    (
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx906+xnack\"",
+        "gfx906:sramecc-",
+        3,
+    ),
     (".amdgcn_target \"amdgcn-amd-amdhsa--gfx600\"", "gfx600", 6),
     (".amdgcn_target \"amdgcn-amd-amdhsa--gfx802\"", "gfx802", 6),
     (
@@ -22,15 +30,35 @@ const TARGETS: [(&str, &str, u8); 11] = [
         "gfx90a:xnack-",
         4,
     ),
-    (".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.amdhsa_code_object_version 5", "gfx942", 5),
-    (".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"", "gfx1030", 6),
-    (".amdgcn_target \"amdgcn-amd-amdhsa--gfx12-generic\"", "gfx12-generic", 6),
-    (".amdgcn_target \"amdgcn-amd-amdhsa--gfx1250\"", "gfx1250", 6),
+    (
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.amdhsa_code_object_version 5",
+        "gfx942",
+        5,
+    ),
+    (
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"",
+        "gfx1030",
+        6,
+    ),
+    (
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx12-generic\"",
+        "gfx12-generic",
+        6,
+    ),
+    (
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1250\"",
+        "gfx1250",
+        6,
+    ),
 ];
 
 fn default_block(id: &str, version: u8) -> Launch {
     let target = Target::new(id, version).unwrap();
-    if version == 2 { Launch::header(target) } else { Launch::descriptor(target) }
+    if version == 2 {
+        Launch::header(target)
+    } else {
+        Launch::descriptor(target)
+    }
 }
 
 fn printed(object: &CodeObject<'_>, compact: bool) -> String {
@@ -41,7 +69,12 @@ fn printed(object: &CodeObject<'_>, compact: bool) -> String {
 
 /// An object whose one kernel is launched from `block`.
 fn object_with(start: &str, name: &[u8], block: &[u8]) -> Vec<u8> {
-    let octal = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>();
+    let octal = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .map(|byte| format!("\\{byte:03o}"))
+            .collect::<String>()
+    };
     let (name, bytes) = (octal(name), octal(block));
     let label = match block.len() {
         256 => format!(".amdgpu_hsa_kernel \"{name}\"\n\"{name}\""),
@@ -53,10 +86,18 @@ fn object_with(start: &str, name: &[u8], block: &[u8]) -> Vec<u8> {
 fn assert_reassembles(object: &CodeObject<'_>) {
     for compact in [false, true] {
         let text = printed(object, compact);
-        let again = kdasm::assemble(&Source::new("k.s", &*text), &Options::default(), &NoIncludes);
+        let again = kdasm::assemble(
+            &Source::new("k.s", &*text),
+            &Options::default(),
+            &NoIncludes,
+        );
         let again = again.unwrap_or_else(|errors| panic!("{errors}{text}"));
         assert_eq!(contents(again.object()), contents(object), "{text}");
-        assert_eq!(again.object().target().to_string(), object.target().to_string(), "{text}");
+        assert_eq!(
+            again.object().target().to_string(),
+            object.target().to_string(),
+            "{text}"
+        );
     }
 }
 

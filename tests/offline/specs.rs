@@ -9,20 +9,35 @@ use std::path::Path;
 use crate::support::snapshot;
 
 fn read(name: &str) -> io::Result<String> {
-    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("grammar").join(name))
+    std::fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("grammar")
+            .join(name),
+    )
 }
 
 /// Why the specs are refused once the first `from` in `file` has become `to`.
 fn refusal(file: &str, from: &str, to: &str) -> String {
     assert!(read(file).unwrap().contains(from), "{file} has no `{from}`");
-    let broken = |name: &str| Ok(if name == file { read(name)?.replacen(from, to, 1) } else { read(name)? });
-    compiler::compile(&broken).err().expect("the spec was accepted")
+    let broken = |name: &str| {
+        Ok(if name == file {
+            read(name)?.replacen(from, to, 1)
+        } else {
+            read(name)?
+        })
+    };
+    compiler::compile(&broken)
+        .err()
+        .expect("the spec was accepted")
 }
 
 #[test]
 fn the_real_specs_compile() {
     let tables = compiler::compile(&read).unwrap();
-    let header = tables.iter().find(|table| table.file_name == "header.rs").unwrap();
+    let header = tables
+        .iter()
+        .find(|table| table.file_name == "header.rs")
+        .unwrap();
     assert!(header.rust.contains("SIZE: usize = 256;"));
 }
 
@@ -30,7 +45,13 @@ fn the_real_specs_compile() {
 fn each_kind_of_bad_spec_is_refused_by_row() {
     // The mistake, the file, the edit that makes the mistake, and the name that the refusal must give.
     let cases = [
-        ("overlap", "header.toml", r#"bits = "9:6""#, r#"bits = "9:5""#, "granulated_wavefront_sgpr_count"),
+        (
+            "overlap",
+            "header.toml",
+            r#"bits = "9:6""#,
+            r#"bits = "9:5""#,
+            "granulated_wavefront_sgpr_count",
+        ),
         (
             "overlap on some processors",
             "descriptor.toml",
@@ -38,9 +59,27 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
             r#""", default"#,
             "dx10_clamp",
         ),
-        ("gap", "header.toml", r#"bits = "9:6""#, r#"bits = "9:7""#, "granulated_wavefront_sgpr_count"),
-        ("wrong size", "header.toml", "size = 256", "size = 260", "control_directives"),
-        ("clashing names", "header.toml", r#""is_debug_enabled""#, r#""is_ptr64""#, "is_ptr64"),
+        (
+            "gap",
+            "header.toml",
+            r#"bits = "9:6""#,
+            r#"bits = "9:7""#,
+            "granulated_wavefront_sgpr_count",
+        ),
+        (
+            "wrong size",
+            "header.toml",
+            "size = 256",
+            "size = 260",
+            "control_directives",
+        ),
+        (
+            "clashing names",
+            "header.toml",
+            r#""is_debug_enabled""#,
+            r#""is_ptr64""#,
+            "is_ptr64",
+        ),
         (
             "clashing old name",
             "header.toml",
@@ -48,8 +87,20 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
             r#""float_mode""#,
             "priority",
         ),
-        ("default too large", "descriptor.toml", "default = 3", "default = 4", "float_denorm_mode_16_64"),
-        ("later default too large", "descriptor.toml", r#""21" = 1"#, r#""21" = 2"#, "forward_progress"),
+        (
+            "default too large",
+            "descriptor.toml",
+            "default = 3",
+            "default = 4",
+            "float_denorm_mode_16_64",
+        ),
+        (
+            "later default too large",
+            "descriptor.toml",
+            r#""21" = 1"#,
+            r#""21" = 2"#,
+            "forward_progress",
+        ),
         (
             "unknown counterpart",
             "header.toml",
@@ -57,7 +108,13 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
             r#"["size"]"#,
             "kernarg_segment_byte_size",
         ),
-        ("unknown feature of a field", "descriptor.toml", r#""gfx9+""#, r#""warp""#, "fp16_overflow"),
+        (
+            "unknown feature of a field",
+            "descriptor.toml",
+            r#""gfx9+""#,
+            r#""warp""#,
+            "fp16_overflow",
+        ),
         (
             "unknown feature of a processor",
             "processors.toml",
@@ -65,14 +122,41 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
             r#"["warp"]"#,
             "gfx802",
         ),
-        ("unknown release", "descriptor.toml", r#"since = "13""#, r#"since = "2""#, "kernarg_size"),
-        ("clashing processors", "processors.toml", r#""tahiti""#, r#""fiji""#, "fiji"),
-        ("clashing directives", "directives.toml", r#"[".equiv"]"#, r#"[".equ"]"#, ".equ"),
-        ("unknown type of a key", "metadata.toml", r#""strings""#, r#""words""#, "amdhsa.printf"),
+        (
+            "unknown release",
+            "descriptor.toml",
+            r#"since = "13""#,
+            r#"since = "2""#,
+            "kernarg_size",
+        ),
+        (
+            "clashing processors",
+            "processors.toml",
+            r#""tahiti""#,
+            r#""fiji""#,
+            "fiji",
+        ),
+        (
+            "clashing directives",
+            "directives.toml",
+            r#"[".equiv"]"#,
+            r#"[".equ"]"#,
+            ".equ",
+        ),
+        (
+            "unknown type of a key",
+            "metadata.toml",
+            r#""strings""#,
+            r#""words""#,
+            "amdhsa.printf",
+        ),
     ];
     let lines = cases.map(|(mistake, file, from, to, row)| {
         let refusal = refusal(file, from, to);
-        assert!(refusal.starts_with(file) && refusal.contains(&format!("`{row}`")), "{mistake}: {refusal}");
+        assert!(
+            refusal.starts_with(file) && refusal.contains(&format!("`{row}`")),
+            "{mistake}: {refusal}"
+        );
         format!("{mistake}\n    {refusal}\n")
     });
     snapshot("specs-refusals", &lines.concat());

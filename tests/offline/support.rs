@@ -14,19 +14,37 @@ pub fn snapshot(name: &str, text: &str) {
 
 /// Makes a property test try the same inputs on every run.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// The kernels, the notes and the target, in a form to compare.
 pub fn contents(object: &kdasm::CodeObject<'_>) -> Vec<String> {
     let target = object.target();
-    let kernels = object
-        .kernels()
-        .iter()
-        .map(|kernel| format!("{}: {:02x?}", kernel.name().escape_ascii(), kernel.launch().encode()));
-    let notes = object.notes().iter().map(|note| {
-        format!("{} {}: {}", note.owner().escape_ascii(), note.kind(), note.payload().escape_ascii())
+    let kernels = object.kernels().iter().map(|kernel| {
+        format!(
+            "{}: {:02x?}",
+            kernel.name().escape_ascii(),
+            kernel.launch().encode()
+        )
     });
-    let identity = format!("{} {} v{}", object.triple(), target.processor(), target.code_object_version());
+    let notes = object.notes().iter().map(|note| {
+        format!(
+            "{} {}: {}",
+            note.owner().escape_ascii(),
+            note.kind(),
+            note.payload().escape_ascii()
+        )
+    });
+    let identity = format!(
+        "{} {} v{}",
+        object.triple(),
+        target.processor(),
+        target.code_object_version()
+    );
     kernels.chain(notes).chain([identity]).collect()
 }

@@ -23,17 +23,31 @@ pub struct Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    let paths = fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|path| path.extension() == Some("s".as_ref())).collect();
+    let paths = fs::read_dir(FOLDER)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths
+        .filter(|path| path.extension() == Some("s".as_ref()))
+        .collect();
     paths.sort();
     assert!(!paths.is_empty());
-    paths.into_iter().map(|path| Case { text: fs::read_to_string(&path).unwrap(), path }).collect()
+    paths
+        .into_iter()
+        .map(|path| Case {
+            text: fs::read_to_string(&path).unwrap(),
+            path,
+        })
+        .collect()
 }
 
 impl Case {
     /// The program and its options. The triple is amdhsa unless they give another.
     pub fn command(&self) -> (&str, &str) {
-        self.text.lines().next().and_then(|line| line.strip_prefix("; ")?.split_once(' ')).unwrap()
+        self.text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("; ")?.split_once(' '))
+            .unwrap()
     }
 
     pub fn options(&self) -> Options {
@@ -45,10 +59,12 @@ impl Case {
                 ("-triple", _) => options.triple = Some(value.into()),
                 ("-mcpu", _) => options.mcpu = Some(value.into()),
                 ("-mattr", _) => options.mattr.push(value.into()),
-                ("--amdhsa-code-object-version", _) => options.code_object_version = value.parse().ok(),
-                ("--defsym", Some((symbol, number))) => {
-                    options.defsyms.push((symbol.into(), number.parse().unwrap()))
+                ("--amdhsa-code-object-version", _) => {
+                    options.code_object_version = value.parse().ok()
                 }
+                ("--defsym", Some((symbol, number))) => options
+                    .defsyms
+                    .push((symbol.into(), number.parse().unwrap())),
                 _ => panic!("{}: unknown option {name}", self.path.display()),
             }
         }
@@ -73,31 +89,55 @@ pub fn listing(bytes: &[u8]) -> String {
     let sections = file.sections(Le, bytes).unwrap();
     let symbols = sections.symbols(Le, bytes, SHT_SYMTAB).unwrap();
     let section_name = |index: usize| match sections.section(SectionIndex(index)) {
-        Ok(section) => sections.section_name(Le, section).unwrap().escape_ascii().to_string(),
+        Ok(section) => sections
+            .section_name(Le, section)
+            .unwrap()
+            .escape_ascii()
+            .to_string(),
         Err(_) => format!("{index:#x}"),
     };
     let symbol_name = |index: SymbolIndex| match symbols.symbol(index).unwrap() {
         symbol if symbol.st_type() == STT_SECTION => section_name(symbol.st_shndx(Le).0.into()),
-        symbol => symbols.symbol_name(Le, symbol).unwrap().escape_ascii().to_string(),
+        symbol => symbols
+            .symbol_name(Le, symbol)
+            .unwrap()
+            .escape_ascii()
+            .to_string(),
     };
 
     let mut items = Vec::new();
     for (index, section) in sections.enumerate().skip(1) {
-        let (name, kind, size) = (section_name(index.0), section.sh_type(Le), section.sh_size(Le));
-        for entry in section.rela(Le, bytes).unwrap().map_or(&[][..], |(entries, _)| entries) {
+        let (name, kind, size) = (
+            section_name(index.0),
+            section.sh_type(Le),
+            section.sh_size(Le),
+        );
+        for entry in section
+            .rela(Le, bytes)
+            .unwrap()
+            .map_or(&[][..], |(entries, _)| entries)
+        {
             let (offset, kind) = (entry.r_offset(Le), entry.r_type(Le, false).0);
             let symbol = symbol_name(entry.symbol(Le, false).unwrap());
-            items.push(format!("{name} {offset:04x}: type {kind}, {symbol} + {}\n", entry.r_addend(Le)));
+            items.push(format!(
+                "{name} {offset:04x}: type {kind}, {symbol} + {}\n",
+                entry.r_addend(Le)
+            ));
         }
         if size > 0 && name != INSTRUCTIONS && ![SHT_RELA, SHT_STRTAB, SHT_SYMTAB].contains(&kind) {
-            let (kind, flags, alignment) = (kind.0, section.sh_flags(Le).0, section.sh_addralign(Le));
+            let (kind, flags, alignment) =
+                (kind.0, section.sh_flags(Le).0, section.sh_addralign(Le));
             let rows = hex_rows(section.data(Le, bytes).unwrap());
             items.push(format!(
                 "{name}: type {kind}, flags {flags:#x}, alignment {alignment}, size {size}\n{rows}"
             ));
         }
     }
-    for (index, symbol) in symbols.enumerate().skip(1).filter(|(_, symbol)| symbol.st_type() != STT_SECTION) {
+    for (index, symbol) in symbols
+        .enumerate()
+        .skip(1)
+        .filter(|(_, symbol)| symbol.st_type() != STT_SECTION)
+    {
         items.push(format!(
             "symbol {}: {} + {}, size {}, info {:#04x}, other {}\n",
             symbol_name(index),
@@ -121,12 +161,22 @@ pub fn listing(bytes: &[u8]) -> String {
 /// Rows of zeros are left out.
 fn hex_rows(bytes: &[u8]) -> String {
     let mut rows = String::new();
-    for (offset, row) in
-        (0..).step_by(16).zip(bytes.chunks(16)).filter(|(_, row)| row.iter().any(|byte| *byte != 0))
+    for (offset, row) in (0..)
+        .step_by(16)
+        .zip(bytes.chunks(16))
+        .filter(|(_, row)| row.iter().any(|byte| *byte != 0))
     {
         let hex: String = row.iter().map(|byte| format!(" {byte:02x}")).collect();
-        let text: String =
-            row.iter().map(|&byte| if byte.is_ascii_graphic() { byte.into() } else { '.' }).collect();
+        let text: String = row
+            .iter()
+            .map(|&byte| {
+                if byte.is_ascii_graphic() {
+                    byte.into()
+                } else {
+                    '.'
+                }
+            })
+            .collect();
         writeln!(rows, "  {offset:04x}{hex:48}  {text}").unwrap();
     }
     rows

@@ -2,7 +2,9 @@
 #![no_main]
 
 use kdasm::{NoIncludes, Source};
-use kdasm_fuzz::{assemble, formatting_keeps_the_object, inspect, options, printing_keeps_the_bytes, show};
+use kdasm_fuzz::{
+    assemble, formatting_keeps_the_object, inspect, options, printing_keeps_the_bytes, show,
+};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let names_target = bstr::ByteSlice::contains_str(text, "gfx");

@@ -46,7 +46,11 @@ enum Emit {
 
 impl Asm {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let emit = self.emit.unwrap_or(if self.output.is_some() { Emit::Obj } else { Emit::Table });
+        let emit = self.emit.unwrap_or(if self.output.is_some() {
+            Emit::Obj
+        } else {
+            Emit::Table
+        });
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
         if emit == Emit::Obj {
             output::require_no_terminal(output)?;
@@ -58,9 +62,13 @@ impl Asm {
         let options = self.options.validated()?;
         let source = input::source(&self.file)?;
         let assembly = kdasm::assemble(&source, &options, &Includes::of(&source));
-        let diagnostics = assembly.as_ref().map_or_else(|diagnostics| diagnostics, Assembly::diagnostics);
+        let diagnostics = assembly
+            .as_ref()
+            .map_or_else(|diagnostics| diagnostics, Assembly::diagnostics);
         console.diagnostics(&shown(source.path()), diagnostics);
-        let Ok(assembly) = assembly else { return Ok(()) };
+        let Ok(assembly) = assembly else {
+            return Ok(());
+        };
         if emit == Emit::Obj && assembly.has_instructions() && !self.no_code {
             let refusal = "kdasm does not encode instructions, so this object could not run; \
                            add --no-code to write its headers, descriptors and notes anyway";
@@ -83,7 +91,12 @@ fn render(assembly: &Assembly, emit: Emit, compact: bool, llvm: Option<Release>)
         }
         Emit::Json => {
             let mut list = JsonList::new("objects");
-            [list.separator().into(), json::of_object(object, None), list.end().into()].concat()
+            [
+                list.separator().into(),
+                json::of_object(object, None),
+                list.end().into(),
+            ]
+            .concat()
         }
         Emit::Asm => object.to_asm(&print_options(compact, llvm)).into(),
         Emit::Obj => assembly.to_elf(),

@@ -67,10 +67,15 @@ struct Checker {
 impl Check {
     pub fn run(self, console: &mut Console) -> Outcome {
         if self.fix {
-            self.paths.iter().try_for_each(|path| output::require_file(path, "--fix"))?;
+            self.paths
+                .iter()
+                .try_for_each(|path| output::require_file(path, "--fix"))?;
         }
-        let checker =
-            Checker { options: self.options.validated()?, rules: rules(self.allow)?, fix: self.fix };
+        let checker = Checker {
+            options: self.options.validated()?,
+            rules: rules(self.allow)?,
+            fix: self.fix,
+        };
         let files = input::files(&self.paths, &EXTENSIONS, console);
         let mut reports = Vec::new();
         let mut tally = Tally::default();
@@ -88,10 +93,16 @@ impl Check {
         match self.emit {
             Emit::Human if tally.errors + tally.warnings == 0 => Ok(()),
             Emit::Human => {
-                let (errors, warnings) = (counted(tally.errors, "error"), counted(tally.warnings, "warning"));
+                let (errors, warnings) = (
+                    counted(tally.errors, "error"),
+                    counted(tally.warnings, "warning"),
+                );
                 console.say(
                     Severity::Note,
-                    format!("{errors} and {warnings} in {}", counted(files.len(), "file")),
+                    format!(
+                        "{errors} and {warnings} in {}",
+                        counted(files.len(), "file")
+                    ),
                 );
                 Ok(())
             }
@@ -121,7 +132,10 @@ impl Checker {
                 Checked::Source(report, rewrites) => {
                     output::save(&rewrites)?;
                     for rewrite in rewrites {
-                        console.say(Severity::Note, format!("fixed {}", shown(rewrite.after.path())));
+                        console.say(
+                            Severity::Note,
+                            format!("fixed {}", shown(rewrite.after.path())),
+                        );
                     }
                     take(console, report);
                     Ok(())
@@ -134,7 +148,9 @@ impl Checker {
         };
         // Files can share an include, so each must see the fixes of those before it.
         match self.fix {
-            true => files.iter().try_for_each(|path| finish(self.check_file(path))),
+            true => files
+                .iter()
+                .try_for_each(|path| finish(self.check_file(path))),
             false => parallel::in_order(files, |path| self.check_file(path), finish),
         }
     }
@@ -149,9 +165,19 @@ impl Checker {
             let fixed = kdasm::fix(&source, &self.options, &includes, &self.rules);
             (fixed.diagnostics, fixed.rewrites)
         } else {
-            (kdasm::check(&source, &self.options, &includes, &self.rules), Vec::new())
+            (
+                kdasm::check(&source, &self.options, &includes, &self.rules),
+                Vec::new(),
+            )
         };
-        Ok(Checked::Source(Report { file: source.path().to_owned(), entry: None, diagnostics }, rewrites))
+        Ok(Checked::Source(
+            Report {
+                file: source.path().to_owned(),
+                entry: None,
+                diagnostics,
+            },
+            rewrites,
+        ))
     }
 
     fn check_binary(
@@ -186,7 +212,13 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, report: &Report) {
-        let count = |severity| report.diagnostics.iter().filter(|found| found.severity == severity).count();
+        let count = |severity| {
+            report
+                .diagnostics
+                .iter()
+                .filter(|found| found.severity == severity)
+                .count()
+        };
         self.errors += count(Severity::Error);
         self.warnings += count(Severity::Warning);
     }

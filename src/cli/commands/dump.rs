@@ -92,7 +92,11 @@ impl Dump {
         let visited = self.visit(
             console,
             |entry, object| json::of_object(object, Some(entry)),
-            |console, object| console.print(list.separator()).and_then(|()| console.print(object)),
+            |console, object| {
+                console
+                    .print(list.separator())
+                    .and_then(|()| console.print(object))
+            },
         );
         console.print(list.end()).and(visited)
     }
@@ -103,8 +107,13 @@ impl Dump {
         let print = |entry: &Entry, object: &CodeObject| {
             let (text, id) = (object.to_asm(&options), printable(entry.id().as_bytes()));
             let marker = |edge: &str| format!("\n# __CLANG_OFFLOAD_BUNDLE____{edge}__ {id}\n");
-            let is_alone = entry.bundle().format() == Format::CodeObject && entry.bundle().member().is_none();
-            if is_alone { text } else { [marker("START"), text, marker("END")].concat() }
+            let is_alone =
+                entry.bundle().format() == Format::CodeObject && entry.bundle().member().is_none();
+            if is_alone {
+                text
+            } else {
+                [marker("START"), text, marker("END")].concat()
+            }
         };
         let mut count = 0;
         self.visit(console, print, |console, text| {
@@ -113,8 +122,10 @@ impl Dump {
         })?;
         if count > 1 {
             let advice = "choose one with --arch, or split the text with `kdasm bundle extract`";
-            console
-                .say(Severity::Note, format!("these {count} code objects assemble one at a time; {advice}"));
+            console.say(
+                Severity::Note,
+                format!("these {count} code objects assemble one at a time; {advice}"),
+            );
         }
         Ok(())
     }

@@ -16,7 +16,8 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let text = kdasm::explain(&self.topic).map_err(|error| Failure::Input(error.to_string()))?;
+        let text =
+            kdasm::explain(&self.topic).map_err(|error| Failure::Input(error.to_string()))?;
         console.print(format!("{}\n", text.trim_end()))
     }
 }

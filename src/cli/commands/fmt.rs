@@ -48,7 +48,9 @@ impl Fmt {
         let (mut batch, mut is_any_changed) = (Batch::default(), false);
         parallel::in_order(files.iter().enumerate(), format, |(index, formatted)| {
             console.progress(index, files.len());
-            let Some((formatted, source)) = console.survive(formatted)? else { return Ok(()) };
+            let Some((formatted, source)) = console.survive(formatted)? else {
+                return Ok(());
+            };
             let (path, name) = (&files[index], shown(source.path()));
             let Ok(text) = formatted.map_err(|refusal| console.diagnostics(&name, &refusal)) else {
                 return Ok(());
@@ -66,7 +68,11 @@ impl Fmt {
                 });
             }
             is_any_changed |= is_changed && !is_standard_stream(path);
-            if is_changed || is_standard_stream(path) { batch.add(path, &[&text]) } else { Ok(()) }
+            if is_changed || is_standard_stream(path) {
+                batch.add(path, &[&text])
+            } else {
+                Ok(())
+            }
         })?;
         match console.has_failed() {
             true if is_any_changed => Err(Failure::Input("no file was changed".to_owned())),

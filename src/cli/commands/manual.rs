@@ -39,7 +39,9 @@ impl Man {
     pub fn run(self, console: &mut Console) -> Outcome {
         let Some(folder) = self.output else {
             let mut page = Vec::new();
-            clap_mangen::Man::new(Cli::command()).render(&mut page).expect("a vector takes every write");
+            clap_mangen::Man::new(Cli::command())
+                .render(&mut page)
+                .expect("a vector takes every write");
             return console.print(page);
         };
         std::fs::create_dir_all(&folder)

@@ -42,24 +42,38 @@ impl Migrate {
         let options = self.options.validated()?;
         let source = input::source(&self.file)?;
         let migration = kdasm::migrate(&source, &options, &Includes::of(&source), self.to);
-        let diagnostics =
-            migration.as_ref().map_or_else(|refusal| refusal, |migration| &migration.diagnostics);
+        let diagnostics = migration
+            .as_ref()
+            .map_or_else(|refusal| refusal, |migration| &migration.diagnostics);
         console.diagnostics(&shown(source.path()), diagnostics);
-        let Ok(migration) = migration else { return Ok(()) };
+        let Ok(migration) = migration else {
+            return Ok(());
+        };
         match &self.output {
             Some(output) => write_elsewhere(&source, &migration.rewrites, output),
             None if self.in_place => output::save(&migration.rewrites),
-            None => (migration.rewrites.iter())
-                .try_for_each(|rewrite| console.print(diff::unified(&rewrite.before, rewrite.after.text()))),
+            None => (migration.rewrites.iter()).try_for_each(|rewrite| {
+                console.print(diff::unified(&rewrite.before, rewrite.after.text()))
+            }),
         }
     }
 }
 
 fn write_elsewhere(source: &Source, rewrites: &[Rewrite], output: &Path) -> Outcome {
-    if let Some(included) = rewrites.iter().find(|rewrite| rewrite.before.path() != source.path()) {
+    if let Some(included) = rewrites
+        .iter()
+        .find(|rewrite| rewrite.before.path() != source.path())
+    {
         let included = shown(included.before.path());
-        let refusal = format!("the port also changes {included}, which -o cannot hold; use --in-place");
+        let refusal =
+            format!("the port also changes {included}, which -o cannot hold; use --in-place");
         return Err(Failure::in_file(source.path(), refusal));
     }
-    output::write(output, rewrites.first().map_or(source, |rewrite| &rewrite.after).text())
+    output::write(
+        output,
+        rewrites
+            .first()
+            .map_or(source, |rewrite| &rewrite.after)
+            .text(),
+    )
 }

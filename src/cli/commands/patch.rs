@@ -56,7 +56,9 @@ impl Patch {
         if self.in_place {
             output::require_file(&self.file, "--in-place")?;
         }
-        self.output.as_deref().map_or(Ok(()), output::require_no_terminal)?;
+        self.output
+            .as_deref()
+            .map_or(Ok(()), output::require_no_terminal)?;
         let selection = Selection::open(&self.file, &self.arch)?;
         let mut plans = Vec::new();
         selection.visit_objects(
@@ -65,14 +67,19 @@ impl Patch {
             |_, planned| planned.map(|planned| plans.extend(planned)),
         )?;
         if console.has_failed() {
-            return Err(Failure::in_file(selection.path, "a damaged file is not patched"));
+            return Err(Failure::in_file(
+                selection.path,
+                "a damaged file is not patched",
+            ));
         }
         if plans.is_empty() {
             return Err(self.kernel.found_nothing(selection.path));
         }
         let changes = changes(&plans);
-        let destination =
-            self.output.as_ref().or((self.in_place && !changes.is_empty()).then_some(&self.file));
+        let destination = self
+            .output
+            .as_ref()
+            .or((self.in_place && !changes.is_empty()).then_some(&self.file));
         if let Some(destination) = destination {
             let mut batch = Batch::default();
             batch.add(destination, &patched_pieces(&selection, &plans)?)?;
@@ -83,7 +90,9 @@ impl Patch {
             console.diagnostics(&planned.origin, planned.plan.diagnostics());
         }
         match destination {
-            _ if changes.is_empty() => console.say(Severity::Note, "every field has that value already"),
+            _ if changes.is_empty() => {
+                console.say(Severity::Note, "every field has that value already")
+            }
             Some(stream) if output::is_stream(stream) => console.remark(&changes),
             _ => console.print(changes)?,
         }
@@ -96,7 +105,8 @@ impl Patch {
         if object.kernels().is_empty() {
             return Ok(None);
         }
-        let origin = place_of(entry).map_or_else(|| shown(path), |place| format!("{}: {place}", shown(path)));
+        let origin = place_of(entry)
+            .map_or_else(|| shown(path), |place| format!("{}: {place}", shown(path)));
         let refusal = |reason: &str| Failure::Input(format!("{origin}: {reason}"));
         let file_offset = entry.file_offset().ok_or_else(|| {
             refusal(
@@ -104,15 +114,24 @@ impl Patch {
                  `kdasm bundle extract`, patch the code object, then `kdasm bundle create --compress`",
             )
         })?;
-        let plan = patch::plan(&object, &self.assignments).map_err(|error| refusal(&error.to_string()))?;
-        Ok(Some(Planned { plan, file_offset, target: object.target().to_string(), origin }))
+        let plan =
+            patch::plan(&object, &self.assignments).map_err(|error| refusal(&error.to_string()))?;
+        Ok(Some(Planned {
+            plan,
+            file_offset,
+            target: object.target().to_string(),
+            origin,
+        }))
     }
 }
 
 /// The file's bytes with the new blocks between them, so that a large library is never copied in memory.
 fn patched_pieces<'a>(selection: &'a Selection, plans: &'a [Planned]) -> Outcome<Vec<&'a [u8]>> {
     let in_file = |planned: &'a Planned| {
-        planned.plan.writes().map(|(offset, block)| (planned.file_offset + offset, block))
+        planned
+            .plan
+            .writes()
+            .map(|(offset, block)| (planned.file_offset + offset, block))
     };
     let mut writes: Vec<_> = plans.iter().flat_map(in_file).collect();
     writes.sort_unstable();
@@ -120,8 +139,16 @@ fn patched_pieces<'a>(selection: &'a Selection, plans: &'a [Planned]) -> Outcome
     writes.dedup();
     let (mut pieces, mut copied) = (Vec::new(), 0);
     for (offset, block) in writes {
-        let overlap = || Failure::in_file(selection.path, format!("at offset {offset}: two kernels overlap"));
-        pieces.extend([selection.bytes.get(copied..offset).ok_or_else(overlap)?, block]);
+        let overlap = || {
+            Failure::in_file(
+                selection.path,
+                format!("at offset {offset}: two kernels overlap"),
+            )
+        };
+        pieces.extend([
+            selection.bytes.get(copied..offset).ok_or_else(overlap)?,
+            block,
+        ]);
         copied = offset + block.len();
     }
     pieces.push(&selection.bytes[copied..]);
@@ -133,8 +160,23 @@ fn changes(plans: &[Planned]) -> String {
     for Planned { plan, target, .. } in plans {
         rows.extend(plan.changes().iter().map(|change| {
             let (old, new) = (change.old.to_string(), change.new.to_string());
-            [target.clone(), change.field.to_owned(), old, new, printable(&change.kernel)]
+            [
+                target.clone(),
+                change.field.to_owned(),
+                old,
+                new,
+                printable(&change.kernel),
+            ]
         }));
     }
-    table::render([Left("TARGET"), Left("FIELD"), Right("OLD"), Right("NEW"), Left("KERNEL")], &rows)
+    table::render(
+        [
+            Left("TARGET"),
+            Left("FIELD"),
+            Right("OLD"),
+            Right("NEW"),
+            Left("KERNEL"),
+        ],
+        &rows,
+    )
 }

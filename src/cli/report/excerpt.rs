@@ -53,15 +53,27 @@ impl Excerpts {
         let up_to = |end: usize| {
             ellipsis(window.start > whole.start).to_owned() + &harmless(&text[window.start..end])
         };
-        let known = self.lines.iter().find(|line| line.file == file && line.window == window);
+        let known = self
+            .lines
+            .iter()
+            .find(|line| line.file == file && line.window == window);
         let offset = known.map(|line| line.offset).unwrap_or_else(|| {
-            let offset = self.lines.last().map_or(0, |line| line.offset + line.text.len() + 1);
+            let offset = self
+                .lines
+                .last()
+                .map_or(0, |line| line.offset + line.text.len() + 1);
             let text = up_to(window.end) + ellipsis(window.end < whole.end) + "\n";
-            self.lines.push(Line { file, number, window: window.clone(), text, offset });
+            self.lines.push(Line {
+                file,
+                number,
+                window: window.clone(),
+                text,
+                offset,
+            });
             offset
         });
-        let span =
-            offset + up_to(start).len()..offset + up_to(label.range.end.clamp(start, window.end)).len();
+        let span = offset + up_to(start).len()
+            ..offset + up_to(label.range.end.clamp(start, window.end)).len();
         let remark = Some(label.text.clone()).filter(|text| !text.is_empty());
         let new = if self.labels.is_empty() {
             LabeledSpan::new_primary_with_span
@@ -73,18 +85,28 @@ impl Excerpts {
 }
 
 fn window_around(place: usize, line: &Range<usize>) -> Range<usize> {
-    let start =
-        if place < line.start + WINDOW - LEAD || line.len() <= WINDOW { line.start } else { place - LEAD };
+    let start = if place < line.start + WINDOW - LEAD || line.len() <= WINDOW {
+        line.start
+    } else {
+        place - LEAD
+    };
     start..line.end.min(start + WINDOW)
 }
 
 /// Replaces what could move the cursor, reorder the line or go unseen.
 fn harmless(bytes: &[u8]) -> String {
-    let is_safe =
-        |character: char| matches!(character, '\t' | ' '..='~') || character.escape_debug().len() == 1;
+    let is_safe = |character: char| {
+        matches!(character, '\t' | ' '..='~') || character.escape_debug().len() == 1
+    };
     bytes
         .chars()
-        .map(|character| if is_safe(character) { character } else { char::REPLACEMENT_CHARACTER })
+        .map(|character| {
+            if is_safe(character) {
+                character
+            } else {
+                char::REPLACEMENT_CHARACTER
+            }
+        })
         .collect()
 }
 
@@ -97,17 +119,29 @@ impl SourceCode for Excerpts {
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let holds = |line: &&Line| {
-            line.offset <= span.offset() && span.offset() + span.len() < line.offset + line.text.len()
+            line.offset <= span.offset()
+                && span.offset() + span.len() < line.offset + line.text.len()
         };
-        let line = self.lines.iter().find(holds).ok_or(MietteError::OutOfBounds)?;
-        let label = self.labels.iter().find(|(label, _)| label.offset() == span.offset());
+        let line = self
+            .lines
+            .iter()
+            .find(holds)
+            .ok_or(MietteError::OutOfBounds)?;
+        let label = self
+            .labels
+            .iter()
+            .find(|(label, _)| label.offset() == span.offset());
         Ok(Box::new(MietteSpanContents::new_named(
             line.file.clone(),
             line.text.as_bytes(),
             (line.offset, line.text.len()).into(),
             line.number - 1,
             label.map_or(0, |(_, column)| column - 1),
-            self.lines.iter().map(|line| line.number).max().unwrap_or_default(),
+            self.lines
+                .iter()
+                .map(|line| line.number)
+                .max()
+                .unwrap_or_default(),
         )))
     }
 }

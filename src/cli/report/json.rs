@@ -7,8 +7,9 @@ use super::Report;
 use crate::view::SCHEMA;
 
 pub fn document(reports: &[Report]) -> Value {
-    let diagnostics =
-        reports.iter().flat_map(|report| report.diagnostics.iter().map(|one| diagnostic(report, one)));
+    let diagnostics = reports
+        .iter()
+        .flat_map(|report| report.diagnostics.iter().map(|one| diagnostic(report, one)));
     json!({
         "schema": SCHEMA,
         "diagnostics": diagnostics.collect::<Value>(),

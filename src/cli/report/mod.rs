@@ -22,7 +22,9 @@ pub struct Report {
 impl Report {
     pub fn origin(&self) -> String {
         let file = crate::console::shown(&self.file);
-        self.entry.as_ref().map_or_else(|| file.clone(), |entry| format!("{file}: {entry}"))
+        self.entry
+            .as_ref()
+            .map_or_else(|| file.clone(), |entry| format!("{file}: {entry}"))
     }
 }
 
@@ -36,27 +38,53 @@ impl Renderer {
     }
 
     pub fn message(&self, severity: Severity, message: &str) -> String {
-        let page = Page { severity, message: message.to_owned(), excerpts: Excerpts::default(), help: None };
+        let page = Page {
+            severity,
+            message: message.to_owned(),
+            excerpts: Excerpts::default(),
+            help: None,
+        };
         self.render(format!("{severity}:"), &page)
     }
 
     pub fn diagnostic(&self, origin: &str, diagnostic: &Diagnostic) -> String {
-        let Diagnostic { severity, code, message, labels, trail, help, .. } = diagnostic;
-        let message = if labels.is_empty() { format!("{origin}: {message}") } else { message.clone() };
+        let Diagnostic {
+            severity,
+            code,
+            message,
+            labels,
+            trail,
+            help,
+            ..
+        } = diagnostic;
+        let message = if labels.is_empty() {
+            format!("{origin}: {message}")
+        } else {
+            message.clone()
+        };
         let excerpts = Excerpts::of(labels.iter().chain(trail));
-        let page = Page { severity: *severity, message, excerpts, help: help.as_deref() };
+        let page = Page {
+            severity: *severity,
+            message,
+            excerpts,
+            help: help.as_deref(),
+        };
         self.render(format!("{severity}[{code}]:"), &page) + "\n"
     }
 
     /// The heading takes the place of miette's icon, so that one line says what happened, for `grep`.
     fn render(&self, heading: String, page: &Page) -> String {
-        let mut theme =
-            if self.has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let mut theme = if self.has_colour {
+            GraphicalTheme::unicode()
+        } else {
+            GraphicalTheme::unicode_nocolor()
+        };
         let icons = &mut theme.characters;
         [icons.error, icons.warning, icons.advice] = std::array::repeat(heading);
         let mut text = String::new();
-        let _ =
-            GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).render_report(&mut text, page);
+        let _ = GraphicalReportHandler::new_themed(theme)
+            .with_wrap_lines(false)
+            .render_report(&mut text, page);
         text.trim_start().to_owned()
     }
 }

@@ -11,9 +11,11 @@ use crate::view::percent_encoded;
 
 /// `is_complete` says whether every input could be read.
 pub fn document(reports: &[Report], is_complete: bool) -> Value {
-    let rules =
-        kdasm::rules().map(|rule| json!({ "id": rule.name, "shortDescription": { "text": rule.summary } }));
-    let results = reports.iter().flat_map(|report| report.diagnostics.iter().map(|one| result(report, one)));
+    let rules = kdasm::rules()
+        .map(|rule| json!({ "id": rule.name, "shortDescription": { "text": rule.summary } }));
+    let results = reports
+        .iter()
+        .flat_map(|report| report.diagnostics.iter().map(|one| result(report, one)));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -27,14 +29,29 @@ pub fn document(reports: &[Report], is_complete: bool) -> Value {
 }
 
 fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
-    let entry = report.entry.as_ref().map(|entry| format!("{entry}: ")).unwrap_or_default();
-    let help = diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
-    let whole_file = || json!({ "physicalLocation": { "artifactLocation": artifact(&report.file) } });
-    let related = diagnostic.labels.iter().skip(1).chain(&diagnostic.trail).enumerate().map(|(id, label)| {
-        let mut related = location(label);
-        related["id"] = id.into();
-        related
-    });
+    let entry = report
+        .entry
+        .as_ref()
+        .map(|entry| format!("{entry}: "))
+        .unwrap_or_default();
+    let help = diagnostic
+        .help
+        .as_ref()
+        .map(|help| format!("\nhelp: {help}"))
+        .unwrap_or_default();
+    let whole_file =
+        || json!({ "physicalLocation": { "artifactLocation": artifact(&report.file) } });
+    let related = diagnostic
+        .labels
+        .iter()
+        .skip(1)
+        .chain(&diagnostic.trail)
+        .enumerate()
+        .map(|(id, label)| {
+            let mut related = location(label);
+            related["id"] = id.into();
+            related
+        });
     json!({
         "ruleId": diagnostic.code,
         "level": diagnostic.severity.to_string(),

@@ -12,8 +12,13 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 pub fn unified(before: &Source, after: &[u8]) -> Vec<u8> {
     let name = shown(before.path());
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(before.text(), after);
+    let diff = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(before.text(), after);
     let mut text = Vec::new();
-    diff.unified_diff().header(&name, &name).to_writer(&mut text).expect("a vector takes every write");
+    diff.unified_diff()
+        .header(&name, &name)
+        .to_writer(&mut text)
+        .expect("a vector takes every write");
     text
 }

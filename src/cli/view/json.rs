@@ -48,7 +48,11 @@ pub fn of_object(object: &CodeObject, entry: Option<&Entry>) -> Vec<u8> {
         let metadata = metadata.kernel(kernel);
         Kernel {
             name: String::from_utf8_lossy(kernel.name()),
-            kind: if kernel.launch().is_header() { "header" } else { "descriptor" },
+            kind: if kernel.launch().is_header() {
+                "header"
+            } else {
+                "descriptor"
+            },
             offset: entry.and_then(|entry| Some(entry.file_offset()? + kernel.file_offset()?)),
             fields: kernel.launch(),
             resources: kernel.resources(metadata),
@@ -60,7 +64,9 @@ pub fn of_object(object: &CodeObject, entry: Option<&Entry>) -> Vec<u8> {
         target: object.target().to_string(),
         triple: object.triple(),
         code_object_version: object.target().code_object_version(),
-        member: entry.and_then(|entry| entry.bundle().member()).map(String::from_utf8_lossy),
+        member: entry
+            .and_then(|entry| entry.bundle().member())
+            .map(String::from_utf8_lossy),
         bundle: bundled.map(|entry| entry.bundle().index()),
         id: bundled.map(Entry::id),
         kernels: kernels.collect(),

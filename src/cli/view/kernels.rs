@@ -30,7 +30,8 @@ pub enum SortKey {
 
 impl SortKey {
     pub fn compare(self, a: &Row, b: &Row) -> Ordering {
-        let most_first = |amount: fn(&Resources) -> u64| amount(&b.resources).cmp(&amount(&a.resources));
+        let most_first =
+            |amount: fn(&Resources) -> u64| amount(&b.resources).cmp(&amount(&a.resources));
         match self {
             Self::Name => a.name.cmp(&b.name),
             Self::Vgprs => most_first(|used| used.vgprs.into()),
@@ -39,9 +40,11 @@ impl SortKey {
             Self::Lds => most_first(|used| used.lds_bytes),
             Self::Scratch => most_first(|used| used.scratch_bytes),
             Self::Kernarg => most_first(|used| used.kernarg_bytes),
-            Self::Spills => {
-                most_first(|used| used.vgpr_spills.unwrap_or(0).saturating_add(used.sgpr_spills.unwrap_or(0)))
-            }
+            Self::Spills => most_first(|used| {
+                used.vgpr_spills
+                    .unwrap_or(0)
+                    .saturating_add(used.sgpr_spills.unwrap_or(0))
+            }),
             Self::Occupancy => a.resources.occupancy.cmp(&b.resources.occupancy),
         }
     }
@@ -50,9 +53,15 @@ impl SortKey {
 pub fn rows(object: &CodeObject, demangle: bool) -> Vec<Row> {
     let metadata = object.metadata();
     let row = |kernel: &kdasm::Kernel| {
-        let demangled = demangle.then(|| names::demangled(kernel.name(), Detail::Signature)).flatten();
+        let demangled = demangle
+            .then(|| names::demangled(kernel.name(), Detail::Signature))
+            .flatten();
         let name = printable(demangled.as_ref().map_or(kernel.name(), String::as_bytes));
-        Row { name, target: object.target(), resources: kernel.resources(metadata.kernel(kernel)) }
+        Row {
+            name,
+            target: object.target(),
+            resources: kernel.resources(metadata.kernel(kernel)),
+        }
     };
     object.kernels().iter().map(row).collect()
 }
@@ -60,9 +69,15 @@ pub fn rows(object: &CodeObject, demangle: bool) -> Vec<Row> {
 /// One line about the object, then its kernels.
 pub fn of_object(object: &CodeObject, place: Option<String>, demangle: bool) -> String {
     let target = object.target();
-    let (version, kernels) = (target.code_object_version(), counted(object.kernels().len(), "kernel"));
+    let (version, kernels) = (
+        target.code_object_version(),
+        counted(object.kernels().len(), "kernel"),
+    );
     let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
-    format!("{target}, code object v{version}, {kernels}{place}\n{}", render(&rows(object, demangle), false))
+    format!(
+        "{target}, code object v{version}, {kernels}{place}\n{}",
+        render(&rows(object, demangle), false)
+    )
 }
 
 /// The name comes last, as it can be of any length.
@@ -82,7 +97,11 @@ pub fn render(rows: &[Row], with_target: bool) -> String {
         Left("LIMIT"),
         Left("KERNEL"),
     ];
-    let cells = |Row { name, target, resources: used }: &Row| {
+    let cells = |Row {
+                     name,
+                     target,
+                     resources: used,
+                 }: &Row| {
         [
             optional(with_target.then_some(target)),
             used.vgprs.to_string(),
@@ -105,10 +124,18 @@ pub fn render(rows: &[Row], with_target: bool) -> String {
 pub fn notes(object: &CodeObject) -> String {
     let cells = |note: &kdasm::Note| {
         let size = note.payload().len();
-        [printable(note.owner()), note.kind().to_string(), size.to_string(), note.description().to_owned()]
+        [
+            printable(note.owner()),
+            note.kind().to_string(),
+            size.to_string(),
+            note.description().to_owned(),
+        ]
     };
     let columns = [Left("OWNER"), Right("TYPE"), Right("BYTES"), Left("NOTE")];
-    table::render(columns, &object.notes().iter().map(cells).collect::<Vec<_>>())
+    table::render(
+        columns,
+        &object.notes().iter().map(cells).collect::<Vec<_>>(),
+    )
 }
 
 fn optional(value: Option<impl ToString>) -> String {

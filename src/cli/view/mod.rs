@@ -18,7 +18,11 @@ pub fn percent_encoded(path: &Path) -> String {
         _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    path.as_os_str().as_encoded_bytes().iter().map(encode).collect()
+    path.as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .map(encode)
+        .collect()
 }
 
 /// Prints `{"schema":1,"KEY":[…]}` piece by piece, one element a line.
@@ -29,7 +33,10 @@ pub struct JsonList {
 
 impl JsonList {
     pub fn new(key: &'static str) -> Self {
-        Self { key, is_open: false }
+        Self {
+            key,
+            is_open: false,
+        }
     }
 
     /// What goes before the next element.

@@ -18,7 +18,10 @@ pub enum Detail {
 /// `None` for a symbol that is not C++.
 pub fn demangled(symbol: &[u8], detail: Detail) -> Option<String> {
     // Without the prefix, a kernel called `f` would be read as the type `float`.
-    let symbol = symbol.starts_with(b"_Z").then(|| Symbol::new(symbol))?.ok()?;
+    let symbol = symbol
+        .starts_with(b"_Z")
+        .then(|| Symbol::new(symbol))?
+        .ok()?;
     let options = match detail {
         Detail::Name => DemangleOptions::new().no_params().no_return_type(),
         Detail::Signature => DemangleOptions::new(),
@@ -33,6 +36,10 @@ struct Capped(String);
 impl fmt::Write for Capped {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MOST_BYTES { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > MOST_BYTES {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -13,14 +13,32 @@ pub enum Column {
 
 /// A column whose cells are all empty is left out, and other empty cells show as `-`.
 pub fn render<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> String {
-    let headings = columns.map(|(Column::Left(heading) | Column::Right(heading))| heading.to_owned());
+    let headings =
+        columns.map(|(Column::Left(heading) | Column::Right(heading))| heading.to_owned());
     let widths: [usize; N] = std::array::from_fn(|index| {
-        let widest = rows.iter().map(|row| row[index].chars().count()).max().unwrap_or(0);
-        if widest == 0 { 0 } else { widest.clamp(headings[index].len(), WIDEST) }
+        let widest = rows
+            .iter()
+            .map(|row| row[index].chars().count())
+            .max()
+            .unwrap_or(0);
+        if widest == 0 {
+            0
+        } else {
+            widest.clamp(headings[index].len(), WIDEST)
+        }
     });
     let mut text = String::new();
-    for row in [&headings].into_iter().chain(rows).filter(|_| !rows.is_empty()) {
-        for ((cell, column), width) in row.iter().zip(columns).zip(widths).filter(|(_, width)| *width > 0) {
+    for row in [&headings]
+        .into_iter()
+        .chain(rows)
+        .filter(|_| !rows.is_empty())
+    {
+        for ((cell, column), width) in row
+            .iter()
+            .zip(columns)
+            .zip(widths)
+            .filter(|(_, width)| *width > 0)
+        {
             let cell = if cell.is_empty() { "-" } else { cell };
             let _ = match column {
                 Column::Left(_) => write!(text, "{cell:width$}  "),

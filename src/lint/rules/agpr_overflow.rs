@@ -18,8 +18,14 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(kernel: &Kernel) -> Option<Found> {
-    let highest = kernel.usage().agprs.filter(|_| kernel.processor().has(Feature::Agprs))?;
-    let (first, allocated) = (kernel.first_agpr().unwrap_or(0), kernel.launch.allocated_vgprs());
+    let highest = kernel
+        .usage()
+        .agprs
+        .filter(|_| kernel.processor().has(Feature::Agprs))?;
+    let (first, allocated) = (
+        kernel.first_agpr().unwrap_or(0),
+        kernel.launch.allocated_vgprs(),
+    );
     let (needed, has) = (highest.count, allocated.saturating_sub(first));
     if needed <= has {
         return None;
@@ -30,9 +36,13 @@ fn check(kernel: &Kernel) -> Option<Found> {
     } else {
         format!("allocates {has}")
     };
-    let finding = RULE.code.at(highest.at, format!("{kernel} needs {needed} AGPRs, but has {has}"));
-    let finding =
-        finding.label(format!("names a{}", needed - 1)).also(kernel.place(row), kernel.remark(row, remark));
+    let finding = RULE.code.at(
+        highest.at,
+        format!("{kernel} needs {needed} AGPRs, but has {has}"),
+    );
+    let finding = finding
+        .label(format!("names a{}", needed - 1))
+        .also(kernel.place(row), kernel.remark(row, remark));
     Some(
         finding
             .help(kernel.advice(row, kernel.vgpr_setting(first + needed)))

@@ -18,26 +18,45 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject) -> Vec<Found> {
-    subject.entries.iter().filter_map(|kernel| past_segment(kernel, subject.setup.target.dialect())).collect()
+    subject
+        .entries
+        .iter()
+        .filter_map(|kernel| past_segment(kernel, subject.setup.target.dialect()))
+        .collect()
 }
 
 fn past_segment(kernel: &Entry, dialect: Dialect) -> Option<Found> {
     let size = kernel.property(".kernarg_segment_size")?;
     let is_hidden = |argument: &Argument| {
-        argument.entry.text(".value_kind").is_some_and(|kind| kind.starts_with(b"hidden_"))
+        argument
+            .entry
+            .text(".value_kind")
+            .is_some_and(|kind| kind.starts_with(b"hidden_"))
     };
-    let matters =
-        |argument: &Argument| size.value > 0 && (dialect == Dialect::Modern || !is_hidden(argument));
-    let outside = kernel.arguments().filter(|argument| argument.end() > size.value);
+    let matters = |argument: &Argument| {
+        size.value > 0 && (dialect == Dialect::Modern || !is_hidden(argument))
+    };
+    let outside = kernel
+        .arguments()
+        .filter(|argument| argument.end() > size.value);
     let worst = outside.max_by_key(|argument| (matters(argument), argument.end()))?;
-    let message =
-        format!("{worst} of {kernel} ends at {}, past the {} bytes of the segment", worst.end(), size.value);
+    let message = format!(
+        "{worst} of {kernel} ends at {}, past the {} bytes of the segment",
+        worst.end(),
+        size.value
+    );
     let finding = RULE
         .code
         .about(message)
         .also(worst.offset.at, worst.bytes())
         .also(size.at, "the size of the segment");
-    let finding =
-        finding.help(format!("make the segment at least {} bytes, or move the argument", worst.end()));
-    Some(if matters(&worst) { finding } else { finding.severity(Severity::Warning) })
+    let finding = finding.help(format!(
+        "make the segment at least {} bytes, or move the argument",
+        worst.end()
+    ));
+    Some(if matters(&worst) {
+        finding
+    } else {
+        finding.severity(Severity::Warning)
+    })
 }

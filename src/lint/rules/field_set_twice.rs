@@ -10,13 +10,21 @@ pub(super) static RULE: Rule = Rule {
         summary: "A header sets a field twice, perhaps under two names.",
     },
     reason: "From LLVM 8 on the last value wins. Before, the fields of RSRC1 and RSRC2 were ORed together.",
-    bad: with_header!("compute_pgm_rsrc1_vgprs = 1", "granulated_workitem_vgpr_count = 2"),
+    bad: with_header!(
+        "compute_pgm_rsrc1_vgprs = 1",
+        "granulated_workitem_vgpr_count = 2"
+    ),
     good: with_header!("granulated_workitem_vgpr_count = 2"),
     check: Check::Whole(check),
 };
 
 fn check(subject: &Subject) -> Vec<Found> {
-    subject.kernels.iter().filter(|kernel| kernel.launch.is_header()).flat_map(repeats).collect()
+    subject
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.launch.is_header())
+        .flat_map(repeats)
+        .collect()
 }
 
 /// The first repeat of each field.
@@ -28,8 +36,10 @@ fn repeats(kernel: &Kernel) -> Vec<Found> {
             (first @ None, _) => *first = Some(entry),
             (Some(first), is_reported @ false) => {
                 *is_reported = true;
-                let finding =
-                    RULE.code.at(entry.span(), format!("{kernel} sets `{}` twice", entry.field.name));
+                let finding = RULE.code.at(
+                    entry.span(),
+                    format!("{kernel} sets `{}` twice", entry.field.name),
+                );
                 let finding = finding
                     .label(format!("to {} here", entry.value))
                     .also(first.span(), format!("to {} here", first.value));

@@ -21,18 +21,22 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(kernel: &Kernel) -> Option<Found> {
-    let (user, system) =
-        (kernel.launch.shared(header::USER_SGPR_COUNT), kernel.launch.enabled_system_sgprs());
+    let (user, system) = (
+        kernel.launch.shared(header::USER_SGPR_COUNT),
+        kernel.launch.enabled_system_sgprs(),
+    );
     let loaded = user + system;
-    let available = kernel.available_sgprs().filter(|available| loaded > *available)?;
+    let available = kernel
+        .available_sgprs()
+        .filter(|available| loaded > *available)?;
     let (row, extras) = (kernel.sgpr_row(), kernel.extra_sgprs().0);
     let message = format!(
         "{kernel} has {available} SGPRs, but its launch loads {loaded}: {user} user and {system} system"
     );
-    let finding = RULE
-        .code
-        .about(message)
-        .also(kernel.place(row), kernel.remark(row, format!("allocates {available}")));
+    let finding = RULE.code.about(message).also(
+        kernel.place(row),
+        kernel.remark(row, format!("allocates {available}")),
+    );
     Some(
         finding
             .help(kernel.advice(row, kernel.sgpr_setting(loaded, extras)))

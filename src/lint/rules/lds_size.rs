@@ -18,5 +18,10 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(kernel: &Kernel) -> Option<Found> {
-    RULE.sizes_disagree(kernel, header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE, ".group_segment_fixed_size", "LDS")
+    RULE.sizes_disagree(
+        kernel,
+        header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE,
+        ".group_segment_fixed_size",
+        "LDS",
+    )
 }

@@ -22,7 +22,10 @@ fn check(kernel: &Kernel) -> Option<Found> {
         header::AMD_MACHINE_VERSION_MINOR,
         header::AMD_MACHINE_VERSION_STEPPING,
     ];
-    let version = kernel.launch.is_header().then(|| rows.map(|row| kernel.launch.value(row) as u32))?;
+    let version = kernel
+        .launch
+        .is_header()
+        .then(|| rows.map(|row| kernel.launch.value(row) as u32))?;
     let isa = kernel.isa.unwrap_or(kernel.processor().isa);
     // A note shows XNACK in its stepping, and a header need not.
     let plain = |isa| Processor::from_v2_isa(isa).map_or(isa, |(processor, _)| processor.isa);
@@ -37,6 +40,13 @@ fn check(kernel: &Kernel) -> Option<Found> {
         true => "leave the machine version out, and it follows the processor",
         false => "assemble for the processor that `.hsa_code_object_isa` names",
     };
-    let finding = RULE.code.about(message).also(kernel.place(rows[differing]), "");
-    Some(if kernel.source.is_some() { finding.help(help) } else { finding })
+    let finding = RULE
+        .code
+        .about(message)
+        .also(kernel.place(rows[differing]), "");
+    Some(if kernel.source.is_some() {
+        finding.help(help)
+    } else {
+        finding
+    })
 }

@@ -21,13 +21,28 @@ pub(super) static RULE: Rule = Rule {
 fn check(kernel: &Entry) -> Vec<Found> {
     let misaligned = |argument: Argument| {
         let offset = argument.offset.value;
-        let alignment = alignment(&argument).filter(|alignment| !offset.is_multiple_of(*alignment))?;
-        let message =
-            format!("{argument} of {kernel} is at offset {offset}, but needs an alignment of {alignment}");
-        let severity = if offset.is_multiple_of(4) { Severity::Warning } else { Severity::Error };
-        Some(RULE.code.about(message).also(argument.offset.at, "").severity(severity))
+        let alignment =
+            alignment(&argument).filter(|alignment| !offset.is_multiple_of(*alignment))?;
+        let message = format!(
+            "{argument} of {kernel} is at offset {offset}, but needs an alignment of {alignment}"
+        );
+        let severity = if offset.is_multiple_of(4) {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        Some(
+            RULE.code
+                .about(message)
+                .also(argument.offset.at, "")
+                .severity(severity),
+        )
     };
-    kernel.arguments().filter_map(misaligned).take(limits::DIAGNOSTICS.most).collect()
+    kernel
+        .arguments()
+        .filter_map(misaligned)
+        .take(limits::DIAGNOSTICS.most)
+        .collect()
 }
 
 /// The alignment of a pointer or number. Padding and structs may have any.

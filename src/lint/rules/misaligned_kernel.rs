@@ -24,7 +24,10 @@ const CODE_ALIGNMENT: u64 = 256;
 fn check(kernel: &Kernel) -> Option<Found> {
     let (launch, trace) = (kernel.launch, kernel.trace());
     let linked = |offset: u64| {
-        Some(Address { offset: kernel.model.address?.wrapping_add(offset), modulus: CODE_ALIGNMENT })
+        Some(Address {
+            offset: kernel.model.address?.wrapping_add(offset),
+            modulus: CODE_ALIGNMENT,
+        })
     };
     let block = trace.map(|trace| trace.block_address).or_else(|| linked(0));
     let label = trace.and_then(|trace| trace.label);
@@ -32,7 +35,13 @@ fn check(kernel: &Kernel) -> Option<Found> {
         let row = header::KERNEL_CODE_ENTRY_BYTE_OFFSET;
         let offset = launch.value(row);
         if offset.is_multiple_of(CODE_ALIGNMENT) {
-            return misaligned(kernel, "header", block, CODE_ALIGNMENT, label.or(kernel.opening()));
+            return misaligned(
+                kernel,
+                "header",
+                block,
+                CODE_ALIGNMENT,
+                label.or(kernel.opening()),
+            );
         }
         let message = format!(
             "the code of {kernel} starts {} bytes after its header, not a multiple of {CODE_ALIGNMENT}",
@@ -44,11 +53,20 @@ fn check(kernel: &Kernel) -> Option<Found> {
         || linked(launch.value(descriptor::KERNEL_CODE_ENTRY_BYTE_OFFSET)),
         |trace| trace.code_address,
     );
-    let descriptor = misaligned(kernel, "descriptor", block, descriptor::SIZE as u64, kernel.opening());
-    [descriptor, misaligned(kernel, "code", code, CODE_ALIGNMENT, label)]
-        .into_iter()
-        .flatten()
-        .max_by_key(|found| found.severity)
+    let descriptor = misaligned(
+        kernel,
+        "descriptor",
+        block,
+        descriptor::SIZE as u64,
+        kernel.opening(),
+    );
+    [
+        descriptor,
+        misaligned(kernel, "code", code, CODE_ALIGNMENT, label),
+    ]
+    .into_iter()
+    .flatten()
+    .max_by_key(|found| found.severity)
 }
 
 fn misaligned(
@@ -60,12 +78,18 @@ fn misaligned(
 ) -> Option<Found> {
     let finding = match address?.is_aligned_to(bytes) {
         Some(true) => return None,
-        Some(false) => RULE.code.about(format!("the {what} of {kernel} is not aligned to {bytes} bytes")),
+        Some(false) => RULE.code.about(format!(
+            "the {what} of {kernel} is not aligned to {bytes} bytes"
+        )),
         None => RULE
             .code
-            .about(format!("nothing aligns the {what} of {kernel} to {bytes} bytes"))
+            .about(format!(
+                "nothing aligns the {what} of {kernel} to {bytes} bytes"
+            ))
             .severity(Severity::Warning),
     };
-    let finding = finding.also(place, "").help(format!("put `.p2align {}` before it", bytes.ilog2()));
+    let finding = finding
+        .also(place, "")
+        .help(format!("put `.p2align {}` before it", bytes.ilog2()));
     Some(finding.fix(place.and_then(|place| kernel.align(place, bytes))))
 }

@@ -19,12 +19,25 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Vec<Found> {
     // An entry with the right name and the wrong symbol is one mistake, which `unknown-symbol` reports.
-    let named: FxHashSet<&[u8]> = subject.entries.iter().filter_map(|entry| entry.text(".name")).collect();
-    let lacks_entry =
-        |kernel: &&Kernel| kernel.is_hsa() && kernel.entry.is_none() && !named.contains(kernel.model.name());
+    let named: FxHashSet<&[u8]> = subject
+        .entries
+        .iter()
+        .filter_map(|entry| entry.text(".name"))
+        .collect();
+    let lacks_entry = |kernel: &&Kernel| {
+        kernel.is_hsa() && kernel.entry.is_none() && !named.contains(kernel.model.name())
+    };
     let report = |kernel: &Kernel| {
-        let finding = RULE.code.about(format!("no metadata describes {kernel}")).also(kernel.opening(), "");
+        let finding = RULE
+            .code
+            .about(format!("no metadata describes {kernel}"))
+            .also(kernel.opening(), "");
         finding.help("HIP and OpenCL cannot launch it")
     };
-    subject.kernels.iter().filter(lacks_entry).map(report).collect()
+    subject
+        .kernels
+        .iter()
+        .filter(lacks_entry)
+        .map(report)
+        .collect()
 }

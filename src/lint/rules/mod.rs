@@ -104,11 +104,18 @@ impl Rule {
             kernel.block_kind(),
             said.value
         );
-        let finding =
-            self.code.about(message).also(kernel.place(row), kernel.remark(row, format!("{size} here")));
-        let finding =
-            finding.also(said.at, format!("{} here", said.value)).help("make both say what the code uses");
-        Some(if size < said.value { finding } else { finding.severity(Severity::Warning) })
+        let finding = self.code.about(message).also(
+            kernel.place(row),
+            kernel.remark(row, format!("{size} here")),
+        );
+        let finding = finding
+            .also(said.at, format!("{} here", said.value))
+            .help("make both say what the code uses");
+        Some(if size < said.value {
+            finding
+        } else {
+            finding.severity(Severity::Warning)
+        })
     }
 }
 
@@ -118,7 +125,12 @@ mod tests {
     use crate::{CheckOptions, Diagnostics, NoIncludes, Options, Severity, Source, check, fix};
 
     fn checked(text: &str) -> Diagnostics {
-        check(&Source::new("k.s", text), &Options::default(), &NoIncludes, &CheckOptions::default())
+        check(
+            &Source::new("k.s", text),
+            &Options::default(),
+            &NoIncludes,
+            &CheckOptions::default(),
+        )
     }
 
     #[test]
@@ -126,31 +138,58 @@ mod tests {
         for rule in RULES {
             let (name, bad, good) = (rule.code.name, checked(rule.bad), checked(rule.good));
             let severity = |found: &Diagnostics| {
-                found.iter().find(|found| found.code == name).map(|found| found.severity)
+                found
+                    .iter()
+                    .find(|found| found.code == name)
+                    .map(|found| found.severity)
             };
             assert_eq!(severity(&bad), Some(rule.code.severity), "{name}: {bad}");
             assert!(
-                bad.iter().all(|found| found.code == name || found.severity < Severity::Error),
+                bad.iter()
+                    .all(|found| found.code == name || found.severity < Severity::Error),
                 "{name}: {bad}"
             );
-            assert!(severity(&good).is_none() && good.worst() < Some(Severity::Error), "{name}: {good}");
+            assert!(
+                severity(&good).is_none() && good.worst() < Some(Severity::Error),
+                "{name}: {good}"
+            );
         }
     }
 
     #[test]
     fn a_fix_mends_its_finding_and_settles() {
-        let fixed = |source: &Source| fix(source, &Options::default(), &NoIncludes, &CheckOptions::default());
+        let fixed = |source: &Source| {
+            fix(
+                source,
+                &Options::default(),
+                &NoIncludes,
+                &CheckOptions::default(),
+            )
+        };
         let mut mended = Vec::new();
         for rule in RULES {
-            assert!(fixed(&Source::new("k.s", rule.good)).rewrites.is_empty(), "{}", rule.code.name);
-            let result = fixed(&Source::new("k.s", rule.bad));
-            let [rewrite] = &result.rewrites[..] else { continue };
             assert!(
-                result.diagnostics.iter().all(|found| found.code != rule.code.name),
+                fixed(&Source::new("k.s", rule.good)).rewrites.is_empty(),
+                "{}",
+                rule.code.name
+            );
+            let result = fixed(&Source::new("k.s", rule.bad));
+            let [rewrite] = &result.rewrites[..] else {
+                continue;
+            };
+            assert!(
+                result
+                    .diagnostics
+                    .iter()
+                    .all(|found| found.code != rule.code.name),
                 "{}",
                 result.diagnostics
             );
-            assert!(fixed(&rewrite.after).rewrites.is_empty(), "{}", rule.code.name);
+            assert!(
+                fixed(&rewrite.after).rewrites.is_empty(),
+                "{}",
+                rule.code.name
+            );
             mended.push(rule.code.name);
         }
         let expected = "vgpr-overflow agpr-overflow sgpr-overflow understated-count user-sgpr-count launch-sgprs \

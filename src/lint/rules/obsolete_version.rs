@@ -25,7 +25,10 @@ fn check(subject: &Subject) -> Vec<Found> {
 
 fn obsolete(subject: &Subject) -> Option<Found> {
     let (target, (trace, map)) = (&subject.setup.target, subject.source?);
-    let last = Version::find(target.version).filter(|_| target.os == Os::Amdhsa)?.releases.last;
+    let last = Version::find(target.version)
+        .filter(|_| target.os == Os::Amdhsa)?
+        .releases
+        .last;
     // An old `amdhsa.version` suggests v3, but every release still takes it.
     let needs_version = |(directive, at): &&(&Directive, Span)| match directive.action {
         _ if target.dialect() == Dialect::Legacy || subject.is_version_chosen => true,
@@ -37,7 +40,18 @@ fn obsolete(subject: &Subject) -> Option<Found> {
         }
         _ => false,
     };
-    let &(_, directive) = trace.directives.iter().find(needs_version).filter(|_| last < Release::LATEST)?;
-    let message = format!("this is code object v{}, which LLVM dropped after release {last}", target.version);
-    Some(RULE.code.at(directive, message).help("`kdasm migrate` ports it"))
+    let &(_, directive) = trace
+        .directives
+        .iter()
+        .find(needs_version)
+        .filter(|_| last < Release::LATEST)?;
+    let message = format!(
+        "this is code object v{}, which LLVM dropped after release {last}",
+        target.version
+    );
+    Some(
+        RULE.code
+            .at(directive, message)
+            .help("`kdasm migrate` ports it"),
+    )
 }

@@ -53,7 +53,9 @@ fn check(kernel: &Kernel) -> Option<Found> {
             extras: launch
                 .declared_registers()
                 .map_or(0, |declared| declared.extra_sgprs(&kernel.setup.target)),
-            allocated: kernel.available_sgprs().filter(|_| !kernel.processor().has(Feature::SgprInitBug))?,
+            allocated: kernel
+                .available_sgprs()
+                .filter(|_| !kernel.processor().has(Feature::SgprInitBug))?,
             all: kernel.processor().sgprs.into(),
             granule: SGPR_GRANULE,
             highest: usage.sgprs,
@@ -63,18 +65,36 @@ fn check(kernel: &Kernel) -> Option<Found> {
 }
 
 fn disagreement(kernel: &Kernel, file: File) -> Option<Found> {
-    let File { name, key, count, extras, allocated, all, granule, highest } = file;
+    let File {
+        name,
+        key,
+        count,
+        extras,
+        allocated,
+        all,
+        granule,
+        highest,
+    } = file;
     // In v2, 0 is a count that was not given.
-    let said = kernel.said(key).filter(|said| said.value > 0 || !kernel.launch.is_header())?;
+    let said = kernel
+        .said(key)
+        .filter(|said| said.value > 0 || !kernel.launch.is_header())?;
     let differs = |truth: String| {
         RULE.code
-            .about(format!("the metadata of {kernel} says {} {name}, but {truth}", said.value))
+            .about(format!(
+                "the metadata of {kernel} says {} {name}, but {truth}",
+                said.value
+            ))
             .also(said.at, "")
     };
     if said.value > allocated {
         return Some(differs(format!("{allocated} are allocated")).also(kernel.place(count), ""));
     }
-    let declared = if kernel.sets(count) { kernel.launch.value(count) } else { 0 };
+    let declared = if kernel.sets(count) {
+        kernel.launch.value(count)
+    } else {
+        0
+    };
     let raise = |named: u64| {
         kernel
             .entry?
@@ -90,6 +110,7 @@ fn disagreement(kernel: &Kernel, file: File) -> Option<Found> {
     }
     // To limit occupancy, compilers declare one register more than a multiple of four, or all there are.
     let limits_occupancy = (declared + extras) % 4 == 1 || declared + extras >= all;
-    (granules(said.value, granule) < granules(declared, granule) && !limits_occupancy)
-        .then(|| differs(format!("`{}` is {declared}", kernel.spell(count))).also(kernel.place(count), ""))
+    (granules(said.value, granule) < granules(declared, granule) && !limits_occupancy).then(|| {
+        differs(format!("`{}` is {declared}", kernel.spell(count))).also(kernel.place(count), "")
+    })
 }

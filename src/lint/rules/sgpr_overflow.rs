@@ -27,7 +27,11 @@ fn check(kernel: &Kernel) -> Option<Found> {
     if needed <= available {
         return None;
     }
-    let share = if extras > 0 { format!(" ({extras} of them for {})", listed(names)) } else { String::new() };
+    let share = if extras > 0 {
+        format!(" ({extras} of them for {})", listed(names))
+    } else {
+        String::new()
+    };
     let row = kernel.sgpr_row();
     let help = match kernel.launch.declared_registers() {
         Some(declared) if declared.next_free_sgpr >= named => {
@@ -40,10 +44,15 @@ fn check(kernel: &Kernel) -> Option<Found> {
         }
         _ => kernel.advice(row, kernel.sgpr_setting(named, extras)),
     };
-    let finding =
-        RULE.code.at(highest.at, format!("{kernel} needs {needed} SGPRs{share}, but has {available}"));
+    let finding = RULE.code.at(
+        highest.at,
+        format!("{kernel} needs {needed} SGPRs{share}, but has {available}"),
+    );
     let finding = finding.label(format!("names s{}", named - 1));
-    let finding = finding.also(kernel.place(row), kernel.remark(row, format!("allocates {available}")));
+    let finding = finding.also(
+        kernel.place(row),
+        kernel.remark(row, format!("allocates {available}")),
+    );
     let usage = kernel.usage();
     let certain = extra_sgprs(
         kernel.processor(),
@@ -52,6 +61,10 @@ fn check(kernel: &Kernel) -> Option<Found> {
         usage.xnack_mask.is_some(),
     );
     let is_only_on_replay = kernel.launch.is_header() && named + certain <= available;
-    let finding = if is_only_on_replay { finding.severity(Severity::Warning) } else { finding };
+    let finding = if is_only_on_replay {
+        finding.severity(Severity::Warning)
+    } else {
+        finding
+    };
     Some(finding.help(help).fix(kernel.allocate_sgprs(named, extras)))
 }

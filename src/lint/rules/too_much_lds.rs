@@ -16,7 +16,9 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(kernel: &Kernel) -> Option<Found> {
-    let row = kernel.launch.row_for(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
+    let row = kernel
+        .launch
+        .row_for(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
     let (size, processor) = (kernel.launch.value(row), kernel.processor());
     (size > processor.lds_bytes.into()).then(|| {
         let message = format!(

@@ -19,14 +19,28 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &Kernel) -> Option<Found> {
     let usage = kernel.usage();
-    let vgprs = usage.vgprs.filter(|highest| highest.count <= kernel.assured_vgprs());
+    let vgprs = usage
+        .vgprs
+        .filter(|highest| highest.count <= kernel.assured_vgprs());
     // Where the hardware ignores the count, so does this rule.
     let fits = |highest: &Highest| {
-        kernel.available_sgprs().is_some_and(|has| highest.count + kernel.extra_sgprs().0 <= has)
+        kernel
+            .available_sgprs()
+            .is_some_and(|has| highest.count + kernel.extra_sgprs().0 <= has)
     };
     understated(kernel, header::WORKITEM_VGPR_COUNT, vgprs, 0, 'v').or_else(|| {
-        let extras = if kernel.launch.is_header() { kernel.extra_sgprs().0 } else { 0 };
-        understated(kernel, header::WAVEFRONT_SGPR_COUNT, usage.sgprs.filter(fits), extras, 's')
+        let extras = if kernel.launch.is_header() {
+            kernel.extra_sgprs().0
+        } else {
+            0
+        };
+        understated(
+            kernel,
+            header::WAVEFRONT_SGPR_COUNT,
+            usage.sgprs.filter(fits),
+            extras,
+            's',
+        )
     })
 }
 
@@ -40,9 +54,17 @@ fn understated(
     let (row, highest) = (kernel.launch.row_for(count), highest?);
     let stated = kernel.launch.value(row);
     (kernel.sets(row) && stated < highest.count).then(|| {
-        let message =
-            format!("{kernel} names {file}{}, but `{}` is {stated}", highest.count - 1, kernel.spell(row));
-        let finding = RULE.code.at(highest.at, message).also(kernel.place(row), "too low");
-        finding.help(kernel.advice(row, highest.count + extras)).fix(kernel.set(row, highest.count + extras))
+        let message = format!(
+            "{kernel} names {file}{}, but `{}` is {stated}",
+            highest.count - 1,
+            kernel.spell(row)
+        );
+        let finding = RULE
+            .code
+            .at(highest.at, message)
+            .also(kernel.place(row), "too low");
+        finding
+            .help(kernel.advice(row, highest.count + extras))
+            .fix(kernel.set(row, highest.count + extras))
     })
 }

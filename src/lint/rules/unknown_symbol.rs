@@ -25,16 +25,28 @@ pub(super) static RULE: Rule = Rule {
 const CANDIDATES: usize = 32;
 
 fn check(subject: &Subject) -> Vec<Found> {
-    let names: FxHashSet<&[u8]> = subject.kernels.iter().map(|kernel| kernel.model.name()).collect();
-    let undescribed = subject.kernels.iter().filter(|kernel| kernel.entry.is_none()).take(CANDIDATES);
-    let undescribed: Vec<&str> =
-        undescribed.filter_map(|kernel| str::from_utf8(kernel.model.name()).ok()).collect();
-    let orphans =
-        subject.entries.iter().filter(|entry| entry.kernel_name().is_none_or(|name| !names.contains(name)));
+    let names: FxHashSet<&[u8]> = subject
+        .kernels
+        .iter()
+        .map(|kernel| kernel.model.name())
+        .collect();
+    let undescribed = subject
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.entry.is_none())
+        .take(CANDIDATES);
+    let undescribed: Vec<&str> = undescribed
+        .filter_map(|kernel| str::from_utf8(kernel.model.name()).ok())
+        .collect();
+    let orphans = subject
+        .entries
+        .iter()
+        .filter(|entry| entry.kernel_name().is_none_or(|name| !names.contains(name)));
     let report = |entry: &Entry| match subject.setup.target.dialect() {
         Dialect::Legacy => {
-            let finding =
-                RULE.code.about(format!("the metadata describes {entry}, but no header has that name"));
+            let finding = RULE.code.about(format!(
+                "the metadata describes {entry}, but no header has that name"
+            ));
             Some(
                 finding
                     .also(entry.place(".name"), "")
@@ -48,14 +60,25 @@ fn check(subject: &Subject) -> Vec<Found> {
 
 fn no_descriptor(entry: &Entry, names: &FxHashSet<&[u8]>, undescribed: &[&str]) -> Option<Found> {
     let symbol = entry.text(".symbol")?;
-    let stem = entry.kernel_name().or(symbol.strip_suffix(b"@kd")).unwrap_or(symbol);
+    let stem = entry
+        .kernel_name()
+        .or(symbol.strip_suffix(b"@kd"))
+        .unwrap_or(symbol);
     let descriptor_of = |name: &[u8]| [name, DESCRIPTOR_SUFFIX].concat();
     let certain = names.contains(stem).then(|| descriptor_of(stem));
     let likely = certain.clone().or_else(|| {
         let name = entry.text(".name").filter(|name| names.contains(name));
-        name.or_else(|| closest(stem, undescribed.iter().copied()).map(str::as_bytes)).map(descriptor_of)
+        name.or_else(|| closest(stem, undescribed.iter().copied()).map(str::as_bytes))
+            .map(descriptor_of)
     });
-    let message = format!("the `.symbol` of {entry} is `{}`, which names no descriptor", shown(symbol));
-    let finding = RULE.code.about(message).also(entry.place(".symbol"), "").suggest(likely.map(shown));
+    let message = format!(
+        "the `.symbol` of {entry} is `{}`, which names no descriptor",
+        shown(symbol)
+    );
+    let finding = RULE
+        .code
+        .about(message)
+        .also(entry.place(".symbol"), "")
+        .suggest(likely.map(shown));
     Some(finding.fix(certain.and_then(|symbol| entry.set_text(".symbol", &symbol))))
 }

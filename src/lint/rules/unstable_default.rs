@@ -19,13 +19,21 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Vec<Found> {
     let target = &subject.setup.target;
-    let unstable: Vec<(&Field, String)> =
-        descriptor::FIELDS.iter().filter_map(|field| Some((field, history(field, target)?))).collect();
+    let unstable: Vec<(&Field, String)> = descriptor::FIELDS
+        .iter()
+        .filter_map(|field| Some((field, history(field, target)?)))
+        .collect();
     let written = subject.kernels.iter().filter(|kernel| {
-        !kernel.launch.is_header() && kernel.trace().is_some_and(|trace| !trace.entries.is_empty())
+        !kernel.launch.is_header()
+            && kernel
+                .trace()
+                .is_some_and(|trace| !trace.entries.is_empty())
     });
-    let left =
-        written.flat_map(|kernel| unstable.iter().map(move |(field, history)| (kernel, *field, history)));
+    let left = written.flat_map(|kernel| {
+        unstable
+            .iter()
+            .map(move |(field, history)| (kernel, *field, history))
+    });
     left.filter(|(kernel, field, _)| !kernel.sets(field))
         .map(|(kernel, field, history)| report(kernel, field, history))
         .collect()
@@ -39,16 +47,29 @@ fn history(field: &Field, target: &Target) -> Option<String> {
         .defaults
         .iter()
         .find(|(since, _)| (first..=last).contains(since) && default(*since) != default(first))?;
-    Some(format!("is {} before LLVM {change} and {} from then on", default(first), default(*change)))
+    Some(format!(
+        "is {} before LLVM {change} and {} from then on",
+        default(first),
+        default(*change)
+    ))
 }
 
 fn report(kernel: &Kernel, field: &'static Field, history: &str) -> Found {
     let value = kernel.launch.value(field);
-    let message = format!("{kernel} leaves `{}` to its default, which {history}", kernel.spell(field));
-    let finding =
-        RULE.code.about(message).also(kernel.opening(), format!("{value} in LLVM {}", kernel.setup.release));
+    let message = format!(
+        "{kernel} leaves `{}` to its default, which {history}",
+        kernel.spell(field)
+    );
+    let finding = RULE.code.about(message).also(
+        kernel.opening(),
+        format!("{value} in LLVM {}", kernel.setup.release),
+    );
     // Which default the author had in mind is certain only if the metadata confirms it.
-    let lanes = kernel.said(".wavefront_size").filter(|_| field == descriptor::WAVEFRONT_SIZE32);
+    let lanes = kernel
+        .said(".wavefront_size")
+        .filter(|_| field == descriptor::WAVEFRONT_SIZE32);
     let is_confirmed = lanes.is_some_and(|lanes| lanes.value == kernel.launch.unit().wave_size());
-    finding.help("give it a value").fix(kernel.set(field, value).filter(|_| is_confirmed))
+    finding
+        .help("give it a value")
+        .fix(kernel.set(field, value).filter(|_| is_confirmed))
 }

@@ -23,12 +23,16 @@ fn check(kernel: &Kernel) -> Option<Found> {
     let (count, enabled) = (kernel.launch.value(row), kernel.launch.enabled_user_sgprs());
     let most = max_user_sgprs(&kernel.setup.target);
     // Some gfx11 processors must load at least 16 SGPRs.
-    let is_padding =
-        kernel.processor().generation() == 11 && count + kernel.launch.enabled_system_sgprs() >= most;
+    let is_padding = kernel.processor().generation() == 11
+        && count + kernel.launch.enabled_system_sgprs() >= most;
     (kernel.is_hsa() && (enabled + 1..=most).contains(&count) && !is_padding).then(|| {
         let message = format!("{kernel} declares {count} user SGPRs, but enables {enabled}");
-        let help =
-            format!("the system SGPRs start at s{count}; if the code expects s{enabled}, lower the count");
-        RULE.code.about(message).also(kernel.place(row), "").help(help)
+        let help = format!(
+            "the system SGPRs start at s{count}; if the code expects s{enabled}, lower the count"
+        );
+        RULE.code
+            .about(message)
+            .also(kernel.place(row), "")
+            .help(help)
     })
 }

@@ -12,7 +12,10 @@ pub(super) static RULE: Rule = Rule {
     },
     reason: "The hardware loads only as many user SGPRs as the count says, and puts the work-group ids right \
              after them. With too low a count, the kernel takes an id for half of a pointer.",
-    bad: with_header!("enable_sgpr_private_segment_buffer = 1", "enable_sgpr_kernarg_segment_ptr = 1"),
+    bad: with_header!(
+        "enable_sgpr_private_segment_buffer = 1",
+        "enable_sgpr_kernarg_segment_ptr = 1"
+    ),
     good: with_header!(
         "enable_sgpr_private_segment_buffer = 1",
         "enable_sgpr_kernarg_segment_ptr = 1",
@@ -30,13 +33,23 @@ fn check(kernel: &Kernel) -> Option<Found> {
             "{kernel} asks for {} user SGPRs, but the hardware loads at most {most}",
             count.max(enabled)
         );
-        return Some(RULE.code.about(message).also(kernel.place(row), "").help("enable fewer of them"));
+        return Some(
+            RULE.code
+                .about(message)
+                .also(kernel.place(row), "")
+                .help("enable fewer of them"),
+        );
     }
     (count < enabled).then(|| {
-        let finding =
-            RULE.code.about(format!("{kernel} enables {enabled} user SGPRs, but its count is {count}"));
-        let finding =
-            finding.also(kernel.place(row), kernel.remark(row, format!("the enables need {enabled}")));
-        finding.help(kernel.advice(row, enabled)).fix(kernel.set(row, enabled))
+        let finding = RULE.code.about(format!(
+            "{kernel} enables {enabled} user SGPRs, but its count is {count}"
+        ));
+        let finding = finding.also(
+            kernel.place(row),
+            kernel.remark(row, format!("the enables need {enabled}")),
+        );
+        finding
+            .help(kernel.advice(row, enabled))
+            .fix(kernel.set(row, enabled))
     })
 }

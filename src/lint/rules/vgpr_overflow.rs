@@ -23,18 +23,30 @@ fn check(kernel: &Kernel) -> Option<Found> {
     let (needed, allocated) = (highest.count, kernel.assured_vgprs());
     let overflow = |has: u64| {
         let message = format!("{kernel} needs {needed} VGPRs, but asks for {has}");
-        RULE.code.at(highest.at, message).label(format!("names v{}", needed - 1))
+        RULE.code
+            .at(highest.at, message)
+            .label(format!("names v{}", needed - 1))
     };
     if needed > allocated {
         let row = kernel.vgpr_row();
-        let finding =
-            overflow(allocated).also(kernel.place(row), kernel.remark(row, format!("covers {allocated}")));
+        let finding = overflow(allocated).also(
+            kernel.place(row),
+            kernel.remark(row, format!("covers {allocated}")),
+        );
         return Some(
-            finding.help(kernel.advice(row, kernel.vgpr_setting(needed))).fix(kernel.allocate_vgprs(needed)),
+            finding
+                .help(kernel.advice(row, kernel.vgpr_setting(needed)))
+                .fix(kernel.allocate_vgprs(needed)),
         );
     }
-    let first_agpr = kernel.first_agpr().filter(|first| needed > *first && kernel.usage().agprs.is_some())?;
+    let first_agpr = kernel
+        .first_agpr()
+        .filter(|first| needed > *first && kernel.usage().agprs.is_some())?;
     let (row, offset) = (descriptor::ACCUM_OFFSET, needed.next_multiple_of(4));
     let finding = overflow(first_agpr).also(kernel.place(row), "the AGPRs start here");
-    Some(finding.help(kernel.advice(row, offset)).fix(kernel.set(row, offset)))
+    Some(
+        finding
+            .help(kernel.advice(row, offset))
+            .fix(kernel.set(row, offset)),
+    )
 }

@@ -18,8 +18,13 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &Kernel) -> Option<Found> {
     let lanes = kernel.launch.unit().wave_size();
-    let said = kernel.said(".wavefront_size").filter(|said| said.value != lanes)?;
-    let message = format!("{kernel} runs in waves of {lanes} lanes, but its metadata says {}", said.value);
+    let said = kernel
+        .said(".wavefront_size")
+        .filter(|said| said.value != lanes)?;
+    let message = format!(
+        "{kernel} runs in waves of {lanes} lanes, but its metadata says {}",
+        said.value
+    );
     let finding = RULE.code.about(message).also(said.at, "");
     if !kernel.processor().is_rdna() {
         return Some(
@@ -29,6 +34,9 @@ fn check(kernel: &Kernel) -> Option<Found> {
         );
     }
     let row = kernel.launch.row_for(header::ENABLE_WAVEFRONT_SIZE32);
-    let finding = finding.also(kernel.place(row), kernel.remark(row, format!("selects {lanes} lanes")));
+    let finding = finding.also(
+        kernel.place(row),
+        kernel.remark(row, format!("selects {lanes} lanes")),
+    );
     Some(finding.help("make both say the size that the code was written for"))
 }

@@ -20,21 +20,37 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &Kernel) -> Option<Found> {
     let entry = kernel.entry?;
-    let largest = entry.number(".max_flat_workgroup_size").filter(|size| size.value > 0);
+    let largest = entry
+        .number(".max_flat_workgroup_size")
+        .filter(|size| size.value > 0);
     let required = KernelMetadata(entry.node).required_workgroup_size();
-    let required = required.map(|value| Given { value, at: entry.place(".reqd_workgroup_size") });
+    let required = required.map(|value| Given {
+        value,
+        at: entry.place(".reqd_workgroup_size"),
+    });
     let size = required.or(largest)?;
-    let verb = if required.is_some() { "requires" } else { "permits" };
+    let verb = if required.is_some() {
+        "requires"
+    } else {
+        "permits"
+    };
     let too_large = |limit: String| {
         RULE.code
-            .about(format!("{kernel} {verb} work-groups of {}, but {limit}", size.value))
+            .about(format!(
+                "{kernel} {verb} work-groups of {}, but {limit}",
+                size.value
+            ))
             .also(size.at, "")
     };
     if let Some(largest) = largest.filter(|largest| size.value > largest.value) {
-        return Some(too_large(format!("permits at most {}", largest.value)).also(largest.at, "the limit"));
+        return Some(
+            too_large(format!("permits at most {}", largest.value)).also(largest.at, "the limit"),
+        );
     }
     if size.value > MAX_WORKGROUP_SIZE {
-        return Some(too_large(format!("no processor runs more than {MAX_WORKGROUP_SIZE}")));
+        return Some(too_large(format!(
+            "no processor runs more than {MAX_WORKGROUP_SIZE}"
+        )));
     }
     let (unit, vgprs) = (kernel.launch.unit(), kernel.launch.allocated_vgprs());
     let fitting = unit.waves_for_vgprs(vgprs) * unit.simds() * unit.wave_size();
@@ -42,7 +58,10 @@ fn check(kernel: &Kernel) -> Option<Found> {
     (size.value > fitting && !may_split).then(|| {
         let finding = too_large(format!("with {vgprs} VGPRs only {fitting} work-items fit"));
         finding
-            .also(kernel.place(kernel.vgpr_row()), format!("allocates {vgprs}"))
+            .also(
+                kernel.place(kernel.vgpr_row()),
+                format!("allocates {vgprs}"),
+            )
             .help("use smaller work-groups or fewer VGPRs")
     })
 }

@@ -18,7 +18,11 @@ pub(super) fn is_break(byte: u8) -> bool {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0, line_start: 0 }
+        Self {
+            text,
+            at: 0,
+            line_start: 0,
+        }
     }
 
     pub fn peek(&self) -> Option<u8> {
@@ -45,7 +49,9 @@ impl<'a> Cursor<'a> {
 
     /// Whether a word ends `ahead` bytes from here.
     pub fn has_gap(&self, ahead: usize) -> bool {
-        self.text.get(self.at + ahead).is_none_or(|&byte| is_blank(byte) || is_break(byte))
+        self.text
+            .get(self.at + ahead)
+            .is_none_or(|&byte| is_blank(byte) || is_break(byte))
     }
 
     /// Whether this byte is next, as a word of its own.
@@ -117,6 +123,10 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         let is_comment = self.skip_word().starts_with(b"/*");
         let fault = codes::YAML_SYNTAX.at(Extent::new(start, self.at), message);
-        if is_comment { fault.help(BLOCK_COMMENT_HELP) } else { fault }
+        if is_comment {
+            fault.help(BLOCK_COMMENT_HELP)
+        } else {
+            fault
+        }
     }
 }

@@ -12,7 +12,14 @@ use crate::text::shown;
 
 /// The first document in the text. Every scalar is text, and a missing value is nil.
 pub(crate) fn read(yaml: &[u8], release: Release) -> Result<Node<'_>, Fault> {
-    Reader { cursor: Cursor::new(yaml), release, depth: 0, nodes: 0, key_order: Vec::new() }.document()
+    Reader {
+        cursor: Cursor::new(yaml),
+        release,
+        depth: 0,
+        nodes: 0,
+        key_order: Vec::new(),
+    }
+    .document()
 }
 
 type Entry<'a> = (Node<'a>, Node<'a>);
@@ -51,7 +58,11 @@ impl<'a> Reader<'a> {
         self.cursor.skip_trivia();
         // llvm-mc does not look past the bracket that closes the document.
         let is_bracketed = self.cursor.text.get(root.at.start()) == Some(&b'{');
-        if is_bracketed || self.cursor.is_at_document_end() { Ok(root) } else { Err(self.misplaced()) }
+        if is_bracketed || self.cursor.is_at_document_end() {
+            Ok(root)
+        } else {
+            Err(self.misplaced())
+        }
     }
 
     /// The node after a `:`, a `-` or the start of the document.
@@ -71,7 +82,11 @@ impl<'a> Reader<'a> {
         }
         if start.is_at(b'-') {
             let is_next_item = is_level_with_parent && !is_in_map;
-            return if is_next_item { self.nothing(before) } else { self.nested(Self::block_list) };
+            return if is_next_item {
+                self.nothing(before)
+            } else {
+                self.nested(Self::block_list)
+            };
         }
         if is_level_with_parent && !matches!(start.peek(), Some(b'[' | b'{')) && self.is_at_key() {
             return self.nothing(before);
@@ -86,14 +101,20 @@ impl<'a> Reader<'a> {
         }
         if follows_key {
             let fault = self.cursor.fault("this line has a second `:`");
-            return Err(fault.help("put the value in double quotes, or start a new line for the key"));
+            return Err(
+                fault.help("put the value in double quotes, or start a new line for the key")
+            );
         }
         self.nested(|reader| reader.block_map(node, start.column()))
     }
 
     fn is_at_key(&mut self) -> bool {
         let start = self.cursor;
-        let is_node = self.inline_node(Context::Block { least_column: usize::MAX }).is_ok();
+        let is_node = self
+            .inline_node(Context::Block {
+                least_column: usize::MAX,
+            })
+            .is_ok();
         self.cursor.skip_blanks();
         is_node & std::mem::replace(&mut self.cursor, start).is_at(b':')
     }
@@ -126,12 +147,15 @@ impl<'a> Reader<'a> {
             if line.is_at(b'-') {
                 return Err(self.misplaced());
             }
-            key = self.inline_node(Context::Block { least_column: usize::MAX })?;
+            key = self.inline_node(Context::Block {
+                least_column: usize::MAX,
+            })?;
             self.cursor.skip_blanks();
             if !self.cursor.is_at(b':') {
                 self.cursor = line;
                 return Err(self.explain(
-                    line.fault("this line is not `key: value`").help("a `:` needs a space after it"),
+                    line.fault("this line is not `key: value`")
+                        .help("a `:` needs a space after it"),
                 ));
             }
         }
@@ -143,7 +167,11 @@ impl<'a> Reader<'a> {
         if self.cursor.is_at_document_end() {
             return Ok(false);
         }
-        if self.cursor.column() > column { Err(self.misplaced()) } else { Ok(self.cursor.column() == column) }
+        if self.cursor.column() > column {
+            Err(self.misplaced())
+        } else {
+            Ok(self.cursor.column() == column)
+        }
     }
 
     /// A scalar, or brackets with all that they hold.
@@ -159,10 +187,15 @@ impl<'a> Reader<'a> {
                 cursor.block_scalar(least_column, release)?.into()
             }
             (Some(b'*'), _) => {
-                return Err(cursor.fault("metadata cannot hold aliases").help("repeat the value"));
+                return Err(cursor
+                    .fault("metadata cannot hold aliases")
+                    .help("repeat the value"));
             }
             (Some(byte @ (b',' | b']' | b'}' | b'%' | b'@' | b'`' | b'|' | b'>')), _) => {
-                let fault = cursor.fault(format!("a key or value cannot start with `{}`", char::from(byte)));
+                let fault = cursor.fault(format!(
+                    "a key or value cannot start with `{}`",
+                    char::from(byte)
+                ));
                 return Err(fault.help("if it is a string, put it in double quotes"));
             }
             (Some(b'?'), _) if cursor.has_gap(1) => {
@@ -176,7 +209,11 @@ impl<'a> Reader<'a> {
             return Err(self.cursor.fault("a key or value is missing here"));
         }
         self.count()?;
-        Ok(Node { value: Value::Text(text), at: Extent::new(start, self.cursor.at), tag })
+        Ok(Node {
+            value: Value::Text(text),
+            at: Extent::new(start, self.cursor.at),
+            tag,
+        })
     }
 
     /// Passes a tag and an anchor, which nothing can refer to.
@@ -203,12 +240,20 @@ impl<'a> Reader<'a> {
         while self.has_more(opening, b']')? {
             items.push(self.flow_item()?);
             self.cursor.skip_trivia();
-            if !matches!(self.cursor.peek(), Some(b',' | b']' | b'}')) && !self.cursor.is_at_document_end() {
+            if !matches!(self.cursor.peek(), Some(b',' | b']' | b'}'))
+                && !self.cursor.is_at_document_end()
+            {
                 let fault = self.cursor.fault("a `,` or `]` is missing before this");
-                return Err(fault.also(Extent::new(opening.at, opening.at + 1), "the list starts here"));
+                return Err(fault.also(
+                    Extent::new(opening.at, opening.at + 1),
+                    "the list starts here",
+                ));
             }
         }
-        Ok(Node::new(Value::List(items), Extent::new(opening.at, self.cursor.at)))
+        Ok(Node::new(
+            Value::List(items),
+            Extent::new(opening.at, self.cursor.at),
+        ))
     }
 
     fn flow_map(&mut self) -> Result<Node<'a>, Fault> {
@@ -235,7 +280,9 @@ impl<'a> Reader<'a> {
                     return Ok(false);
                 }
                 Some(b']' | b'}') => {
-                    let fault = self.cursor.fault(format!("expected `{}`", char::from(closing)));
+                    let fault = self
+                        .cursor
+                        .fault(format!("expected `{}`", char::from(closing)));
                     return Err(fault.also(bracket, "to close this"));
                 }
                 _ if self.cursor.is_at_document_end() => {
@@ -249,7 +296,9 @@ impl<'a> Reader<'a> {
     /// An item of a list inside brackets, where `key: value` is a map of one entry.
     fn flow_item(&mut self) -> Result<Node<'a>, Fault> {
         let node = self.flow_node()?;
-        let Some(value) = self.nested(Self::flow_value)? else { return Ok(node) };
+        let Some(value) = self.nested(Self::flow_value)? else {
+            return Ok(node);
+        };
         let at = node.at.through(value.at);
         self.map(vec![(node, value)], at)
     }
@@ -300,13 +349,22 @@ impl<'a> Reader<'a> {
         self.key_order.clear();
         self.key_order.extend(0..entries.len());
         self.key_order.sort_by_key(|&index| name(index));
-        let repeats = self.key_order.windows(2).filter(|pair| name(pair[0]) == name(pair[1]));
+        let repeats = self
+            .key_order
+            .windows(2)
+            .filter(|pair| name(pair[0]) == name(pair[1]));
         let repeats: Vec<(usize, usize)> = repeats.map(|pair| (pair[0], pair[1])).collect();
-        if let (Some(&(first, second)), true) = (repeats.first(), self.release.has(Behaviour::YamlUniqueKeys))
+        if let (Some(&(first, second)), true) =
+            (repeats.first(), self.release.has(Behaviour::YamlUniqueKeys))
         {
             let key = &entries[second].0;
-            let message = format!("`{}` is given twice", shown(key.as_text().unwrap_or_default()));
-            return Err(codes::METADATA_SCHEMA.at(key.at, message).also(entries[first].0.at, "first here"));
+            let message = format!(
+                "`{}` is given twice",
+                shown(key.as_text().unwrap_or_default())
+            );
+            return Err(codes::METADATA_SCHEMA
+                .at(key.at, message)
+                .also(entries[first].0.at, "first here"));
         }
         for (replaced, _) in repeats {
             entries[replaced].0.value = Value::Nil;
@@ -342,9 +400,15 @@ impl<'a> Reader<'a> {
     /// A `:` is next, so the end of the value was meant as a key.
     fn run_on(&self, value: &Node, help: &str) -> Fault {
         let written = &self.cursor.text[value.at];
-        let key = written.iter().rposition(u8::is_ascii_whitespace).map_or(0, |gap| gap + 1);
+        let key = written
+            .iter()
+            .rposition(u8::is_ascii_whitespace)
+            .map_or(0, |gap| gap + 1);
         let at = Extent::new(value.at.start() + key, value.at.end());
-        let message = format!("the key `{}` reads as part of the value before it", shown(&written[key..]));
+        let message = format!(
+            "the key `{}` reads as part of the value before it",
+            shown(&written[key..])
+        );
         let fault = codes::YAML_SYNTAX.at(at, message).help(help);
         match written.windows(2).any(|pair| pair == b"/*") {
             true => fault.help(BLOCK_COMMENT_HELP),

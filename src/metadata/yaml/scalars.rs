@@ -53,7 +53,10 @@ impl<'a> Cursor<'a> {
         let in_flow = context == Context::Flow;
         loop {
             let rest = self.rest();
-            self.at += rest.iter().position(|&byte| CAN_END_WORD[usize::from(byte)]).unwrap_or(rest.len());
+            self.at += rest
+                .iter()
+                .position(|&byte| CAN_END_WORD[usize::from(byte)])
+                .unwrap_or(rest.len());
             match self.rest() {
                 [b':', ..] if self.has_gap(1) => return Ok(()),
                 [b':', b',' | b'[' | b']' | b'{' | b'}', ..] if in_flow => return Ok(()),
@@ -106,20 +109,30 @@ impl<'a> Cursor<'a> {
         let fault = self.fault("this string is never closed");
         match self.peek() {
             Some(b'"') => fault,
-            _ => fault.help("`;` and `//` start a comment even in single quotes; double quotes protect them"),
+            _ => fault.help(
+                "`;` and `//` start a comment even in single quotes; double quotes protect them",
+            ),
         }
     }
 
     /// The text from here to `end`, with its escapes and line breaks resolved.
-    fn unquote(mut self, end: usize, quote: Option<u8>, release: Release) -> Result<Vec<u8>, Fault> {
+    fn unquote(
+        mut self,
+        end: usize,
+        quote: Option<u8>,
+        release: Release,
+    ) -> Result<Vec<u8>, Fault> {
         self.text = &self.text[..end];
         let mut text = Vec::with_capacity(end - self.at);
         let mut escaped_length = 0;
         while let Some(byte) = self.peek() {
             match (quote, byte) {
                 (_, b'\r' | b'\n') if release.has(Behaviour::YamlFoldsLines) => {
-                    let blanks =
-                        text[escaped_length..].iter().rev().take_while(|&&byte| is_blank(byte)).count();
+                    let blanks = text[escaped_length..]
+                        .iter()
+                        .rev()
+                        .take_while(|&&byte| is_blank(byte))
+                        .count();
                     text.truncate(text.len() - blanks);
                     match self.skip_space() {
                         1 => text.push(b' '),
@@ -145,8 +158,11 @@ impl<'a> Cursor<'a> {
 
     fn unescape(&mut self, text: &mut Vec<u8>, release: Release) -> Result<(), Fault> {
         let backslash = *self;
-        let unknown =
-            || backslash.fault("this is not an escape that YAML has").help(r"write a backslash as `\\`");
+        let unknown = || {
+            backslash
+                .fault("this is not an escape that YAML has")
+                .help(r"write a backslash as `\\`")
+        };
         self.at += 1;
         if self.skip_break() {
             if release.has(Behaviour::YamlFoldsLines) {
@@ -161,7 +177,13 @@ impl<'a> Cursor<'a> {
             b'x' => self.hexadecimal(2).ok_or_else(unknown)?,
             b'u' => self.hexadecimal(4).ok_or_else(unknown)?,
             b'U' => self.hexadecimal(8).ok_or_else(unknown)?,
-            _ => ESCAPES.iter().find(|(known, _)| *known == letter).ok_or_else(unknown)?.1,
+            _ => {
+                ESCAPES
+                    .iter()
+                    .find(|(known, _)| *known == letter)
+                    .ok_or_else(unknown)?
+                    .1
+            }
         };
         text.push_char(character);
         Ok(())
@@ -174,27 +196,38 @@ impl<'a> Cursor<'a> {
     }
 
     /// The lines after `|` or `>` that reach `least_column`.
-    pub fn block_scalar(&mut self, least_column: usize, release: Release) -> Result<Vec<u8>, Fault> {
+    pub fn block_scalar(
+        &mut self,
+        least_column: usize,
+        release: Release,
+    ) -> Result<Vec<u8>, Fault> {
         let start = *self;
         let header = self.skip_word();
         let folds = header[0] == b'>' && release.has(Behaviour::YamlFoldsBlocks);
         self.skip_blanks();
         let is_option = |byte: &u8| matches!(byte, b'+' | b'-' | b'1'..=b'9');
         if !header[1..].iter().all(is_option)
-            || self.peek().is_some_and(|byte| !is_break(byte) && byte != b'#')
+            || self
+                .peek()
+                .is_some_and(|byte| !is_break(byte) && byte != b'#')
         {
             return Err(start
                 .fault("a string cannot start with this character")
                 .help("put it in double quotes"));
         }
         self.skip_line();
-        let mut indent =
-            header.iter().find(|byte| byte.is_ascii_digit()).map(|digit| usize::from(digit - b'0'));
+        let mut indent = header
+            .iter()
+            .find(|byte| byte.is_ascii_digit())
+            .map(|digit| usize::from(digit - b'0'));
         let (mut text, mut ahead) = (Vec::new(), *self);
         let trailing_breaks = loop {
             let breaks = ahead.skip_space();
             let column = ahead.column();
-            if ahead.is_at_document_end() || column < least_column || column < *indent.get_or_insert(column) {
+            if ahead.is_at_document_end()
+                || column < least_column
+                || column < *indent.get_or_insert(column)
+            {
                 break breaks;
             }
             ahead.at -= column - indent.unwrap_or(column);
@@ -206,7 +239,10 @@ impl<'a> Cursor<'a> {
             text.extend(ahead.skip_line());
             *self = ahead;
         };
-        let kept = match (header.contains(&b'+'), header.contains(&b'-') || text.is_empty()) {
+        let kept = match (
+            header.contains(&b'+'),
+            header.contains(&b'-') || text.is_empty(),
+        ) {
             (true, _) => trailing_breaks,
             (_, is_stripped) => usize::from(!is_stripped),
         };

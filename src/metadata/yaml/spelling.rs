@@ -34,8 +34,17 @@ pub(super) enum Quotes {
 /// A spelling that every release reads as this string, inside brackets or not.
 pub(crate) fn string_scalar(text: &[u8]) -> String {
     let is_bare = Quotes::usual(text, Release::LATEST) == Quotes::None && !text.contains(&b',');
-    let mut spelling = if needs_tag(text) { b"!str ".to_vec() } else { Vec::new() };
-    if is_bare { Quotes::None } else { Quotes::Double }.write(&mut spelling, text, true);
+    let mut spelling = if needs_tag(text) {
+        b"!str ".to_vec()
+    } else {
+        Vec::new()
+    };
+    if is_bare {
+        Quotes::None
+    } else {
+        Quotes::Double
+    }
+    .write(&mut spelling, text, true);
     spelling.into_string_lossy()
 }
 
@@ -58,11 +67,22 @@ impl Quotes {
             _ if byte.is_ascii_graphic() => Self::Single,
             _ => Self::Double,
         };
-        let is_ambiguous = matches!(text, [] | [b'-' | b',' | b' ' | b'\t', ..] | [.., b' ' | b'\t'])
-            || matches!(text, b"true" | b"True" | b"TRUE" | b"false" | b"False" | b"FALSE")
-            || is_null(text)
+        let is_ambiguous = matches!(
+            text,
+            [] | [b'-' | b',' | b' ' | b'\t', ..] | [.., b' ' | b'\t']
+        ) || matches!(
+            text,
+            b"true" | b"True" | b"TRUE" | b"false" | b"False" | b"FALSE"
+        ) || is_null(text)
             || is_standard_number(text);
-        text.iter().map(for_byte).fold(if is_ambiguous { Self::Single } else { Self::None }, Self::max)
+        text.iter().map(for_byte).fold(
+            if is_ambiguous {
+                Self::Single
+            } else {
+                Self::None
+            },
+            Self::max,
+        )
     }
 
     /// The usual quotes, unless the assembler's lexer would act on the string.
@@ -70,7 +90,11 @@ impl Quotes {
         let is_syntax = text.starts_with(b".end")
             || text.find_byteset(b";\"'").is_some()
             || text.windows(2).any(|pair| matches!(pair, b"//" | b"/*"));
-        if is_syntax { Self::Double } else { Self::usual(text, release) }
+        if is_syntax {
+            Self::Double
+        } else {
+            Self::usual(text, release)
+        }
     }
 
     pub fn write(self, out: &mut Vec<u8>, text: &[u8], is_source: bool) {
@@ -79,7 +103,8 @@ impl Quotes {
             Self::Single => out.extend([b"'", &*text.replace("'", "''"), b"'"].concat()),
             Self::Double => {
                 out.push(b'"');
-                text.chars().for_each(|character| escape(out, character, is_source));
+                text.chars()
+                    .for_each(|character| escape(out, character, is_source));
                 out.push(b'"');
             }
         }

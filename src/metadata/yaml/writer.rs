@@ -20,17 +20,28 @@ pub(in crate::metadata) struct Style {
 impl Style {
     /// For the payload of a v2 note.
     pub fn note(release: Release) -> Self {
-        Self { schema: Schema::V2, release, is_source: false }
+        Self {
+            schema: Schema::V2,
+            release,
+            is_source: false,
+        }
     }
 
     /// For the body of a block, which the assembler's lexer reads first.
     pub fn source(schema: Schema, release: Release) -> Self {
-        Self { schema, release, is_source: true }
+        Self {
+            schema,
+            release,
+            is_source: true,
+        }
     }
 }
 
 pub(in crate::metadata) fn write(root: &Node, style: Style) -> Vec<u8> {
-    let mut writer = Writer { out: b"---\n".to_vec(), style };
+    let mut writer = Writer {
+        out: b"---\n".to_vec(),
+        style,
+    };
     writer.node(root, 0);
     writer.out.extend(b"\n...\n");
     writer.out
@@ -59,7 +70,8 @@ impl Writer {
             self.out.push(b':');
             let is_inline = self.takes_one_line(value);
             if is_inline || self.style.release.has(Behaviour::YamlPadsEveryKey) {
-                self.out.resize((start + KEY_WIDTH).max(self.out.len() + 1), b' ');
+                self.out
+                    .resize((start + KEY_WIDTH).max(self.out.len() + 1), b' ');
             }
             self.new_line_if(!is_inline, column + INDENT);
             self.node(value, column + INDENT);
@@ -81,7 +93,11 @@ impl Writer {
     }
 
     fn inline(&mut self, node: &Node, is_key: bool) {
-        let Style { schema, release, is_source } = self.style;
+        let Style {
+            schema,
+            release,
+            is_source,
+        } = self.style;
         match &node.value {
             Value::Nil => self.out.extend(b"!nil ''"),
             Value::Bool(truth) => self.out.push_str(truth.to_string()),
@@ -95,8 +111,11 @@ impl Writer {
                 if schema != Schema::V2 && !is_key && needs_tag(text) {
                     self.out.extend(b"!str ");
                 }
-                let quotes =
-                    if is_source { Quotes::in_source(text, release) } else { Quotes::usual(text, release) };
+                let quotes = if is_source {
+                    Quotes::in_source(text, release)
+                } else {
+                    Quotes::usual(text, release)
+                };
                 quotes.write(&mut self.out, text, is_source);
             }
             Value::List(items) if schema == Schema::V2 => {

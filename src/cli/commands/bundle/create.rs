@@ -34,10 +34,17 @@ impl Create {
         let mut options = CreateOptions::default();
         options.alignment = self.align;
         options.compress = self.compress;
-        let payloads =
-            self.entries.iter().map(|(_, path)| input::binary(path)).collect::<Outcome<Vec<_>>>()?;
-        let entries: Vec<_> =
-            self.entries.iter().zip(&payloads).map(|((id, _), payload)| (id, &payload[..])).collect();
+        let payloads = self
+            .entries
+            .iter()
+            .map(|(_, path)| input::binary(path))
+            .collect::<Outcome<Vec<_>>>()?;
+        let entries: Vec<_> = self
+            .entries
+            .iter()
+            .zip(&payloads)
+            .map(|((id, _), payload)| (id, &payload[..]))
+            .collect();
         let created = bundle::create(&entries, &options).map_err(Failure::usage)?;
         self.warn_of_other_targets(&created, console);
         output::write(&self.output, &created)
@@ -47,9 +54,15 @@ impl Create {
     fn warn_of_other_targets(&self, created: &[u8], console: &Console) {
         for bundle in bundle::read(created).flatten() {
             for (entry, (_, path)) in bundle.entries().flatten().zip(&self.entries) {
-                let Ok(target) = entry.code_object().map(|object| object.target()) else { continue };
+                let Ok(target) = entry.code_object().map(|object| object.target()) else {
+                    continue;
+                };
                 if !target.matches(entry.target()) {
-                    let message = format!("{} is for {target}, but its id is `{}`", shown(path), entry.id());
+                    let message = format!(
+                        "{} is for {target}, but its id is `{}`",
+                        shown(path),
+                        entry.id()
+                    );
                     console.say(Severity::Warning, message);
                 }
             }
@@ -58,6 +71,9 @@ impl Create {
 }
 
 fn id_and_file(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let (id, file) = text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or("expected ID=FILE")?;
+    let (id, file) = text
+        .split_once('=')
+        .filter(|(_, file)| !file.is_empty())
+        .ok_or("expected ID=FILE")?;
     Ok((id.to_owned(), file.into()))
 }

@@ -62,13 +62,20 @@ impl Extract {
 fn name_for(entry: &Entry, file_name: &[u8]) -> String {
     let bundle = entry.bundle();
     let file_name = bundle.member().unwrap_or(file_name);
-    format!("{}.{}.{}", plain(file_name), bundle.index(), plain(entry.id().as_bytes()))
+    format!(
+        "{}.{}.{}",
+        plain(file_name),
+        bundle.index(),
+        plain(entry.id().as_bytes())
+    )
 }
 
 /// Text from the input as part of one file name, with nothing that a path or a shell would act on.
 fn plain(text: &[u8]) -> String {
     let is_plain = |character: char| {
-        character.is_alphanumeric() || "+-._".contains(character) || (character == ':' && cfg!(unix))
+        character.is_alphanumeric()
+            || "+-._".contains(character)
+            || (character == ':' && cfg!(unix))
     };
     let name = String::from_utf8_lossy(text).replace(|character| !is_plain(character), "_");
     name[..name.floor_char_boundary(MOST_NAME_BYTES)].to_owned()
@@ -76,7 +83,11 @@ fn plain(text: &[u8]) -> String {
 
 /// Archive members and ids can repeat. No plain name holds a `~`.
 fn unused(name: String, uses: &mut HashMap<String, usize>) -> String {
-    match *uses.entry(name.to_lowercase()).and_modify(|count| *count += 1).or_insert(1) {
+    match *uses
+        .entry(name.to_lowercase())
+        .and_modify(|count| *count += 1)
+        .or_insert(1)
+    {
         1 => name,
         count => format!("{name}~{count}"),
     }

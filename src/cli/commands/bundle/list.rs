@@ -50,12 +50,19 @@ impl List {
     pub fn run(self, console: &mut Console) -> Outcome {
         let selection = Selection::open(&self.file, &self.arch)?;
         // A loader takes a URI from any working folder.
-        let location = std::path::absolute(&self.file).ok().filter(|_| !is_standard_stream(&self.file));
+        let location = std::path::absolute(&self.file)
+            .ok()
+            .filter(|_| !is_standard_stream(&self.file));
         let location = location.as_deref().map(percent_encoded);
         let mut listed = Vec::new();
         let visited = selection.visit(
             console,
-            |entries| entries.iter().map(|entry| Listed::new(entry, location.as_deref())).collect(),
+            |entries| {
+                entries
+                    .iter()
+                    .map(|entry| Listed::new(entry, location.as_deref()))
+                    .collect()
+            },
             |_, entry| {
                 listed.push(entry);
                 Ok(())
@@ -77,7 +84,9 @@ impl Listed {
             target: entry.target().to_owned(),
             size,
             content: entry.content().to_string(),
-            member: bundle.member().map(|name| String::from_utf8_lossy(name).into_owned()),
+            member: bundle
+                .member()
+                .map(|name| String::from_utf8_lossy(name).into_owned()),
             bundle: bundle.index(),
             format: bundle.format().to_string(),
             offset,
@@ -114,6 +123,7 @@ fn as_table(listed: Vec<Listed>) -> String {
 
 fn as_json(listed: &[Listed]) -> String {
     let mut list = JsonList::new("entries");
-    let element = |entry| list.separator() + &serde_json::to_string(entry).expect("every key is a string");
+    let element =
+        |entry| list.separator() + &serde_json::to_string(entry).expect("every key is a string");
     listed.iter().map(element).collect::<String>() + list.end()
 }
