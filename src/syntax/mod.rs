@@ -8,6 +8,7 @@ pub(crate) mod expression;
 pub(crate) mod line;
 pub(crate) mod literal;
 pub(crate) mod operands;
+pub(crate) mod outline;
 pub(crate) mod printed;
 mod scan;
 pub(crate) mod statement;

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["expand", "model"],
     &["binary", "bundle"],
     &["eval", "print", "format"],
-    &["lint", "migrate", "patch", "explain"],
+    &["lint", "migrate", "patch", "explain", "query", "json"],
 ];
 
 /// The crate roots, and the generator of the reference pages, which is a test.

@@ -1,0 +1,1 @@
+//! Picks code objects and kernels out of a file.
