@@ -1,6 +1,7 @@
 //! Changes to source as written, shared by `migrate` and `check --fix`.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -26,6 +27,29 @@ impl Edit {
     pub fn insert(at: usize, text: impl Into<Vec<u8>>) -> Self {
         Self::replace(Extent::new(at, at), text)
     }
+
+    /// The edit in terms of its own file.
+    pub fn resolve(&self, map: &SourceMap) -> TextEdit {
+        let (source, extent) = map.resolve(self.written);
+        let with_line_feeds = self.replacement.replace("\r\n", "\n");
+        TextEdit {
+            source: source.clone(),
+            range: extent.start()..extent.end(),
+            replacement: with_line_feeds.replace("\n", source.line_break()),
+        }
+    }
+}
+
+/// A change to one file, as an editor would make it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TextEdit {
+    /// The file, which may be an included one.
+    pub source: Source,
+    /// The bytes of its text to replace; empty for an insertion.
+    pub range: Range<usize>,
+    /// What takes their place, with the file's own line breaks.
+    pub replacement: Vec<u8>,
 }
 
 /// One file before and after kdasm changed it.
@@ -42,31 +66,33 @@ pub struct Rewrite {
 pub(crate) fn apply(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<Rewrite> {
     edits.sort_by_key(|edit| (edit.written.start(), edit.written.end()));
     edits.dedup();
-    let same_file =
-        |a: &Edit, b: &Edit| std::ptr::eq(map.resolve(a.written).0, map.resolve(b.written).0);
-    let rewrite = |edits: &[Edit]| {
-        let source = map.resolve(edits[0].written).0;
-        let line_break = source.line_break();
-        let (mut text, mut copied) = (Vec::with_capacity(source.text().len()), 0);
-        for edit in edits {
-            let range = map.resolve(edit.written).1;
-            if range.start() >= copied {
-                text.extend(&source.text()[copied..range.start()]);
-                text.extend(
-                    edit.replacement
-                        .replace("\r\n", "\n")
-                        .replace("\n", line_break),
-                );
-                copied = range.end();
-            }
+    let edits: Vec<TextEdit> = edits.iter().map(|edit| edit.resolve(map)).collect();
+    edits
+        .chunk_by(|a, b| a.source.path() == b.source.path())
+        .filter_map(rewrite)
+        .collect()
+}
+
+/// Takes the edits of one file, in order. `None` if they change nothing.
+fn rewrite(edits: &[TextEdit]) -> Option<Rewrite> {
+    let source = &edits.first()?.source;
+    let mut text = Vec::with_capacity(source.text().len());
+    let mut copied = 0;
+    for edit in edits {
+        if edit.range.start >= copied {
+            text.extend(&source.text()[copied..edit.range.start]);
+            text.extend(&edit.replacement);
+            copied = edit.range.end;
         }
-        text.extend(&source.text()[copied..]);
-        (text != source.text()).then(|| Rewrite {
-            before: source.clone(),
-            after: Source::new(source.path(), text),
-        })
-    };
-    edits.chunk_by(same_file).filter_map(rewrite).collect()
+    }
+    text.extend(&source.text()[copied..]);
+    if text == source.text() {
+        return None;
+    }
+    Some(Rewrite {
+        before: source.clone(),
+        after: Source::new(source.path(), text),
+    })
 }
 
 /// A loader that gives the rewritten text of files, as if they had been saved.

@@ -25,7 +25,7 @@ use std::str::FromStr;
 
 use rustc_hash::FxHashSet;
 
-use crate::diagnostic::{Diagnostics, Error, Findings, Severity, codes};
+use crate::diagnostic::{Diagnostics, Error, ErrorKind, Findings, Severity, codes};
 use crate::lint;
 use crate::model::{CodeObject, Kernel, Launch};
 use crate::source::{Extent, SourceMap};
@@ -48,7 +48,7 @@ impl FromStr for Assignment {
     fn from_str(text: &str) -> Result<Self, Error> {
         let (field, expression) = text
             .split_once('=')
-            .ok_or_else(|| Error::new("expected NAME=EXPRESSION"))?;
+            .ok_or_else(|| ErrorKind::Invalid.about("expected NAME=EXPRESSION"))?;
         let (field, expression) = (field.trim().to_owned(), expression.trim().to_owned());
         let mut operands = Operands::default();
         operands
@@ -57,7 +57,7 @@ impl FromStr for Assignment {
                 expression.as_bytes(),
                 Extent::new(0, expression.len()),
             )
-            .map_err(|fault| Error::new(fault.message))?;
+            .map_err(|fault| ErrorKind::Invalid.about(fault.message))?;
         let terms: Vec<Term> = operands
             .list
             .iter()
@@ -65,9 +65,8 @@ impl FromStr for Assignment {
             .copied()
             .collect();
         if terms.iter().any(|term| matches!(term, Term::Call(..))) {
-            return Err(Error::new(
-                "only numbers, fields and operators can be used here, not functions",
-            ));
+            return Err(ErrorKind::Invalid
+                .about("only numbers, fields and operators can be used here, not functions"));
         }
         Ok(Self {
             field,
@@ -88,8 +87,9 @@ impl Assignment {
         let value = expression::fold(&self.terms, &mut Vec::new(), |at| {
             Some(launch.get(&name(at))? as i64)
         });
-        let value = value
-            .ok_or_else(|| Error::new(format!("`{}` divides by zero", shown(&self.expression))))?;
+        let value = value.ok_or_else(|| {
+            ErrorKind::Invalid.about(format!("`{}` divides by zero", shown(&self.expression)))
+        })?;
         launch.set(&self.field, value)
     }
 }
@@ -122,7 +122,8 @@ pub struct Plan {
 pub fn plan(object: &CodeObject, assignments: &[Assignment]) -> Result<Plan, Error> {
     let (mut patched, mut changes, mut blocks) = (object.clone(), Vec::new(), Vec::new());
     for kernel in &mut patched.kernels {
-        let unparsed = || Error::new("only a code object that was parsed can be patched");
+        let unparsed =
+            || ErrorKind::Unsupported.about("only a code object that was parsed can be patched");
         let offset = kernel.file_offset().ok_or_else(unparsed)?;
         let mut launch = kernel.launch().clone();
         let applied = assignments
@@ -168,7 +169,7 @@ impl Plan {
             .writes()
             .any(|(offset, block)| offset + block.len() > code_object.len())
         {
-            return Err(Error::at(
+            return Err(ErrorKind::Stale.at(
                 code_object.len(),
                 "these are not the bytes that the patch was planned for",
             ));

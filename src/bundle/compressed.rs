@@ -6,7 +6,7 @@ use md5::{Digest, Md5};
 
 use super::cursor::Cursor;
 use super::{Contents, plain, text};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::DECOMPRESSED_BYTES;
 
 pub(super) const MAGIC: &[u8] = b"CCOB";
@@ -34,7 +34,7 @@ impl<'a> Header<'a> {
             1 | 2 => 4,
             3 => 8,
             _ => {
-                return Err(Error::at(
+                return Err(ErrorKind::Unsupported.at(
                     4,
                     format!("it is compressed in version {version}; kdasm knows 1 to 3"),
                 ));
@@ -42,7 +42,7 @@ impl<'a> Header<'a> {
         };
         let method = cursor.number(2, "the compression method")?;
         if ![ZLIB, ZSTD].contains(&method) {
-            return Err(Error::at(
+            return Err(ErrorKind::Unsupported.at(
                 6,
                 format!("compression method {method} is neither zlib nor zstd"),
             ));
@@ -81,10 +81,10 @@ impl<'a> Header<'a> {
                 "it does not expand to the {} bytes that its header says",
                 self.expanded_size
             );
-            return Err(Error::at(0, message));
+            return Err(ErrorKind::Damaged.at(0, message));
         }
         if hash(&expanded) != self.hash {
-            return Err(Error::at(
+            return Err(ErrorKind::Damaged.at(
                 self.length - HASH_BYTES,
                 "the hash is not that of the expanded data",
             ));
@@ -116,13 +116,11 @@ pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
                 "its size is given as {size}, with {} bytes left",
                 bytes.len()
             );
-            return Err(Error::at(
-                0,
-                format!("{message}; the file is cut or corrupt"),
-            ));
+            return Err(ErrorKind::Damaged.at(0, format!("{message}; the file is cut or corrupt")));
         }
-        let corrupt =
-            |error| Error::at(header.length, format!("it cannot be decompressed: {error}"));
+        let corrupt = |error| {
+            ErrorKind::Damaged.at(header.length, format!("it cannot be decompressed: {error}"))
+        };
         header.verify(header.decode(&mut stream).map_err(corrupt)?)
     });
     let contents = match expanded {
@@ -132,7 +130,7 @@ pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
             } else if text::is_bundle(&expanded) {
                 text::read(&expanded)
             } else {
-                vec![Err(Error::at(0, "there is no bundle"))]
+                vec![Err(ErrorKind::Damaged.at(0, "there is no bundle"))]
             };
             Contents {
                 expanded: Some(expanded),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::id::{Id, processor_of};
 use super::{compressed, in_entry, plain};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{BUNDLE_ALIGNMENT, BUNDLE_ENTRIES, DECOMPRESSED_BYTES, ENTRY_ID_BYTES};
 use crate::target::TargetId;
 use crate::text::shown;
@@ -42,7 +42,7 @@ pub fn create(
     options: &CreateOptions,
 ) -> Result<Vec<u8>, Error> {
     if !options.alignment.is_power_of_two() {
-        return Err(Error::new(format!(
+        return Err(ErrorKind::Invalid.about(format!(
             "the alignment is {}, which is no power of two",
             options.alignment
         )));
@@ -52,7 +52,7 @@ pub fn create(
         (entries.len(), BUNDLE_ENTRIES),
     ] {
         if count > limit.most {
-            return Err(Error::new(limit.to_string()));
+            return Err(ErrorKind::Limit.about(limit.to_string()));
         }
     }
     let mut normalised = Vec::with_capacity(entries.len());
@@ -68,17 +68,17 @@ pub fn create(
     match options.compress {
         false => Ok(bundle),
         true if bundle.len() > DECOMPRESSED_BYTES.most => {
-            Err(Error::new(DECOMPRESSED_BYTES.to_string()))
+            Err(ErrorKind::Limit.about(DECOMPRESSED_BYTES.to_string()))
         }
         true => compressed::write(&bundle)
-            .map_err(|error| Error::new(format!("cannot compress: {error}"))),
+            .map_err(|error| ErrorKind::Unsupported.about(format!("cannot compress: {error}"))),
     }
 }
 
 fn normalise(text: &str) -> Result<String, Error> {
     let id = Id::parse(text);
     if !id.is_whole() || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(Error::new(
+        return Err(ErrorKind::Invalid.about(
             "an id is a kind, a triple and a target, as in hipv4-amdgcn-amd-amdhsa--gfx906",
         ));
     }
@@ -97,7 +97,7 @@ fn normalise(text: &str) -> Result<String, Error> {
     }
     .to_string();
     if normal.len() > ENTRY_ID_BYTES.most {
-        Err(Error::new(ENTRY_ID_BYTES.to_string()))
+        Err(ErrorKind::Limit.about(ENTRY_ID_BYTES.to_string()))
     } else {
         Ok(normal)
     }
@@ -122,7 +122,7 @@ fn refuse_rivals<'a>(ids: impl Iterator<Item = &'a str>) -> Result<(), Error> {
             .find(|(_, theirs)| *theirs == settings || named(*theirs) != named(settings));
         if let Some((rival, _)) = rival {
             let (rival, text) = (shown(rival), shown(text));
-            return Err(Error::new(format!(
+            return Err(ErrorKind::Invalid.about(format!(
                 "a loader cannot choose between `{rival}` and `{text}`; keep one"
             )));
         }

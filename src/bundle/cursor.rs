@@ -1,6 +1,6 @@
 //! Reads little-endian fields, and names the one that is missing.
 
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::Limit;
 
 pub(super) struct Cursor<'a> {
@@ -19,7 +19,7 @@ impl<'a> Cursor<'a> {
             .get(self.offset..)
             .and_then(|rest| rest.get(..length));
         let cut = || {
-            Error::at(
+            ErrorKind::Damaged.at(
                 self.offset.min(self.bytes.len()),
                 format!("the data ends before {what}"),
             )
@@ -39,7 +39,7 @@ impl<'a> Cursor<'a> {
     pub fn limited(&mut self, width: usize, what: &str, limit: &Limit) -> Result<usize, Error> {
         match self.number(width, what)? {
             number if number <= limit.most => Ok(number),
-            number => Err(Error::at(
+            number => Err(ErrorKind::Limit.at(
                 self.offset - width,
                 format!("{what} is {number}, which is {limit}"),
             )),

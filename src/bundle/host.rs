@@ -10,7 +10,7 @@ use super::sequence::Sequence;
 use super::{
     Bundle, Format, Region, Row, Rows, compressed, entry, in_member, offloading, plain, text,
 };
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES};
 
 type Bundles<'a> = Box<dyn Iterator<Item = Result<Bundle<'a>, Error>> + Send + 'a>;
@@ -57,8 +57,8 @@ pub(super) fn bundles_of_file(bytes: &[u8]) -> Bundles<'_> {
     match Kind::of(bytes) {
         Some(Kind::Archive) => bundles_of_archive(file),
         Some(_) => bundles_of_member(file, None),
-        None if bytes.is_empty() => failure(Error::new("the file is empty")),
-        None => failure(Error::at(
+        None if bytes.is_empty() => failure(ErrorKind::Unrecognized.about("the file is empty")),
+        None => failure(ErrorKind::Unrecognized.at(
             0,
             "this is no code object, offload bundle, ELF file or archive",
         )),
@@ -66,13 +66,15 @@ pub(super) fn bundles_of_file(bytes: &[u8]) -> Bundles<'_> {
 }
 
 fn bundles_of_archive(file: Region<'_>) -> Bundles<'_> {
-    let corrupt =
-        |offset, error| Error::at(offset, format!("the archive is cut or corrupt ({error})"));
+    let corrupt = |offset, error| {
+        ErrorKind::Damaged.at(offset, format!("the archive is cut or corrupt ({error})"))
+    };
     let archive = match ArchiveFile::parse(file.bytes) {
         Ok(archive) if archive.is_thin() => {
-            return failure(Error::new(
-                "a thin archive only names its members; read those files",
-            ));
+            return failure(
+                ErrorKind::Unsupported
+                    .about("a thin archive only names its members; read those files"),
+            );
         }
         Ok(archive) => archive,
         Err(error) => return failure(corrupt(0, error)),
@@ -94,7 +96,7 @@ fn region_of_member<'a>(file: Region<'a>, member: &ArchiveMember) -> (Region<'a>
     let region = file.part(saturated(offset), saturated(size));
     let cut = || {
         in_member(
-            Error::at(file.bytes.len(), "the archive ends inside it"),
+            ErrorKind::Damaged.at(file.bytes.len(), "the archive ends inside it"),
             Some(member.name()),
         )
     };
@@ -135,7 +137,7 @@ fn bundles_of_host(host: Region<'_>) -> Bundles<'_> {
         Err(reason) => {
             let message =
                 format!("the sections cannot be read ({reason}); the file is cut or corrupt");
-            let damage = Error::at(host.file_offset + host.bytes.len(), message);
+            let damage = ErrorKind::Damaged.at(host.file_offset + host.bytes.len(), message);
             Box::new(Sequence::salvage(host).chain(failure(damage)))
         }
     }

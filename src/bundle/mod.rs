@@ -36,7 +36,7 @@ use std::sync::OnceLock;
 pub use create::{CreateOptions, create};
 pub use entry::{Content, Entry};
 
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::text::shown;
 
 /// The bundles of a file, in order. A bare code object counts as a bundle of one entry.
@@ -181,7 +181,7 @@ impl<'a> Bundle<'a> {
     /// Turns an error at an offset in the bundle into one at an offset in the file.
     fn locate(&self, error: Error) -> Error {
         let error = match self.contents().expanded {
-            Some(_) => Error::at(0, format!("once expanded, {error}")),
+            Some(_) => error.kind().at(0, format!("once expanded, {error}")),
             None => error,
         };
         let error = error.shifted(self.region.file_offset);
@@ -234,7 +234,7 @@ impl Row {
                     None => "it starts past the end".to_owned(),
                 };
                 Err(in_entry(
-                    Error::at(
+                    ErrorKind::Damaged.at(
                         offset.min(available),
                         problem + "; the file is cut or corrupt",
                     ),

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::cursor::Cursor;
 use super::id::Id;
 use super::{Row, Rows};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES, IMAGE_STRINGS};
 
 pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
@@ -30,11 +30,11 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
 fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Error> {
     let mut header = Cursor::new(bytes, 0);
     if header.take(MAGIC.len(), "the magic")? != MAGIC {
-        return Err(Error::at(0, "no offload binary starts here"));
+        return Err(ErrorKind::Damaged.at(0, "no offload binary starts here"));
     }
     let version = header.number(4, "the version")?;
     if !(1..=2).contains(&version) {
-        return Err(Error::at(
+        return Err(ErrorKind::Unsupported.at(
             4,
             format!("the offload binary has version {version}; kdasm knows 1 and 2"),
         ));
@@ -48,10 +48,10 @@ fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Err
     let mut unclaimed = record.len();
     for _ in 0..if version == 1 { 1 } else { count } {
         if rows.len() == BUNDLE_ENTRIES.most {
-            return Err(Error::at(0, BUNDLE_ENTRIES.to_string()));
+            return Err(ErrorKind::Limit.at(0, BUNDLE_ENTRIES.to_string()));
         }
         let Row { id, payload } = read_image(record, &mut images, version)?;
-        let overlap = || Error::at(payload.start, "it overlaps another entry");
+        let overlap = || ErrorKind::Damaged.at(payload.start, "it overlaps another entry");
         unclaimed = unclaimed.checked_sub(payload.len()).ok_or_else(overlap)?;
         rows.push(Ok(Row {
             id,

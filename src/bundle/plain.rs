@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::{Row, Rows, in_entry};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES};
 
 pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -43,7 +43,7 @@ fn read_table(table: &mut Cursor, available: usize, rows: &mut Rows) -> Result<(
             let offset = table.number(NUMBER_BYTES, "its offset")?;
             let size = table.number(NUMBER_BYTES, "its size")?;
             match table.limited(NUMBER_BYTES, "the length of its id", &ENTRY_ID_BYTES)? {
-                0 => Err(Error::at(start, "it has no id; the table is corrupt")),
+                0 => Err(ErrorKind::Damaged.at(start, "it has no id; the table is corrupt")),
                 length => Ok(Row::new(
                     table.take(length, "the end of its id")?,
                     offset,
@@ -87,7 +87,7 @@ fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
             continue;
         };
         rows[index] = Err(in_entry(
-            Error::at(start, format!("it overlaps {other}")),
+            ErrorKind::Damaged.at(start, format!("it overlaps {other}")),
             &row.id,
         ));
     }

@@ -1,7 +1,7 @@
 //! Walks plain and compressed bundles that follow each other, with zeros between them.
 
 use super::{Bundle, Contents, Format, Region, compressed, plain};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 
 pub(super) struct Sequence<'a> {
     rest: Region<'a>,
@@ -53,7 +53,7 @@ impl<'a> Iterator for Sequence<'a> {
             )
         } else if !bytes.starts_with(compressed::MAGIC) {
             self.is_lost = true;
-            return Some(Err(Error::at(
+            return Some(Err(ErrorKind::Damaged.at(
                 self.rest.file_offset,
                 "a bundle should start here, but none does",
             )));

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Row, Rows, in_entry};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES};
 
 const START: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____START__ ";
@@ -21,7 +21,7 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
     let mut markers = bytes.find_iter(START).peekable();
     while let Some(marker) = markers.next() {
         if rows.len() == BUNDLE_ENTRIES.most {
-            rows.push(Err(Error::at(marker, BUNDLE_ENTRIES.to_string())));
+            rows.push(Err(ErrorKind::Limit.at(marker, BUNDLE_ENTRIES.to_string())));
             break;
         }
         let next_marker = markers.peek().copied().unwrap_or(bytes.len());
@@ -37,11 +37,11 @@ fn read_entry(bytes: &[u8], id_start: usize) -> Result<Row, Error> {
         .unwrap_or_default();
     let (id, start) = (id_line.trim_ascii_end(), id_start + id_line.len());
     if id.len() > ENTRY_ID_BYTES.most {
-        return Err(Error::at(id_start, ENTRY_ID_BYTES.to_string()));
+        return Err(ErrorKind::Limit.at(id_start, ENTRY_ID_BYTES.to_string()));
     }
     let unclosed = || {
         in_entry(
-            Error::at(bytes.len(), "its end marker is missing; the file is cut"),
+            ErrorKind::Damaged.at(bytes.len(), "its end marker is missing; the file is cut"),
             id,
         )
     };

@@ -76,8 +76,9 @@ impl<Place> Finding<Place> {
         place: impl Into<Option<Place>>,
         text: impl Into<String>,
     ) -> Box<Self> {
-        self.labels
-            .extend(place.into().map(|place| (place, text.into())));
+        if let Some(place) = place.into() {
+            self.labels.push((place, text.into()));
+        }
         self
     }
 
@@ -151,14 +152,11 @@ impl Findings {
         }
         if self.kept.len() == limits::DIAGNOSTICS.most {
             self.omitted += 1;
-            match self
-                .kept
-                .iter()
-                .rposition(|kept| kept.severity < finding.severity)
-            {
-                Some(milder) => self.kept.remove(milder),
-                None => return,
+            let is_milder = |kept: &Finding| kept.severity < finding.severity;
+            let Some(last_milder) = self.kept.iter().rposition(is_milder) else {
+                return;
             };
+            self.kept.remove(last_milder);
         }
         self.seen.insert(identity);
         self.kept.push(*finding);
@@ -186,10 +184,11 @@ impl Findings {
 
     /// Gives the findings of one kind this code's severity.
     pub fn set_severity(&mut self, code: &Code) {
-        self.kept
-            .iter_mut()
-            .filter(|finding| finding.code == code.name)
-            .for_each(|finding| finding.severity = code.severity);
+        for finding in &mut self.kept {
+            if finding.code == code.name {
+                finding.severity = code.severity;
+            }
+        }
     }
 
     /// Puts the findings in the order of the text; those with no place go last.
@@ -224,47 +223,47 @@ impl From<Box<Finding>> for Findings {
 }
 
 fn resolve(finding: Finding, map: &SourceMap) -> Diagnostic {
-    let label = |(span, text): (Span, String)| {
-        let (source, extent) = map.resolve(span.written);
-        Label {
-            source: source.clone(),
-            range: extent.start()..extent.end(),
-            text,
-        }
+    let trail = match finding.labels.first() {
+        Some((main_place, _)) => trail_to(*main_place, map),
+        None => Vec::new(),
     };
-    let mut steps: Vec<(Via, Span)> = finding
-        .labels
-        .iter()
-        .take(1)
-        .flat_map(|(span, _)| map.trail(*span))
-        .collect();
+    let labels = finding.labels.into_iter();
+    Diagnostic {
+        severity: finding.severity,
+        code: finding.code,
+        message: finding.message,
+        labels: labels.map(|(span, text)| label(span, text, map)).collect(),
+        trail,
+        help: finding.help,
+        fix: finding.fix.iter().map(|edit| edit.resolve(map)).collect(),
+        #[cfg(feature = "miette")]
+        excerpts: Default::default(),
+    }
+}
+
+fn trail_to(place: Span, map: &SourceMap) -> Vec<Label> {
+    let mut steps: Vec<(Via, Span)> = map.trail(place).collect();
     // A recursion is one step, and the middle of a long trail says little.
     steps.dedup_by_key(|(_, site)| site.written);
     if steps.len() > 2 * TRAIL_ENDS {
         steps.drain(TRAIL_ENDS..steps.len() - TRAIL_ENDS);
     }
-    let trail = steps.into_iter().map(|(via, site)| {
+    let describe = |(via, site)| {
         let text = match via {
             Via::Macro => "in this macro call",
             Via::Repetition => "in this repetition",
             Via::Include => "included from here",
         };
-        label((site, text.to_owned()))
-    });
-    let Finding {
-        code,
-        severity,
-        message,
-        labels,
-        help,
-        ..
-    } = finding;
-    Diagnostic {
-        severity,
-        code,
-        message,
-        trail: trail.collect(),
-        labels: labels.into_iter().map(label).collect(),
-        help,
+        label(site, text.to_owned(), map)
+    };
+    steps.into_iter().map(describe).collect()
+}
+
+fn label(place: Span, text: String, map: &SourceMap) -> Label {
+    let (source, extent) = map.resolve(place.written);
+    Label {
+        source: source.clone(),
+        range: extent.start()..extent.end(),
+        text,
     }
 }

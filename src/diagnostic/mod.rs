@@ -1,13 +1,22 @@
 //! What kdasm has to say about an input, as plain data.
 
 pub(crate) mod codes;
+mod error;
+#[cfg(feature = "miette")]
+mod excerpt;
 mod finding;
+#[cfg(feature = "miette")]
+mod miette;
 
 use std::fmt;
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
+pub use error::{Error, ErrorKind};
 pub(crate) use finding::{Code, Fault, Finding, Findings};
 
+use crate::edit::TextEdit;
 use crate::source::Source;
 use crate::text::printable;
 
@@ -34,6 +43,8 @@ impl fmt::Display for Severity {
 }
 
 /// One mistake or remark. Its texts are safe to print on a terminal.
+///
+/// With the cargo feature `miette`, it is a `miette::Diagnostic`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Diagnostic {
@@ -49,6 +60,10 @@ pub struct Diagnostic {
     pub trail: Vec<Label>,
     /// What to do.
     pub help: Option<String>,
+    /// Edits that together mend it, if it is certain what the author meant.
+    pub fix: Vec<TextEdit>,
+    #[cfg(feature = "miette")]
+    excerpts: std::sync::OnceLock<excerpt::Excerpts>,
 }
 
 /// A place in a source file.
@@ -66,13 +81,23 @@ pub struct Label {
 impl Label {
     /// The line and the column in characters, both from 1, at which the place starts.
     pub fn position(&self) -> (usize, usize) {
-        let (number, line) = self.source.line_at(self.range.start);
-        let before = self
-            .source
-            .text()
-            .get(line.start..self.range.start)
-            .unwrap_or_default();
-        (number, bstr::ByteSlice::chars(before).count() + 1)
+        self.position_of(self.range.start)
+    }
+
+    /// The line and the column just after the place.
+    pub fn end_position(&self) -> (usize, usize) {
+        self.position_of(self.range.end)
+    }
+
+    fn position_of(&self, offset: usize) -> (usize, usize) {
+        let (number, line) = self.source.line_at(offset);
+        let before = self.source.text().get(line.start..offset);
+        (number, before.unwrap_or_default().chars().count() + 1)
+    }
+
+    /// The name of its file, as a terminal can safely show it.
+    fn file_name(&self) -> String {
+        printable(self.source.path().as_os_str().as_encoded_bytes())
     }
 }
 
@@ -81,15 +106,13 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(label) = self.labels.first() {
             let (line, column) = label.position();
-            write!(
-                f,
-                "{}:{line}:{column}: ",
-                printable(label.source.path().as_os_str().as_encoded_bytes())
-            )?;
+            write!(f, "{}:{line}:{column}: ", label.file_name())?;
         }
         write!(f, "{}[{}]: {}", self.severity, self.code, self.message)
     }
 }
+
+impl std::error::Error for Diagnostic {}
 
 /// Everything that one run had to say. As an `Err`, it holds at least one error.
 #[derive(Clone, Debug, Default)]
@@ -124,62 +147,20 @@ impl fmt::Display for Diagnostics {
 
 impl std::error::Error for Diagnostics {}
 
-/// Why a binary, an option or a request was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    message: String,
-    offset: Option<usize>,
-}
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
 
-impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            offset: None,
-        }
-    }
-
-    pub(crate) fn at(offset: usize, message: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            offset: Some(offset),
-        }
-    }
-
-    /// The same error, for bytes that start at `start` in a larger whole.
-    pub(crate) fn shifted(self, start: usize) -> Self {
-        Self::at(start.saturating_add(self.offset.unwrap_or(0)), self.message)
-    }
-
-    /// The same error, at `end` if its offset lies beyond that.
-    pub(crate) fn capped(self, end: usize) -> Self {
-        Self {
-            offset: self.offset.map(|offset| offset.min(end)),
-            ..self
-        }
-    }
-
-    /// Names what the error is about.
-    pub(crate) fn within(self, whole: impl fmt::Display) -> Self {
-        Self {
-            message: format!("{whole}: {}", self.message),
-            ..self
-        }
-    }
-
-    /// The offset in the binary at which reading failed.
-    pub fn offset(&self) -> Option<usize> {
-        self.offset
+    fn into_iter(self) -> Self::IntoIter {
+        self.shown.into_iter()
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.offset {
-            Some(offset) => write!(f, "at offset {offset}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
+impl<'a> IntoIterator for &'a Diagnostics {
+    type Item = &'a Diagnostic;
+    type IntoIter = std::slice::Iter<'a, Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
-
-impl std::error::Error for Error {}

@@ -31,7 +31,7 @@ fn diagnostic(report: &Report, diagnostic: &Diagnostic) -> Value {
 }
 
 fn label(label: &Label) -> Value {
-    let ((line, column), (end_line, end_column)) = (label.position(), end_position(label));
+    let ((line, column), (end_line, end_column)) = (label.position(), label.end_position());
     json!({
         "file": label.source.path().to_string_lossy(),
         "line": line,
@@ -42,11 +42,4 @@ fn label(label: &Label) -> Value {
         "length": label.range.len(),
         "text": label.text,
     })
-}
-
-/// The line and column just after the place.
-pub(super) fn end_position(label: &Label) -> (usize, usize) {
-    let mut end = label.clone();
-    end.range.start = end.range.end;
-    end.position()
 }

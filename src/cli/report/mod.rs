@@ -1,6 +1,5 @@
 //! Shows diagnostics: to people through miette, and to programs as JSON or SARIF.
 
-mod excerpt;
 pub mod json;
 pub mod sarif;
 
@@ -8,8 +7,6 @@ use std::fmt;
 
 use kdasm::{Diagnostic, Diagnostics, Severity};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
-
-use self::excerpt::Excerpts;
 
 /// The diagnostics of one source file or code object.
 pub struct Report {
@@ -41,8 +38,7 @@ impl Renderer {
         let page = Page {
             severity,
             message: message.to_owned(),
-            excerpts: Excerpts::default(),
-            help: None,
+            details: None,
         };
         self.render(format!("{severity}:"), &page)
     }
@@ -52,22 +48,17 @@ impl Renderer {
             severity,
             code,
             message,
-            labels,
-            trail,
-            help,
             ..
         } = diagnostic;
-        let message = if labels.is_empty() {
+        let message = if diagnostic.labels.is_empty() {
             format!("{origin}: {message}")
         } else {
             message.clone()
         };
-        let excerpts = Excerpts::of(labels.iter().chain(trail));
         let page = Page {
             severity: *severity,
             message,
-            excerpts,
-            help: help.as_deref(),
+            details: Some(diagnostic),
         };
         self.render(format!("{severity}[{code}]:"), &page) + "\n"
     }
@@ -89,13 +80,12 @@ impl Renderer {
     }
 }
 
-/// A diagnostic as miette takes it.
+/// A message without the place and the code, which the heading and the excerpts show.
 #[derive(Debug)]
 struct Page<'a> {
     severity: Severity,
     message: String,
-    excerpts: Excerpts,
-    help: Option<&'a str>,
+    details: Option<&'a Diagnostic>,
 }
 
 impl fmt::Display for Page<'_> {
@@ -108,22 +98,18 @@ impl std::error::Error for Page<'_> {}
 
 impl miette::Diagnostic for Page<'_> {
     fn severity(&self) -> Option<miette::Severity> {
-        Some(match self.severity {
-            Severity::Error => miette::Severity::Error,
-            Severity::Warning => miette::Severity::Warning,
-            _ => miette::Severity::Advice,
-        })
+        Some(self.severity.into())
     }
 
     fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        Some(Box::new(self.help?))
+        self.details?.help()
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.excerpts)
+        self.details?.source_code()
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(self.excerpts.spans()))
+        self.details?.labels()
     }
 }

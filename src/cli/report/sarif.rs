@@ -6,7 +6,6 @@ use kdasm::{Diagnostic, Label};
 use serde_json::{Value, json};
 
 use super::Report;
-use super::json::end_position;
 use crate::view::percent_encoded;
 
 /// `is_complete` says whether every input could be read.
@@ -62,7 +61,7 @@ fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
 }
 
 fn location(label: &Label) -> Value {
-    let ((line, column), (end_line, end_column)) = (label.position(), end_position(label));
+    let ((line, column), (end_line, end_column)) = (label.position(), label.end_position());
     let mut location = json!({
         "physicalLocation": {
             "artifactLocation": artifact(label.source.path()),

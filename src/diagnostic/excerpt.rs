@@ -6,23 +6,22 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use kdasm::Label;
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
-use crate::console::shown;
+use super::Label;
 
 /// Bytes of a long line that are shown, and how many of them come before the label.
 const WINDOW: usize = 160;
 const LEAD: usize = 60;
 
-#[derive(Debug, Default)]
-pub struct Excerpts {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Excerpts {
     lines: Vec<Line>,
     /// Each label, with its column in the file.
     labels: Vec<(LabeledSpan, usize)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Line {
     file: String,
     number: usize,
@@ -45,43 +44,53 @@ impl Excerpts {
     }
 
     fn add(&mut self, label: &Label) {
-        let (file, text) = (shown(label.source.path()), label.source.text());
+        let text = label.source.text();
         let (number, whole) = label.source.line_at(label.range.start);
         let start = label.range.start.clamp(whole.start, whole.end);
         let window = window_around(start, &whole);
-        let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
-        let up_to = |end: usize| {
-            ellipsis(window.start > whole.start).to_owned() + &harmless(&text[window.start..end])
-        };
-        let known = self
-            .lines
-            .iter()
-            .find(|line| line.file == file && line.window == window);
-        let offset = known.map(|line| line.offset).unwrap_or_else(|| {
-            let offset = self
-                .lines
-                .last()
-                .map_or(0, |line| line.offset + line.text.len() + 1);
-            let text = up_to(window.end) + ellipsis(window.end < whole.end) + "\n";
-            self.lines.push(Line {
-                file,
-                number,
-                window: window.clone(),
-                text,
-                offset,
-            });
-            offset
+        let end = label.range.end.clamp(start, window.end);
+
+        let lead = ellipsis(window.start > whole.start);
+        let shown_up_to = |end: usize| lead.to_owned() + &harmless(&text[window.start..end]);
+        let offset = self.place(Line {
+            file: label.file_name(),
+            number,
+            text: shown_up_to(window.end) + ellipsis(window.end < whole.end) + "\n",
+            window: window.clone(),
+            offset: self.end(),
         });
-        let span = offset + up_to(start).len()
-            ..offset + up_to(label.range.end.clamp(start, window.end)).len();
-        let remark = Some(label.text.clone()).filter(|text| !text.is_empty());
-        let new = if self.labels.is_empty() {
-            LabeledSpan::new_primary_with_span
+
+        let span = offset + shown_up_to(start).len()..offset + shown_up_to(end).len();
+        let remark = (!label.text.is_empty()).then(|| label.text.clone());
+        let span = if self.labels.is_empty() {
+            LabeledSpan::new_primary_with_span(remark, span)
         } else {
-            LabeledSpan::new_with_span
+            LabeledSpan::new_with_span(remark, span)
         };
-        self.labels.push((new(remark, span), label.position().1));
+        let (_, column) = label.position();
+        self.labels.push((span, column));
     }
+
+    /// Where the line starts among the excerpts. Labels on one line share it.
+    fn place(&mut self, line: Line) -> usize {
+        let is_same = |known: &&Line| known.file == line.file && known.window == line.window;
+        if let Some(known) = self.lines.iter().find(is_same) {
+            return known.offset;
+        }
+        let offset = line.offset;
+        self.lines.push(line);
+        offset
+    }
+
+    /// Where the next line will start. The gap keeps the lines from touching.
+    fn end(&self) -> usize {
+        let last = self.lines.last();
+        last.map_or(0, |line| line.offset + line.text.len() + 1)
+    }
+}
+
+fn ellipsis(is_cut: bool) -> &'static str {
+    if is_cut { "…" } else { "" }
 }
 
 fn window_around(place: usize, line: &Range<usize>) -> Range<usize> {
