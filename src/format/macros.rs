@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use crate::source::Source;
-use crate::spec::{Action, Directive, is_mnemonic};
-use crate::syntax::line::lines;
+use crate::spec::{Directive, is_mnemonic};
+use crate::syntax::outline::{Block, dotted_lines};
 use crate::syntax::statement::{Statement, name_length};
 
 /// The macros of one file, each with whether any of its definitions has a `:vararg` parameter.
@@ -15,14 +15,9 @@ impl<'a> Macros<'a> {
     pub fn defined_in(source: &'a Source) -> Self {
         let text = source.text();
         let mut macros = FxHashMap::default();
-        for line in
-            lines(text, source.text_start()).filter(|line| text[line.code].starts_with(b"."))
-        {
-            if let Statement::Command { word, operands } = Statement::read(text, line.code)
-                && let Some(Directive {
-                    action: Action::Macro,
-                    ..
-                }) = Directive::find(&text[word])
+        for (line, word) in dotted_lines(text, source.text_start()) {
+            if Directive::find(word).and_then(Block::opened_by) == Some(Block::Macro)
+                && let Statement::Command { operands, .. } = Statement::read(text, line.code)
             {
                 let (name, parameters) = text[operands].split_at(name_length(&text[operands]));
                 *macros.entry(name).or_default() |= parameters.contains_str("vararg");

@@ -1,22 +1,22 @@
 //! The formatter. It reads source as written, one line at a time, and changes only blanks.
 //!
-//! [`protected`] finds the lines to copy, [`outline`] gives each statement its level, [`spacing`]
+//! [`protected`] finds the lines to copy, [`levels`] gives each statement its level, [`spacing`]
 //! rewrites the statement, and [`page`] aligns neighbouring lines.
 
+mod levels;
 mod macros;
-mod outline;
 mod page;
 mod protected;
 mod spacing;
 
+use self::levels::level;
 use self::macros::Macros;
-use self::outline::{Outline, Role};
 use self::page::Page;
 use self::protected::Protected;
 use self::spacing::Spacer;
 use crate::diagnostic::{Diagnostics, Findings};
 use crate::source::{Source, SourceMap};
-use crate::syntax::line::lines;
+use crate::syntax::outline::Outline;
 use crate::syntax::require_text;
 
 /// What [`format()`] changes apart from the layout.
@@ -43,17 +43,17 @@ pub fn format(source: &Source, options: &FormatOptions) -> Result<Vec<u8>, Diagn
         .map_err(|finding| Findings::from(finding).resolve(&SourceMap::of(source)))?;
     let text = source.text();
     let macros = Macros::defined_in(source);
-    let (mut outline, mut protected) = (Outline::default(), Protected::default());
+    let mut protected = Protected::default();
     let mut spacer = Spacer::new(text, &macros, options);
     let mut page = Page::new(source);
-    for line in lines(text, source.text_start()) {
-        let place = outline.place(text, line.code);
-        if protected.covers(text, &line, place.role) {
-            page.copy(&line);
-        } else if let Role::Comment = place.role {
-            page.add_comment(&line, place.level);
+    for item in Outline::new(text, source.text_start()) {
+        let level = level(&item);
+        if protected.covers(text, &item) {
+            page.copy(&item.line);
+        } else if item.line.code.is_empty() {
+            page.add_comment(&item.line, level);
         } else {
-            page.add_statement(&line, place.level, spacer.respace(&line, &place));
+            page.add_statement(&item.line, level, spacer.respace(&item));
         }
     }
     Ok(page.finish())

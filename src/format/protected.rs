@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::outline::Role;
 use crate::source::Extent;
-use crate::syntax::line::Line;
+use crate::spec::{Action, Schema};
+use crate::syntax::outline::{Item, Role};
 use crate::syntax::token::{Token, tokens};
 
 #[derive(Default)]
@@ -14,12 +14,16 @@ pub(super) struct Protected {
     is_continued: bool,
     /// Where the last string that spans lines ends.
     string_end: usize,
+    /// The blanks before a metadata block's closer are part of its text. Whether that shows.
+    closer_is_content: bool,
 }
 
 impl Protected {
     /// Must see every line, in order.
-    pub fn covers(&mut self, text: &[u8], line: &Line, role: Role) -> bool {
-        if matches!(role, Role::Foreign) || line.start < self.string_end {
+    pub fn covers(&mut self, text: &[u8], item: &Item) -> bool {
+        let line = &item.line;
+        self.follow_metadata(text, item);
+        if self.is_foreign(item) || line.start < self.string_end {
             return true;
         }
         let comment = line.trailing(text);
@@ -38,6 +42,32 @@ impl Protected {
         // Moving the first line of a block comment would put it out of step with the others.
         let is_long_comment = line.code.is_empty() && comment.find_byteset(b"\r\n").is_some();
         was_off || self.is_off || is_preprocessor || is_long_comment || line.is_unterminated
+    }
+
+    fn follow_metadata(&mut self, text: &[u8], item: &Item) {
+        match item.role {
+            Role::Directive(directive) => {
+                // The notes of these two forms hold the text as it is written.
+                self.closer_is_content = matches!(
+                    directive.action,
+                    Action::Metadata(Schema::Runtime | Schema::CodeObject)
+                );
+            }
+            // A block scalar that comes last takes in the blanks after it.
+            Role::Metadata => {
+                self.closer_is_content |= text[item.code].find_byteset(b"|>").is_some();
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the line is not assembly.
+    fn is_foreign(&mut self, item: &Item) -> bool {
+        match item.role {
+            Role::Metadata | Role::AfterEnd => true,
+            Role::Closer(_) => std::mem::take(&mut self.closer_is_content),
+            _ => false,
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::FormatOptions;
 use super::macros::Macros;
-use super::outline::{Place, Role};
 use crate::source::Extent;
 use crate::spec::{Action, Shape, header};
-use crate::syntax::line::{Line, skip_blanks};
+use crate::syntax::line::skip_blanks;
 use crate::syntax::operands::Operands;
+use crate::syntax::outline::{Item, Role};
 use crate::syntax::statement::{Statement, is_name_byte};
 use crate::syntax::token::{Token, tokens};
 
@@ -38,12 +38,12 @@ impl<'a> Spacer<'a> {
         }
     }
 
-    pub fn respace(&mut self, line: &Line, place: &Place) -> Spaced<'_> {
-        let before = Extent::new(skip_blanks(self.text, line.start), place.code.start());
+    pub fn respace(&mut self, item: &Item) -> Spaced<'_> {
+        let before = Extent::new(skip_blanks(self.text, item.line.start), item.code.start());
         self.code.clear();
-        self.labels(before, !place.code.is_empty());
-        let name_end = self.statement(place).filter(|_| before.is_empty());
-        let keeps_tail = self.keeps_tail(place);
+        self.labels(before, !item.code.is_empty());
+        let name_end = self.statement(item).filter(|_| before.is_empty());
+        let keeps_tail = self.keeps_tail(item);
         Spaced {
             code: &self.code,
             name_end,
@@ -64,16 +64,16 @@ impl<'a> Spacer<'a> {
     }
 
     /// Gives the end of the name, if there is an `=` to align.
-    fn statement(&mut self, place: &Place) -> Option<usize> {
-        match (place.role, place.statement) {
-            (Role::HeaderEntry, Statement::Assignment { name, value })
+    fn statement(&mut self, item: &Item) -> Option<usize> {
+        match (item.role, item.statement) {
+            (Role::HeaderSetting, Statement::Assignment { name, value })
                 if self.text[name.end()..value.start()].trim_ascii() == b"=" =>
             {
-                return Some(self.header_entry(place, name, value));
+                return Some(self.header_setting(item, name, value));
             }
-            (Role::HeaderEntry, _) => self.copy_entries(place.code),
+            (Role::HeaderSetting, _) => self.copy_settings(item.code),
             (Role::Assignment, Statement::Assignment { name, value })
-                if self.parses(place, Shape::Expression, value) =>
+                if self.parses(item, Shape::Expression, value) =>
             {
                 self.code.extend(&self.text[name]);
                 let name_end = self.code.len();
@@ -81,68 +81,68 @@ impl<'a> Spacer<'a> {
                 self.tokens(Shape::Expression, value);
                 return Some(name_end);
             }
-            (Role::DescriptorEntry, Statement::Command { word, operands })
+            (Role::DescriptorSetting, Statement::Command { word, operands })
                 if self.text[word.start()] == b'.' =>
             {
-                self.command(place, word, Shape::Expression, operands);
+                self.command(item, word, Shape::Expression, operands);
             }
             (Role::Directive(directive), Statement::Command { word, operands }) => {
                 match directive.action {
                     Action::Header => {
                         self.code.extend(&self.text[word.start()..operands.start()]);
-                        self.copy_entries(operands);
+                        self.copy_settings(operands);
                     }
-                    Action::Metadata(_) => self.code.extend(&self.text[place.code]),
-                    _ => self.command(place, word, directive.shape, operands),
+                    Action::Metadata(_) => self.code.extend(&self.text[item.code]),
+                    _ => self.command(item, word, directive.shape, operands),
                 }
             }
-            _ => self.code.extend(&self.text[place.code]),
+            _ => self.code.extend(&self.text[item.code]),
         }
         None
     }
 
-    fn keeps_tail(&self, place: &Place) -> bool {
-        let Statement::Command { word, operands } = place.statement else {
+    fn keeps_tail(&self, item: &Item) -> bool {
+        let Statement::Command { word, operands } = item.statement else {
             return false;
         };
         let word = &self.text[word];
-        match place.role {
+        match item.role {
             // The metadata starts right after the directive.
             Role::Directive(directive) if matches!(directive.action, Action::Metadata(_)) => true,
-            Role::Directive(_) | Role::DescriptorEntry if !self.macros.has(word) => false,
+            Role::Directive(_) | Role::DescriptorSetting if !self.macros.has(word) => false,
             _ => !operands.is_empty() && self.macros.may_take_blanks(word),
         }
     }
 
-    fn header_entry(&mut self, place: &Place, name: Extent, value: Extent) -> usize {
+    fn header_setting(&mut self, item: &Item, name: Extent, value: Extent) -> usize {
         self.code.extend(self.field_name(name));
         let name_end = self.code.len();
         self.code
             .extend(if value.is_empty() { &b" ="[..] } else { b" = " });
-        if self.parses(place, Shape::Expression, value)
-            || self.parses(place, Shape::HeaderEntries, place.code)
+        if self.parses(item, Shape::Expression, value)
+            || self.parses(item, Shape::HeaderEntries, item.code)
         {
             self.tokens(Shape::HeaderEntries, value);
         } else {
-            self.copy_entries(value);
+            self.copy_settings(value);
         }
         name_end
     }
 
-    /// Copies header entries that cannot be respaced, but may still have names to replace.
-    fn copy_entries(&mut self, entries: Extent) {
-        let mut copied = entries.start();
-        let mut starts_entry = true;
-        let mut tokens = tokens(self.text, entries).peekable();
+    /// Copies header settings that cannot be respaced, but may still have names to reitem.
+    fn copy_settings(&mut self, settings: Extent) {
+        let mut copied = settings.start();
+        let mut starts_setting = true;
+        let mut tokens = tokens(self.text, settings).peekable();
         while let Some((token, at)) = tokens.next() {
-            if starts_entry && matches!(tokens.peek(), Some((Token::Assign, _))) {
+            if starts_setting && matches!(tokens.peek(), Some((Token::Assign, _))) {
                 self.code.extend(&self.text[copied..at.start()]);
                 self.code.extend(self.field_name(at));
                 copied = at.end();
             }
-            starts_entry = token == Token::Comma;
+            starts_setting = token == Token::Comma;
         }
-        self.code.extend(&self.text[copied..entries.end()]);
+        self.code.extend(&self.text[copied..settings.end()]);
     }
 
     fn field_name(&self, name: Extent) -> &'a [u8] {
@@ -152,10 +152,10 @@ impl<'a> Spacer<'a> {
             .map_or(written, |field| field.name.as_bytes())
     }
 
-    fn command(&mut self, place: &Place, word: Extent, shape: Shape, operands: Extent) {
+    fn command(&mut self, item: &Item, word: Extent, shape: Shape, operands: Extent) {
         let is_shadowed = self.macros.has(&self.text[word]);
-        if operands.is_empty() || is_shadowed || !self.parses(place, shape, operands) {
-            return self.code.extend(&self.text[place.code]);
+        if operands.is_empty() || is_shadowed || !self.parses(item, shape, operands) {
+            return self.code.extend(&self.text[item.code]);
         }
         self.code.extend(&self.text[word]);
         self.code.push(b' ');
@@ -166,15 +166,15 @@ impl<'a> Spacer<'a> {
     }
 
     /// Whether the grammar takes the operands, and they are all that the assembler will see.
-    fn parses(&mut self, place: &Place, shape: Shape, operands: Extent) -> bool {
-        let code = &self.text[place.code];
+    fn parses(&mut self, item: &Item, shape: Shape, operands: Extent) -> bool {
+        let code = &self.text[item.code];
         let hides_something = |pair: &[u8]| match *pair {
             [b'/', b'*'] => true,
             // Under `.altmacro`, `&` ends a parameter's name.
-            [last, b'&'] => place.is_in_body && is_name_byte(last),
+            [last, b'&'] => item.is_in_template && is_name_byte(last),
             _ => false,
         };
-        let has_parameter = place.is_in_body && code.contains(&b'\\');
+        let has_parameter = item.is_in_template && code.contains(&b'\\');
         let is_plain = !has_parameter
             && (memchr::memchr2(b'/', b'&', code).is_none()
                 || !code.windows(2).any(hides_something));

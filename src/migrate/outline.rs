@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use crate::edit::Edit;
-use crate::expand::Body;
 use crate::source::{Extent, SourceMap};
 use crate::spec::{Action, Directive};
 use crate::syntax::line::Line;
+use crate::syntax::outline::{self, Body, Role};
 use crate::syntax::statement::Statement;
 
 pub(super) struct Outline<'a> {
@@ -57,19 +57,16 @@ impl Item {
 
     /// The lines of a block, with whatever follows the directive on its own line.
     pub fn contents(&self) -> Extent {
-        Extent::new(
-            self.word().end(),
-            self.body
-                .as_ref()
-                .map_or(self.code.end(), |body| body.text.end()),
-        )
+        let end = self.body.map_or(self.code.end(), |body| body.text.end());
+        Extent::new(self.word().end(), end)
     }
 
     /// From the directive to the one that closes its block.
     pub fn whole(&self) -> Extent {
-        self.body
-            .as_ref()
-            .map_or(self.code, |body| self.code.through(body.closing.code))
+        match self.body {
+            Some(body) => self.code.through(body.closing.code),
+            None => self.code,
+        }
     }
 }
 
@@ -88,42 +85,30 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    fn read_file(&mut self, file_start: usize, mut next: usize) {
-        let (text, mut macros) = (&self.text[..], Vec::new());
-        let (mut conditions, mut has_ended, mut has_unclosed_block) = (0usize, false, false);
-        while next < text.len() && !has_ended {
-            let line = Line::at(text, next);
-            next = line.next;
-            let mut rest = line.code;
-            while !rest.is_empty() {
-                let statement = Statement::read_unexpanded(text, rest);
-                let (code, after) = match statement {
-                    Statement::Label { name, rest } => (name, rest),
-                    _ => (rest, Extent::default()),
-                };
-                let directive = statement.word(text).and_then(Directive::find);
-                let block = directive
-                    .filter(|row| row.is_amdgpu() && !row.closer.is_empty() && !has_unclosed_block);
-                let body = block.and_then(|row| Body::find(text, next, row));
-                has_unclosed_block |= block.is_some() && body.is_none();
-                next = body.as_ref().map_or(next, |body| body.closing.next);
+    /// Reads the last file of `text`, which may have a byte order mark before `text_start`.
+    fn read_file(&mut self, file_start: usize, text_start: usize) {
+        let mut file = outline::Outline::new(&self.text, text_start);
+        while let Some(written) = file.next() {
+            if matches!(written.role, Role::AfterEnd) {
+                break;
+            }
+            let bare = |code, statement| Item {
+                line: written.line,
+                code,
+                statement,
+                directive: None,
+                body: None,
+                scope: written.macro_start.unwrap_or(file_start),
+            };
+            for (name, label) in written.labels(&self.text) {
+                self.items.push(bare(name, label));
+            }
+            if !written.code.is_empty() {
                 self.items.push(Item {
-                    line,
-                    code,
-                    statement,
-                    directive,
-                    body,
-                    scope: *macros.last().unwrap_or(&file_start),
+                    directive: written.directive(),
+                    body: file.take_body(&written),
+                    ..bare(written.code, written.statement)
                 });
-                match directive.map(|row| row.action) {
-                    Some(Action::Macro) => macros.push(line.next),
-                    Some(Action::EndMacro) => drop(macros.pop()),
-                    Some(Action::If(_)) => conditions += 1,
-                    Some(Action::EndIf) => conditions = conditions.saturating_sub(1),
-                    Some(Action::End) => has_ended = conditions == 0 && macros.is_empty(),
-                    _ => {}
-                }
-                rest = after;
             }
         }
     }
@@ -149,19 +134,19 @@ impl<'a> Outline<'a> {
 
     /// The statement that holds this place.
     pub fn item_at(&self, offset: usize) -> Option<&Item> {
-        self.items[..self
+        let started = self
             .items
-            .partition_point(|item| item.code.start() <= offset)]
-            .last()
+            .partition_point(|item| item.code.start() <= offset);
+        self.items[..started].last()
     }
 
     /// The statements before this one, nearest first.
     pub fn before(&self, item: &Item) -> impl Iterator<Item = &Item> {
-        self.items[..self
+        let start = item.code.start();
+        let earlier = self
             .items
-            .partition_point(|other| other.code.start() < item.code.start())]
-            .iter()
-            .rev()
+            .partition_point(|other| other.code.start() < start);
+        self.items[..earlier].iter().rev()
     }
 
     pub fn indentation(&self, item: &Item) -> Cow<'_, str> {
@@ -170,7 +155,7 @@ impl<'a> Outline<'a> {
 
     /// Puts `lines` in the place of a statement or block. Comments around it stay.
     pub fn replace(&self, item: &Item, lines: &[impl AsRef<[u8]>]) -> Edit {
-        let last_line = item.body.as_ref().map_or(item.line, |body| body.closing);
+        let last_line = item.body.map_or(item.line, |body| body.closing);
         let is_alone = item.code == item.line.code
             && item.line.leading(&self.text).is_empty()
             && last_line.trailing(&self.text).is_empty();
@@ -186,28 +171,21 @@ impl<'a> Outline<'a> {
         Edit::insert(item.line.start, self.indented(item, lines))
     }
 
-    /// Whole lines, at the depth of a statement. YAML takes no tabs, and goes where these two are.
+    /// Whole lines, indented like a statement.
     pub fn indented(&self, item: &Item, lines: &[impl AsRef<[u8]>]) -> Vec<u8> {
-        let is_for_yaml = matches!(item.action(), Some(Action::Metadata(_) | Action::End));
-        let indentation = self
-            .indentation(item)
-            .replace('\t', if is_for_yaml { "    " } else { "\t" });
-        let indentation = indentation.as_bytes();
-        let indent = |line: &[u8]| {
-            [
-                if line.is_empty() {
-                    &[][..]
-                } else {
-                    indentation
-                },
-                line,
-                b"\n",
-            ]
-            .concat()
-        };
-        lines
-            .iter()
-            .flat_map(|line| indent(line.as_ref()))
-            .collect()
+        let mut indentation = self.indentation(item);
+        // Metadata is written in place of the old metadata or before `.end`, and YAML takes no tabs.
+        if matches!(item.action(), Some(Action::Metadata(_) | Action::End)) {
+            indentation = indentation.replace('\t', "    ").into();
+        }
+        let mut text = Vec::new();
+        for line in lines.iter().map(AsRef::as_ref) {
+            if !line.is_empty() {
+                text.extend(indentation.as_bytes());
+            }
+            text.extend(line);
+            text.push(b'\n');
+        }
+        text
     }
 }

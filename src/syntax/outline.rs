@@ -1,1 +1,0 @@
-//! The structure of source as written.
