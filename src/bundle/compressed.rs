@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use md5::{Digest, Md5};
 
 use super::cursor::Cursor;
-use super::{Contents, plain, text};
+use super::{Contents, Rows, plain, text};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::DECOMPRESSED_BYTES;
 
@@ -47,9 +47,10 @@ impl<'a> Header<'a> {
                 format!("compression method {method} is neither zlib nor zstd"),
             ));
         }
-        let total_size = (version > 1)
-            .then(|| cursor.number(size_width, "the total size"))
-            .transpose()?;
+        let total_size = match version {
+            1 => None,
+            _ => Some(cursor.number(size_width, "the total size")?),
+        };
         let expanded_size = cursor.limited(size_width, "the expanded size", &DECOMPRESSED_BYTES)?;
         let hash = cursor.take(HASH_BYTES, "the hash")?;
         Ok(Self {
@@ -109,40 +110,45 @@ pub(super) fn stated_length(bytes: &[u8]) -> Option<usize> {
 /// What the bundle that `bytes` starts with holds, and how many bytes it took to find out.
 pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
     let mut stream = &bytes[MAGIC.len()..];
-    let expanded = Header::parse(bytes).and_then(|header| {
-        stream = &bytes[header.length..];
-        if let (Some(size), None) = (header.total_size, stated_length(bytes)) {
-            let message = format!(
-                "its size is given as {size}, with {} bytes left",
-                bytes.len()
-            );
-            return Err(ErrorKind::Damaged.at(0, format!("{message}; the file is cut or corrupt")));
-        }
-        let corrupt = |error| {
-            ErrorKind::Damaged.at(header.length, format!("it cannot be decompressed: {error}"))
-        };
-        header.verify(header.decode(&mut stream).map_err(corrupt)?)
-    });
-    let contents = match expanded {
-        Ok(expanded) => {
-            let rows = if expanded.starts_with(plain::MAGIC) {
-                plain::read(&expanded).0
-            } else if text::is_bundle(&expanded) {
-                text::read(&expanded)
-            } else {
-                vec![Err(ErrorKind::Damaged.at(0, "there is no bundle"))]
-            };
-            Contents {
-                expanded: Some(expanded),
-                rows,
-            }
-        }
+    let contents = match decompress(bytes, &mut stream) {
+        Ok(expanded) => Contents {
+            rows: rows_of(&expanded),
+            expanded: Some(expanded),
+        },
         Err(damage) => Contents {
-            expanded: None,
             rows: vec![Err(damage)],
+            expanded: None,
         },
     };
     (contents, bytes.len() - stream.len())
+}
+
+/// Leaves in `stream` what follows the last byte that it used.
+fn decompress<'a>(bytes: &'a [u8], stream: &mut &'a [u8]) -> Result<Vec<u8>, Error> {
+    let header = Header::parse(bytes)?;
+    *stream = &bytes[header.length..];
+    if let Some(size) = header.total_size
+        && stated_length(bytes).is_none()
+    {
+        let left = bytes.len();
+        let message = format!(
+            "its size is given as {size}, with {left} bytes left; the file is cut or corrupt"
+        );
+        return Err(ErrorKind::Damaged.at(0, message));
+    }
+    let corrupt =
+        |error| ErrorKind::Damaged.at(header.length, format!("it cannot be decompressed: {error}"));
+    header.verify(header.decode(stream).map_err(corrupt)?)
+}
+
+fn rows_of(expanded: &[u8]) -> Rows {
+    if expanded.starts_with(plain::MAGIC) {
+        plain::read(expanded).0
+    } else if text::is_bundle(expanded) {
+        text::read(expanded)
+    } else {
+        vec![Err(ErrorKind::Damaged.at(0, "there is no bundle"))]
+    }
 }
 
 /// Compresses a bundle in the form that LLVM 22 writes.

@@ -65,14 +65,14 @@ pub fn create(
     }
     refuse_rivals(normalised.iter().map(|(id, _)| id.as_str()))?;
     let bundle = plain::write(&normalised, options.alignment);
-    match options.compress {
-        false => Ok(bundle),
-        true if bundle.len() > DECOMPRESSED_BYTES.most => {
-            Err(ErrorKind::Limit.about(DECOMPRESSED_BYTES.to_string()))
-        }
-        true => compressed::write(&bundle)
-            .map_err(|error| ErrorKind::Unsupported.about(format!("cannot compress: {error}"))),
+    if !options.compress {
+        return Ok(bundle);
     }
+    if bundle.len() > DECOMPRESSED_BYTES.most {
+        return Err(ErrorKind::Limit.about(DECOMPRESSED_BYTES.to_string()));
+    }
+    compressed::write(&bundle)
+        .map_err(|error| ErrorKind::Unsupported.about(format!("cannot compress: {error}")))
 }
 
 fn normalise(text: &str) -> Result<String, Error> {

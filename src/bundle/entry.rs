@@ -1,11 +1,13 @@
 //! One entry of a bundle: whom it is for, and what it holds.
 
 use std::fmt;
+use std::path::Path;
 
 use super::id::{Id, target_satisfies};
-use super::{Bundle, Format, Row, in_entry};
+use super::{Bundle, Format, Row, in_entry, percent_encoded};
 use crate::diagnostic::Error;
 use crate::model::CodeObject;
+use crate::text::printable;
 
 /// The code for one target.
 #[derive(Clone, Copy)]
@@ -60,6 +62,28 @@ impl<'b> Entry<'b> {
             .then(|| self.bundle.range().start + self.row.payload.start)
     }
 
+    /// The URI by which a loader finds the payload, unless it is compressed. `file` is an absolute path.
+    pub fn uri(&self, file: &Path) -> Option<String> {
+        let offset = self.file_offset()?;
+        let size = self.bytes.len();
+        let file = percent_encoded(file);
+        Some(format!("file://{file}#offset={offset}&size={size}"))
+    }
+
+    /// Tells people which entry of its file this is. `None` if it is the whole file.
+    pub fn place(&self) -> Option<String> {
+        let member = self.bundle.member().map(printable);
+        if self.is_bare() {
+            return member;
+        }
+        let id = printable(self.id().as_bytes());
+        let place = format!("bundle {}, {id}", self.bundle.index());
+        match member {
+            Some(member) => Some(format!("{member}, {place}")),
+            None => Some(place),
+        }
+    }
+
     /// What the payload's first bytes say that it is.
     pub fn content(&self) -> Content {
         match self.bytes {
@@ -68,14 +92,7 @@ impl<'b> Entry<'b> {
             [0x7f, b'E', b'L', b'F', ..] => Content::Elf,
             [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Content::Bitcode,
             [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => Content::Spirv,
-            bytes
-                if bytes
-                    .iter()
-                    .take(64)
-                    .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) =>
-            {
-                Content::Text
-            }
+            bytes if starts_as_text(bytes) => Content::Text,
             _ => Content::Data,
         }
     }
@@ -141,6 +158,11 @@ impl fmt::Display for Content {
             Self::Data => "data",
         })
     }
+}
+
+fn starts_as_text(bytes: &[u8]) -> bool {
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    bytes.iter().take(64).all(is_text)
 }
 
 pub(super) fn is_code_object(bytes: &[u8]) -> bool {

@@ -29,23 +29,21 @@ pub(super) enum Kind {
 impl Kind {
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let starts = |magic: &[u8]| bytes.starts_with(magic);
-        Some(
-            if starts(&object::archive::MAGIC) || starts(&object::archive::THIN_MAGIC) {
-                Self::Archive
-            } else if entry::is_code_object(bytes) {
-                Self::CodeObject
-            } else if starts(&object::elf::ELFMAG) {
-                Self::Host
-            } else if starts(plain::MAGIC) || starts(compressed::MAGIC) {
-                Self::Sequence
-            } else if starts(offloading::MAGIC) {
-                Self::Offloading
-            } else if text::is_bundle(bytes) {
-                Self::Text
-            } else {
-                return None;
-            },
-        )
+        if starts(&object::archive::MAGIC) || starts(&object::archive::THIN_MAGIC) {
+            Some(Self::Archive)
+        } else if entry::is_code_object(bytes) {
+            Some(Self::CodeObject)
+        } else if starts(&object::elf::ELFMAG) {
+            Some(Self::Host)
+        } else if starts(plain::MAGIC) || starts(compressed::MAGIC) {
+            Some(Self::Sequence)
+        } else if starts(offloading::MAGIC) {
+            Some(Self::Offloading)
+        } else if text::is_bundle(bytes) {
+            Some(Self::Text)
+        } else {
+            None
+        }
     }
 }
 
@@ -94,13 +92,11 @@ fn bundles_of_archive(file: Region<'_>) -> Bundles<'_> {
 fn region_of_member<'a>(file: Region<'a>, member: &ArchiveMember) -> (Region<'a>, Option<Error>) {
     let (offset, size) = member.file_range();
     let region = file.part(saturated(offset), saturated(size));
-    let cut = || {
-        in_member(
-            ErrorKind::Damaged.at(file.bytes.len(), "the archive ends inside it"),
-            Some(member.name()),
-        )
-    };
-    (region, (region.bytes.len() < saturated(size)).then(cut))
+    if region.bytes.len() == saturated(size) {
+        return (region, None);
+    }
+    let cut = ErrorKind::Damaged.at(file.bytes.len(), "the archive ends inside it");
+    (region, Some(in_member(cut, Some(member.name()))))
 }
 
 /// A file that is no archive is its own only member, with no name.
@@ -148,8 +144,9 @@ fn bundles_of_sections(host: Region<'_>) -> Result<Bundles<'_>, Box<dyn std::err
     if elf.sections().next().is_none() {
         return Ok(Box::new(Sequence::salvage(host)));
     }
-    let (mut found, mut rows, mut unclaimed) =
-        (Vec::<Bundles>::new(), Rows::new(), host.bytes.len());
+    let mut bundles: Vec<Bundles> = Vec::new();
+    let mut rows = Rows::new();
+    let mut unclaimed = host.bytes.len();
     for section in elf.sections() {
         let Some((offset, size)) = section.file_range() else {
             continue;
@@ -160,8 +157,8 @@ fn bundles_of_sections(host: Region<'_>) -> Result<Bundles<'_>, Box<dyn std::err
             b".hip_fatbin" | b".llvm.offloading" if region.bytes.len() < size => {
                 return Err("the device code's section ends past the file".into());
             }
-            b".hip_fatbin" => found.push(Box::new(Sequence::new(region))),
-            b".llvm.offloading" => found.push(single(
+            b".hip_fatbin" => bundles.push(Box::new(Sequence::new(region))),
+            b".llvm.offloading" => bundles.push(single(
                 region,
                 Format::Offloading,
                 offloading::read(region.bytes),
@@ -189,8 +186,10 @@ fn bundles_of_sections(host: Region<'_>) -> Result<Bundles<'_>, Box<dyn std::err
     {
         row.payload = 0..host.bytes.len();
     }
-    found.extend((!rows.is_empty()).then(|| single(host, Format::Sections, rows)));
-    Ok(Box::new(found.into_iter().flatten()))
+    if !rows.is_empty() {
+        bundles.push(single(host, Format::Sections, rows));
+    }
+    Ok(Box::new(bundles.into_iter().flatten()))
 }
 
 fn single(region: Region<'_>, format: Format, rows: Rows) -> Bundles<'_> {

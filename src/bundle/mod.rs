@@ -28,6 +28,7 @@ mod offloading;
 mod plain;
 mod sequence;
 mod text;
+mod uri;
 
 use std::fmt;
 use std::ops::Range;
@@ -35,6 +36,7 @@ use std::sync::OnceLock;
 
 pub use create::{CreateOptions, create};
 pub use entry::{Content, Entry};
+pub(crate) use uri::percent_encoded;
 
 use crate::diagnostic::{Error, ErrorKind};
 use crate::text::shown;

@@ -11,7 +11,8 @@ use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES, IMAGE_STRINGS};
 pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
 pub(super) fn read(bytes: &[u8]) -> Rows {
-    let (mut rows, mut start) = (Rows::new(), 0);
+    let mut rows = Rows::new();
+    let mut start = 0;
     while let Some(padding) = bytes[start..].find_not_byteset([0]) {
         start += padding;
         match read_record(&bytes[start..], start, &mut rows) {
@@ -43,10 +44,11 @@ fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Err
     let first_image = header.number(8, "the offset of its images")?;
     // Version 1 has one image, and gives the size of its description here.
     let count = header.number(8, "the number of its images")?;
+    let count = if version == 1 { 1 } else { count };
     let record = &bytes[..length.clamp(header.offset, bytes.len())];
     let mut images = Cursor::new(record, first_image);
     let mut unclaimed = record.len();
-    for _ in 0..if version == 1 { 1 } else { count } {
+    for _ in 0..count {
         if rows.len() == BUNDLE_ENTRIES.most {
             return Err(ErrorKind::Limit.at(0, BUNDLE_ENTRIES.to_string()));
         }
@@ -94,7 +96,8 @@ fn read_image(record: &[u8], image: &mut Cursor, version: usize) -> Result<Row, 
         ..Id::parse(&format!("{kind}-{triple}"))
     }
     .to_string();
-    let (offset, size) = (image.number(8, "its offset")?, image.number(8, "its size")?);
+    let offset = image.number(8, "its offset")?;
+    let size = image.number(8, "its size")?;
     Row::new(id.as_bytes(), offset, size, record.len())
 }
 

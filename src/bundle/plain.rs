@@ -38,39 +38,35 @@ fn entry_count(table: &mut Cursor) -> Result<usize, Error> {
 
 fn read_table(table: &mut Cursor, available: usize, rows: &mut Rows) -> Result<(), Error> {
     for index in 0..entry_count(table)? {
-        let start = table.offset;
-        let mut read_row = || {
-            let offset = table.number(NUMBER_BYTES, "its offset")?;
-            let size = table.number(NUMBER_BYTES, "its size")?;
-            match table.limited(NUMBER_BYTES, "the length of its id", &ENTRY_ID_BYTES)? {
-                0 => Err(ErrorKind::Damaged.at(start, "it has no id; the table is corrupt")),
-                length => Ok(Row::new(
-                    table.take(length, "the end of its id")?,
-                    offset,
-                    size,
-                    available,
-                )),
-            }
-        };
-        rows.push(read_row().map_err(|error| error.within(format_args!("entry {index}")))?);
+        let in_row = |error: Error| error.within(format_args!("entry {index}"));
+        let (offset, size, id) = read_row(table).map_err(in_row)?;
+        rows.push(Row::new(id, offset, size, available));
     }
     Ok(())
 }
 
+/// A payload's offset, its size and its id.
+fn read_row<'a>(table: &mut Cursor<'a>) -> Result<(usize, usize, &'a [u8]), Error> {
+    let start = table.offset;
+    let offset = table.number(NUMBER_BYTES, "its offset")?;
+    let size = table.number(NUMBER_BYTES, "its size")?;
+    let id_length = table.limited(NUMBER_BYTES, "the length of its id", &ENTRY_ID_BYTES)?;
+    if id_length == 0 {
+        return Err(ErrorKind::Damaged.at(start, "it has no id; the table is corrupt"));
+    }
+    Ok((offset, size, table.take(id_length, "the end of its id")?))
+}
+
 /// Payloads that share bytes come from a corrupt table, and would let a small file stand for endless work.
 fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
-    let mut filled: Vec<(usize, usize)> = (rows.iter().enumerate())
-        .filter_map(|(index, row)| {
-            Some((
-                row.as_ref()
-                    .ok()
-                    .filter(|row| !row.payload.is_empty())?
-                    .payload
-                    .start,
-                index,
-            ))
-        })
-        .collect();
+    let mut filled = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        if let Ok(row) = row
+            && !row.payload.is_empty()
+        {
+            filled.push((row.payload.start, index));
+        }
+    }
     filled.sort_unstable();
     let next_starts = filled
         .iter()

@@ -35,19 +35,16 @@ fn read_entry(bytes: &[u8], id_start: usize) -> Result<Row, Error> {
         .lines_with_terminator()
         .next()
         .unwrap_or_default();
-    let (id, start) = (id_line.trim_ascii_end(), id_start + id_line.len());
+    let id = id_line.trim_ascii_end();
+    let start = id_start + id_line.len();
     if id.len() > ENTRY_ID_BYTES.most {
         return Err(ErrorKind::Limit.at(id_start, ENTRY_ID_BYTES.to_string()));
     }
-    let unclosed = || {
-        in_entry(
-            ErrorKind::Damaged.at(bytes.len(), "its end marker is missing; the file is cut"),
-            id,
-        )
+    let Some(length) = bytes[start..].find([END, id].concat()) else {
+        let cut = ErrorKind::Damaged.at(bytes.len(), "its end marker is missing; the file is cut");
+        return Err(in_entry(cut, id));
     };
-    let body = &bytes[start..][..bytes[start..]
-        .find([END, id].concat())
-        .ok_or_else(unclosed)?];
+    let body = &bytes[start..start + length];
     // The line break before the end marker is the marker's.
     let line_break = if id_line.ends_with(b"\r\n") {
         "\r\n"

@@ -9,6 +9,7 @@ mod command;
 mod dump;
 mod explain;
 mod format;
+mod front_end;
 mod fuzzed;
 mod layers;
 mod limits;

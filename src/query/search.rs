@@ -1,0 +1,137 @@
+//! One pass over a file, which remembers what it passed over.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{KernelGlob, Selection};
+use crate::bundle::{Bundle, Content, Entry};
+use crate::diagnostic::{Error, ErrorKind};
+use crate::model::CodeObject;
+use crate::text::printable;
+
+/// Targets that one message lists.
+const MOST_LISTED: usize = 40;
+
+/// Applies a [`Selection`] to the bundles of one file. Threads can share it.
+///
+/// Give it each item of [`bundle::read`](crate::bundle::read), then call [`finish`](Self::finish).
+#[derive(Debug)]
+pub struct Search<'a> {
+    selection: &'a Selection,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Debug, Default)]
+struct Seen {
+    has_damage: bool,
+    has_entry: bool,
+    has_kernel: bool,
+    /// The targets of the entries that are not wanted.
+    other_targets: BTreeSet<String>,
+    /// What the entries hold that were asked for their code object.
+    contents: BTreeSet<Content>,
+}
+
+impl<'a> Search<'a> {
+    /// A search that has seen nothing yet.
+    pub fn new(selection: &'a Selection) -> Self {
+        Self {
+            selection,
+            seen: Mutex::default(),
+        }
+    }
+
+    /// The wanted entries of a bundle, and the damage among them.
+    pub fn entries<'b>(&self, bundle: &'b Result<Bundle, Error>) -> Vec<Result<Entry<'b>, Error>> {
+        let all = match bundle {
+            Ok(bundle) => bundle.entries().collect(),
+            Err(damage) => vec![Err(damage.clone())],
+        };
+        let mut seen = self.seen();
+        let mut wanted = Vec::new();
+        for entry in all {
+            match &entry {
+                Ok(entry) if self.selection.has_entry(entry) => seen.has_entry = true,
+                Ok(entry) => {
+                    seen.other_targets.insert(entry.target().to_owned());
+                    continue;
+                }
+                Err(_) => seen.has_damage = true,
+            }
+            wanted.push(entry);
+        }
+        wanted
+    }
+
+    /// An entry's code object, with only the wanted kernels.
+    ///
+    /// `None` if it holds something else, or if kernels are asked for and it has none of them.
+    pub fn code_object<'b>(&self, entry: &Entry<'b>) -> Result<Option<CodeObject<'b>>, Error> {
+        let content = entry.content();
+        self.seen().contents.insert(content);
+        if content != Content::CodeObject {
+            return Ok(None);
+        }
+        let mut object = entry.code_object()?;
+        if self.selection.kernels.is_empty() {
+            return Ok(Some(object));
+        }
+        object.retain_kernels(|kernel| self.selection.has_kernel(kernel.name()));
+        if object.kernels().is_empty() {
+            return Ok(None);
+        }
+        self.seen().has_kernel = true;
+        Ok(Some(object))
+    }
+
+    /// Fails if nothing was wanted, and says what the file has instead.
+    pub fn finish(self) -> Result<(), Error> {
+        let seen = self.seen();
+        let Selection { targets, kernels } = self.selection;
+        let damage_explains_it = seen.has_damage && seen.other_targets.is_empty();
+        let message = if !seen.has_entry && !damage_explains_it {
+            no_entry(targets, &seen.other_targets)
+        } else if !seen.contents.is_empty() && !seen.contents.contains(&Content::CodeObject) {
+            no_code_object(&seen.contents)
+        } else if !kernels.is_empty() && !seen.has_kernel {
+            no_kernel(kernels)
+        } else {
+            return Ok(());
+        };
+        Err(ErrorKind::NotFound.about(printable(message.as_bytes())))
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn no_entry(wanted: &[String], present: &BTreeSet<String>) -> String {
+    // The host's target is empty.
+    let devices = present.iter().filter(|target| !target.is_empty());
+    let listed: Vec<&str> = devices.map(String::as_str).take(MOST_LISTED).collect();
+    if listed.is_empty() {
+        return "there is no device code in it".to_owned();
+    }
+    format!(
+        "no entry matches `{}`; it has {}",
+        wanted.join(","),
+        listed.join(", ")
+    )
+}
+
+fn no_code_object(contents: &BTreeSet<Content>) -> String {
+    let contents: Vec<String> = contents.iter().map(Content::to_string).collect();
+    format!(
+        "no entry is a code object ({}); see `kdasm bundle list`",
+        contents.join(", ")
+    )
+}
+
+fn no_kernel(globs: &[KernelGlob]) -> String {
+    let globs: Vec<String> = globs.iter().map(|glob| format!("`{glob}`")).collect();
+    format!(
+        "no kernel matches {}; `kdasm dump` lists them",
+        globs.join(" or ")
+    )
+}
