@@ -17,6 +17,8 @@ const PATIENCE: Duration = Duration::from_millis(300);
 pub enum Failure {
     Input(String),
     Usage(String),
+    /// Wrong usage that lies in the value of one long option.
+    OptionValue(&'static str, kdasm::Error),
     /// The reader has all that it wants, which is no error.
     ClosedPipe,
 }
@@ -44,6 +46,14 @@ impl Failure {
 /// A path as a terminal can safely show it.
 pub fn shown(path: &Path) -> String {
     kdasm::printable(path.as_os_str().as_encoded_bytes())
+}
+
+/// Names a file, or one code object of it.
+pub fn origin(file: &Path, place: Option<&str>) -> String {
+    match place {
+        Some(place) => format!("{}: {place}", shown(file)),
+        None => shown(file),
+    }
 }
 
 /// `1 file`, `2 files`.
@@ -118,7 +128,7 @@ impl Console {
     /// `origin` names the input for the diagnostics that have no place in it.
     pub fn diagnostics(&mut self, origin: &str, diagnostics: &Diagnostics) {
         self.has_failed |= diagnostics.worst() == Some(Severity::Error);
-        for diagnostic in diagnostics.iter() {
+        for diagnostic in diagnostics {
             self.remark(&self.renderer.diagnostic(origin, diagnostic));
         }
         if diagnostics.omitted() > 0 {

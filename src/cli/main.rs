@@ -1,15 +1,12 @@
 //! The `kdasm` command. It does all the I/O, and knows the library only by its public API.
 
+mod binary;
 mod commands;
 mod console;
-mod input;
-mod mapping;
-mod objects;
+mod files;
 mod options;
-mod output;
 mod parallel;
 mod report;
-mod selection;
 mod view;
 
 use std::process::ExitCode;
@@ -18,6 +15,7 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::console::{Console, Failure};
+use crate::options::CommandLine;
 
 /// The exit status that clap gives too.
 const WRONG_USAGE: u8 = 2;
@@ -46,15 +44,24 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(options::with_two_dashes(std::env::args_os()));
     let mut console = Console::new();
-    match cli.command.run(&mut console) {
+    let line = match CommandLine::translate(std::env::args_os()) {
+        Ok(line) => line,
+        Err(refusal) => return wrong_usage(refusal, &mut console),
+    };
+    match line.parse::<Cli>().command.run(&mut console) {
         Ok(()) | Err(Failure::ClosedPipe) => {}
         Err(Failure::Input(message)) => console.error(message),
-        Err(Failure::Usage(message)) => {
-            console.error(message);
-            return ExitCode::from(WRONG_USAGE);
+        Err(Failure::Usage(message)) => return wrong_usage(message, &mut console),
+        Err(Failure::OptionValue(option, error)) => {
+            let flag = line.spelling_of(option);
+            return wrong_usage(format!("{flag}: {error}"), &mut console);
         }
     }
     ExitCode::from(u8::from(console.has_failed()))
+}
+
+fn wrong_usage(message: String, console: &mut Console) -> ExitCode {
+    console.error(message);
+    ExitCode::from(WRONG_USAGE)
 }

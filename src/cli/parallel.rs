@@ -33,7 +33,8 @@ pub fn in_order<Item: Send, Made: Send>(
             .take(BACKLOG * rayon::current_num_threads())
             .collect();
         // A worker that panics sends nothing, and the scope passes its panic on.
-        while let Some(Ok(made)) = waiting.pop_front().map(|receiver| receiver.recv()) {
+        while let Some(receiver) = waiting.pop_front() {
+            let Ok(made) = receiver.recv() else { break };
             waiting.extend(started.next());
             take(made)?;
         }

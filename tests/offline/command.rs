@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Output};
 
 /// A v4 kernel pair with metadata, and no instructions.
 pub const MODERN: &str = include_str!("../inputs/two_descriptors.s");
@@ -18,7 +18,22 @@ pub struct Run {
     pub stderr: String,
 }
 
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: output.stdout,
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
 impl Run {
+    /// Closes the child's standard input, and waits for it to end.
+    pub fn of(child: Child) -> Self {
+        child.wait_with_output().unwrap().into()
+    }
+
     /// Standard output, once the status is seen to be right.
     #[track_caller]
     pub fn exits(&self, status: i32) -> String {
@@ -86,12 +101,7 @@ impl Folder {
             .write_all(input)
             .and_then(|()| stdin.rewind())
             .unwrap();
-        let output = self.command(line).stdin(stdin).output().unwrap();
-        Run {
-            status: output.status.code().unwrap(),
-            stdout: output.stdout,
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        self.command(line).stdin(stdin).output().unwrap().into()
     }
 }
 

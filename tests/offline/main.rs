@@ -3,11 +3,13 @@
 mod assemble;
 mod bundles;
 mod check;
+mod clang_flags;
 mod cli;
 mod cli_check;
 mod command;
 mod dump;
 mod explain;
+mod files;
 mod format;
 mod front_end;
 mod fuzzed;

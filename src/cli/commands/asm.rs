@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::{Assembly, PrintOptions, Release};
+use kdasm::{Assembly, PrintOptions, Release, json};
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::input::{self, Includes};
+use crate::files::{self, Inputs};
 use crate::options::SourceOptions;
-use crate::output;
-use crate::view::{JsonList, json, kernels};
+use crate::view::kernels;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -46,22 +45,23 @@ enum Emit {
 
 impl Asm {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let emit = self.emit.unwrap_or(if self.output.is_some() {
-            Emit::Obj
-        } else {
-            Emit::Table
-        });
+        let emit = match (self.emit, &self.output) {
+            (Some(emit), _) => emit,
+            (None, Some(_)) => Emit::Obj,
+            (None, None) => Emit::Table,
+        };
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
         if emit == Emit::Obj {
-            output::require_no_terminal(output)?;
+            files::require_no_terminal(output)?;
         }
         if self.compact && emit != Emit::Asm {
             return Err(Failure::usage("--compact needs --emit asm"));
         }
-        output::require_distinct(output, &self.file)?;
         let options = self.options.validated()?;
-        let source = input::source(&self.file)?;
-        let assembly = kdasm::assemble(&source, &options, &Includes::of(&source));
+        let inputs = Inputs::default();
+        let source = inputs.source(&self.file)?;
+        inputs.require_unread(output)?;
+        let assembly = kdasm::assemble(&source, &options, &inputs.includes_of(&source));
         let diagnostics = assembly
             .as_ref()
             .map_or_else(|diagnostics| diagnostics, Assembly::diagnostics);
@@ -74,10 +74,10 @@ impl Asm {
                            add --no-code to write its headers, descriptors and notes anyway";
             return Err(Failure::in_file(source.path(), refusal));
         }
-        let written = output::write(output, &render(&assembly, emit, self.compact, options.llvm));
+        let bytes = render(&assembly, emit, self.compact, options.llvm);
         // The process is about to end, which frees it faster.
         std::mem::forget(assembly);
-        written
+        files::write(&inputs, output, &bytes)
     }
 }
 
@@ -90,13 +90,8 @@ fn render(assembly: &Assembly, emit: Emit, compact: bool, llvm: Option<Release>)
             format!("{}{gap}{notes}", kernels::of_object(object, None, true)).into()
         }
         Emit::Json => {
-            let mut list = JsonList::new("objects");
-            [
-                list.separator().into(),
-                json::of_object(object, None),
-                list.end().into(),
-            ]
-            .concat()
+            let mut list = json::List::of_objects();
+            (list.separator() + &json::object(object, None) + list.end()).into()
         }
         Emit::Asm => object.to_asm(&print_options(compact, llvm)).into(),
         Emit::Obj => assembly.to_elf(),

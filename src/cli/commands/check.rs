@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use kdasm::json::{self, Report};
+use kdasm::query::Selection;
 use kdasm::{CheckOptions, Options, Severity};
 
-use crate::console::{Console, Failure, Outcome, counted, shown};
-use crate::input::{self, Includes, Input};
-use crate::mapping::Binary;
-use crate::objects::place_of;
-use crate::options::SourceOptions;
-use crate::report::{Report, json, sarif};
-use crate::selection::{ArchFilter, Selection};
-use crate::{output, parallel};
+use crate::binary::Binary;
+use crate::console::{Console, Failure, Outcome, counted, origin, shown};
+use crate::files::{self, Batch, Bytes, Input, Inputs};
+use crate::options::{IgnoredFileType, SourceOptions};
+use crate::parallel;
 
 /// A `.inc` file is checked where it is included.
 const EXTENSIONS: [&str; 5] = ["s", "S", "asm", "hsaco", "co"];
@@ -42,6 +41,8 @@ pub struct Check {
     #[arg(long, value_name = "KIND", default_value = "human")]
     emit: Emit,
     #[command(flatten)]
+    filetype: IgnoredFileType,
+    #[command(flatten)]
     options: SourceOptions,
 }
 
@@ -53,12 +54,13 @@ enum Emit {
 }
 
 /// What the parallel pass makes of a file. A binary is spread over the cores by itself.
-enum Checked {
-    Source(Report, Vec<kdasm::Rewrite>),
-    Binary(PathBuf, Binary),
+enum Checked<'a> {
+    Source { report: Report, fixed: Vec<PathBuf> },
+    Binary { path: &'a Path, bytes: Bytes },
 }
 
 struct Checker {
+    inputs: Inputs,
     options: Options,
     rules: CheckOptions,
     fix: bool,
@@ -67,22 +69,26 @@ struct Checker {
 impl Check {
     pub fn run(self, console: &mut Console) -> Outcome {
         if self.fix {
-            self.paths
-                .iter()
-                .try_for_each(|path| output::require_file(path, "--fix"))?;
+            for path in &self.paths {
+                files::require_file(path, "--fix")?;
+            }
         }
         let checker = Checker {
+            inputs: Inputs::default(),
             options: self.options.validated()?,
             rules: rules(self.allow)?,
             fix: self.fix,
         };
-        let files = input::files(&self.paths, &EXTENSIONS, console);
+        let paths = files::walk(&self.paths, &EXTENSIONS, console);
         let mut reports = Vec::new();
         let mut tally = Tally::default();
-        checker.check_all(&files, console, |console, report| {
+        checker.check_all(&paths, console, |console, report| {
             tally.add(&report);
             match self.emit {
-                Emit::Human => console.diagnostics(&report.origin(), &report.diagnostics),
+                Emit::Human => {
+                    let origin = origin(&report.file, report.entry.as_deref());
+                    console.diagnostics(&origin, &report.diagnostics);
+                }
                 Emit::Json | Emit::Sarif => reports.push(report),
             }
         })?;
@@ -91,24 +97,11 @@ impl Check {
             console.fail();
         }
         match self.emit {
-            Emit::Human if tally.errors + tally.warnings == 0 => Ok(()),
-            Emit::Human => {
-                let (errors, warnings) = (
-                    counted(tally.errors, "error"),
-                    counted(tally.warnings, "warning"),
-                );
-                console.say(
-                    Severity::Note,
-                    format!(
-                        "{errors} and {warnings} in {}",
-                        counted(files.len(), "file")
-                    ),
-                );
-                Ok(())
-            }
-            Emit::Json => console.print(format!("{:#}\n", json::document(&reports))),
-            Emit::Sarif => console.print(format!("{:#}\n", sarif::document(&reports, is_complete))),
+            Emit::Human => tally.summarize(paths.len(), console),
+            Emit::Json => console.print(json::diagnostics(&reports))?,
+            Emit::Sarif => console.print(json::sarif(&reports, is_complete))?,
         }
+        Ok(())
     }
 }
 
@@ -122,79 +115,91 @@ fn rules(allow: Vec<String>) -> Outcome<CheckOptions> {
 impl Checker {
     fn check_all(
         &self,
-        files: &[PathBuf],
+        paths: &[PathBuf],
         console: &mut Console,
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
         let mut done = 0;
         let mut finish = |checked: Outcome<Checked>| {
-            let finished = checked.and_then(|checked| match checked {
-                Checked::Source(report, rewrites) => {
-                    output::save(&rewrites)?;
-                    for rewrite in rewrites {
-                        console.say(
-                            Severity::Note,
-                            format!("fixed {}", shown(rewrite.after.path())),
-                        );
-                    }
-                    take(console, report);
-                    Ok(())
-                }
-                Checked::Binary(path, bytes) => self.check_binary(&path, bytes, console, &mut take),
-            });
+            let reported = checked.and_then(|checked| self.report(checked, console, &mut take));
             done += 1;
-            console.progress(done, files.len());
-            console.survive(finished).map(drop)
+            console.progress(done, paths.len());
+            console.survive(reported).map(drop)
         };
-        // Files can share an include, so each must see the fixes of those before it.
-        match self.fix {
-            true => files
-                .iter()
-                .try_for_each(|path| finish(self.check_file(path))),
-            false => parallel::in_order(files, |path| self.check_file(path), finish),
+        if !self.fix {
+            return parallel::in_order(paths, |path| self.check_file(path), finish);
         }
+        // Files can share an include, so each must see the fixes of those before it.
+        let checked: Vec<_> = paths.iter().map(|path| self.check_file(path)).collect();
+        self.save_fixes()?;
+        checked.into_iter().try_for_each(&mut finish)
     }
 
-    fn check_file(&self, path: &Path) -> Outcome<Checked> {
-        let source = match input::source_or_binary(path)? {
+    fn check_file<'a>(&self, path: &'a Path) -> Outcome<Checked<'a>> {
+        let source = match self.inputs.source_or_binary(path)? {
             Input::Source(source) => source,
-            Input::Binary(bytes) => return Ok(Checked::Binary(path.to_owned(), bytes)),
+            Input::Binary(bytes) => return Ok(Checked::Binary { path, bytes }),
         };
-        let includes = Includes::of(&source);
-        let (diagnostics, rewrites) = if self.fix {
-            let fixed = kdasm::fix(&source, &self.options, &includes, &self.rules);
-            (fixed.diagnostics, fixed.rewrites)
+        let includes = self.inputs.includes_of(&source);
+        let mut fixed = Vec::new();
+        let diagnostics = if self.fix {
+            let result = kdasm::fix(&source, &self.options, &includes, &self.rules);
+            for rewrite in &result.rewrites {
+                self.inputs.keep_unsaved(&rewrite.after);
+                fixed.push(rewrite.after.path().to_owned());
+            }
+            result.diagnostics
         } else {
-            (
-                kdasm::check(&source, &self.options, &includes, &self.rules),
-                Vec::new(),
-            )
+            kdasm::check(&source, &self.options, &includes, &self.rules)
         };
-        Ok(Checked::Source(
-            Report {
-                file: source.path().to_owned(),
-                entry: None,
-                diagnostics,
-            },
-            rewrites,
-        ))
+        let report = Report::new(source.path(), diagnostics);
+        Ok(Checked::Source { report, fixed })
+    }
+
+    fn save_fixes(&self) -> Outcome {
+        let mut batch = Batch::new(&self.inputs);
+        for source in self.inputs.unsaved() {
+            batch.edit(source.path(), &[source.text()])?;
+        }
+        batch.commit()
+    }
+
+    fn report(
+        &self,
+        checked: Checked,
+        console: &mut Console,
+        mut take: impl FnMut(&mut Console, Report),
+    ) -> Outcome {
+        match checked {
+            Checked::Source { report, fixed } => {
+                for path in fixed {
+                    console.say(Severity::Note, format!("fixed {}", shown(&path)));
+                }
+                take(console, report);
+                Ok(())
+            }
+            Checked::Binary { path, bytes } => self.check_binary(path, bytes, console, take),
+        }
     }
 
     fn check_binary(
         &self,
         path: &Path,
-        bytes: Binary,
+        bytes: Bytes,
         console: &mut Console,
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
-        let every_entry = ArchFilter::default();
-        let selection = Selection::new(path, bytes, &every_entry);
-        selection.visit_objects(
+        let binary = Binary {
+            name: files::name_of(path),
+            bytes,
+            selection: Selection::default(),
+        };
+        binary.visit_objects(
             console,
-            |entry, object| Report {
-                file: selection.path.to_owned(),
-                entry: place_of(entry),
-                diagnostics: kdasm::check_object(&object, &self.rules),
+            |entry, object| {
+                let mut report = Report::new(binary.name, kdasm::check_object(object, &self.rules));
+                report.entry = entry.place();
+                report
             },
             |console, report| {
                 take(console, report);
@@ -212,14 +217,25 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, report: &Report) {
-        let count = |severity| {
-            report
-                .diagnostics
-                .iter()
-                .filter(|found| found.severity == severity)
-                .count()
-        };
-        self.errors += count(Severity::Error);
-        self.warnings += count(Severity::Warning);
+        for diagnostic in &report.diagnostics {
+            match diagnostic.severity {
+                Severity::Error => self.errors += 1,
+                Severity::Warning => self.warnings += 1,
+                _ => {}
+            }
+        }
+    }
+
+    fn summarize(&self, files: usize, console: &Console) {
+        if self.errors + self.warnings == 0 {
+            return;
+        }
+        let errors = counted(self.errors, "error");
+        let warnings = counted(self.warnings, "warning");
+        let files = counted(files, "file");
+        console.say(
+            Severity::Note,
+            format!("{errors} and {warnings} in {files}"),
+        );
     }
 }

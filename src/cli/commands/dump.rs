@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use kdasm::bundle::{Entry, Format};
-use kdasm::{CodeObject, Release, Severity, printable};
+use kdasm::bundle::Entry;
+use kdasm::query::KernelGlob;
+use kdasm::{CodeObject, Release, Severity, json, printable};
 
 use super::asm::print_options;
+use crate::binary::{ArchFilter, Binary};
 use crate::console::{Console, Failure, Outcome};
-use crate::objects::place_of;
-use crate::selection::{ArchFilter, KernelGlob, Selection};
+use crate::files::Inputs;
 use crate::view::kernels::{self, SortKey};
-use crate::view::{JsonList, json};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -24,7 +24,7 @@ pub struct Dump {
     #[command(flatten)]
     arch: ArchFilter,
     /// Only the kernels whose symbol or demangled name matches
-    #[arg(long, value_name = "GLOB", value_parser = KernelGlob::parse)]
+    #[arg(long, value_name = "GLOB")]
     kernel: Option<KernelGlob>,
     /// What to print
     #[arg(long, value_name = "KIND", default_value = "table")]
@@ -68,8 +68,12 @@ impl Dump {
         let mut gap = "";
         self.visit(
             console,
-            |entry, object| kernels::of_object(object, place_of(entry), !self.no_demangle),
-            |console, table| console.print(std::mem::replace(&mut gap, "\n").to_owned() + &table),
+            |entry, object| kernels::of_object(object, entry.place(), !self.no_demangle),
+            |console, table| {
+                console.print(gap.to_owned() + &table)?;
+                gap = "\n";
+                Ok(())
+            },
         )
     }
 
@@ -88,14 +92,13 @@ impl Dump {
     }
 
     fn json(&self, console: &mut Console) -> Outcome {
-        let mut list = JsonList::new("objects");
+        let mut list = json::List::of_objects();
         let visited = self.visit(
             console,
-            |entry, object| json::of_object(object, Some(entry)),
+            |entry, object| json::object(object, Some(entry)),
             |console, object| {
-                console
-                    .print(list.separator())
-                    .and_then(|()| console.print(object))
+                console.print(list.separator())?;
+                console.print(object)
             },
         );
         console.print(list.end()).and(visited)
@@ -105,15 +108,13 @@ impl Dump {
     fn directives(&self, console: &mut Console) -> Outcome {
         let options = print_options(self.compact, self.llvm);
         let print = |entry: &Entry, object: &CodeObject| {
-            let (text, id) = (object.to_asm(&options), printable(entry.id().as_bytes()));
-            let marker = |edge: &str| format!("\n# __CLANG_OFFLOAD_BUNDLE____{edge}__ {id}\n");
-            let is_alone =
-                entry.bundle().format() == Format::CodeObject && entry.bundle().member().is_none();
-            if is_alone {
-                text
-            } else {
-                [marker("START"), text, marker("END")].concat()
+            let text = object.to_asm(&options);
+            if entry.place().is_none() {
+                return text;
             }
+            let id = printable(entry.id().as_bytes());
+            let marker = |edge: &str| format!("\n# __CLANG_OFFLOAD_BUNDLE____{edge}__ {id}\n");
+            [marker("START"), text, marker("END")].concat()
         };
         let mut count = 0;
         self.visit(console, print, |console, text| {
@@ -134,23 +135,10 @@ impl Dump {
         &self,
         console: &mut Console,
         work: impl Fn(&Entry, &CodeObject) -> Made + Sync,
-        mut take: impl FnMut(&mut Console, Made) -> Outcome,
+        take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
-        let selection = Selection::open(&self.file, &self.arch)?;
-        let filtered = |entry: &Entry, mut object: CodeObject| {
-            if let Some(glob) = &self.kernel {
-                object.retain_kernels(|kernel| glob.matches(kernel.name()));
-            }
-            (self.kernel.is_none() || !object.kernels().is_empty()).then(|| work(entry, &object))
-        };
-        let mut is_any_found = false;
-        selection.visit_objects(console, filtered, |console, made| {
-            is_any_found |= made.is_some();
-            made.map_or(Ok(()), |made| take(console, made))
-        })?;
-        match &self.kernel {
-            Some(glob) if !is_any_found => Err(glob.found_nothing(selection.path)),
-            _ => Ok(()),
-        }
+        let selection = self.arch.selection(self.kernel.as_ref());
+        let binary = Binary::open(&Inputs::default(), &self.file, selection)?;
+        binary.visit_objects(console, work, take)
     }
 }

@@ -1,12 +1,11 @@
 //! `kdasm fmt`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use kdasm::FormatOptions;
+use kdasm::{FormatOptions, Source};
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::input::{self, is_standard_stream};
-use crate::output::Batch;
+use crate::files::{self, Batch, Inputs};
 use crate::parallel;
 use crate::view::diff;
 
@@ -21,7 +20,7 @@ Examples:
 
 Lines between the comments `kdasm-fmt: off` and `kdasm-fmt: on` are left alone.")]
 pub struct Fmt {
-    /// Files and folders, or - for standard input to standard output
+    /// Files and folders; what comes from - or a pipe goes to standard output
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Change nothing; list the files that would change, and exit 1 if there are any
@@ -39,44 +38,56 @@ impl Fmt {
     pub fn run(self, console: &mut Console) -> Outcome {
         let mut options = FormatOptions::default();
         options.rename = self.rename;
-        let files = input::files(&self.paths, &EXTENSIONS, console);
-        let format = |(index, path)| {
-            let formatted = input::source(PathBuf::as_path(path))
-                .map(|source| (kdasm::format(&source, &options), source));
+        let paths = files::walk(&self.paths, &EXTENSIONS, console);
+        let inputs = Inputs::default();
+        let format = |(index, path): (usize, &PathBuf)| {
+            let source = inputs.source(path);
+            let formatted = source.map(|source| (kdasm::format(&source, &options), source));
             (index, formatted)
         };
-        let (mut batch, mut is_any_changed) = (Batch::default(), false);
-        parallel::in_order(files.iter().enumerate(), format, |(index, formatted)| {
-            console.progress(index, files.len());
-            let Some((formatted, source)) = console.survive(formatted)? else {
-                return Ok(());
-            };
-            let (path, name) = (&files[index], shown(source.path()));
-            let Ok(text) = formatted.map_err(|refusal| console.diagnostics(&name, &refusal)) else {
-                return Ok(());
-            };
-            let is_changed = text != source.text();
-            if self.check || self.diff {
-                if !is_changed {
-                    return Ok(());
+        let mut batch = Batch::new(&inputs);
+        parallel::in_order(paths.iter().enumerate(), format, |(index, formatted)| {
+            console.progress(index, paths.len());
+            match console.survive(formatted)? {
+                Some((Ok(text), source)) => {
+                    self.deliver(&paths[index], &source, &text, &mut batch, console)?;
                 }
-                console.fail();
-                return console.print(if self.diff {
-                    diff::unified(&source, &text)
-                } else {
-                    (name + "\n").into()
-                });
+                Some((Err(refusal), source)) => {
+                    console.diagnostics(&shown(source.path()), &refusal)
+                }
+                None => {}
             }
-            is_any_changed |= is_changed && !is_standard_stream(path);
-            if is_changed || is_standard_stream(path) {
-                batch.add(path, &[&text])
-            } else {
-                Ok(())
-            }
+            Ok(())
         })?;
-        match console.has_failed() {
-            true if is_any_changed => Err(Failure::Input("no file was changed".to_owned())),
-            _ => batch.commit(),
+        if console.has_failed() && !batch.is_empty() {
+            return Err(Failure::Input("no file was changed".to_owned()));
+        }
+        batch.commit()
+    }
+
+    fn deliver(
+        &self,
+        path: &Path,
+        source: &Source,
+        text: &[u8],
+        batch: &mut Batch,
+        console: &mut Console,
+    ) -> Outcome {
+        let only_reports = self.check || self.diff;
+        if !only_reports && files::is_stream(path) {
+            return console.print(text);
+        }
+        if text == source.text() {
+            return Ok(());
+        }
+        if !only_reports {
+            return batch.edit(path, &[text]);
+        }
+        console.fail();
+        if self.diff {
+            console.print(diff::unified(source, text))
+        } else {
+            console.print(shown(source.path()) + "\n")
         }
     }
 }

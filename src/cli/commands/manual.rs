@@ -1,11 +1,13 @@
 //! `kdasm completions` and `kdasm man`.
 
 use std::path::PathBuf;
+use std::{fs, io};
 
 use clap::CommandFactory;
 
 use crate::Cli;
 use crate::console::{Console, Failure, Outcome};
+use crate::files::{Batch, Inputs, Temporary};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -44,8 +46,26 @@ impl Man {
                 .expect("a vector takes every write");
             return console.print(page);
         };
-        std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_err(|error| Failure::writing(&folder, error))
+        let failure = |error| Failure::writing(&folder, error);
+        let pages = pages().map_err(failure)?;
+        fs::create_dir_all(&folder).map_err(failure)?;
+        let inputs = Inputs::default();
+        let mut batch = Batch::new(&inputs);
+        for (name, page) in pages {
+            batch.create(&folder.join(name), &[&page])?;
+        }
+        batch.commit()
     }
+}
+
+/// The file name and the text of each page. clap_mangen gives the whole set only as files.
+fn pages() -> io::Result<Vec<(PathBuf, Vec<u8>)>> {
+    let scratch = Temporary::folder()?;
+    clap_mangen::generate_to(Cli::command(), scratch.path())?;
+    let mut pages = Vec::new();
+    for file in fs::read_dir(scratch.path())? {
+        let file = file?;
+        pages.push((file.file_name().into(), fs::read(file.path())?));
+    }
+    Ok(pages)
 }

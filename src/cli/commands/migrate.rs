@@ -1,13 +1,12 @@
 //! `kdasm migrate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kdasm::{Rewrite, Source};
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::input::{self, Includes};
-use crate::options::SourceOptions;
-use crate::output;
+use crate::files::{self, Batch, Inputs};
+use crate::options::{IgnoredFileType, SourceOptions};
 use crate::view::diff;
 
 #[derive(clap::Args)]
@@ -31,17 +30,20 @@ pub struct Migrate {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    filetype: IgnoredFileType,
+    #[command(flatten)]
     options: SourceOptions,
 }
 
 impl Migrate {
     pub fn run(self, console: &mut Console) -> Outcome {
         if self.in_place {
-            output::require_file(&self.file, "--in-place")?;
+            files::require_file(&self.file, "--in-place")?;
         }
         let options = self.options.validated()?;
-        let source = input::source(&self.file)?;
-        let migration = kdasm::migrate(&source, &options, &Includes::of(&source), self.to);
+        let inputs = Inputs::default();
+        let source = inputs.source(&self.file)?;
+        let migration = kdasm::migrate(&source, &options, &inputs.includes_of(&source), self.to);
         let diagnostics = migration
             .as_ref()
             .map_or_else(|refusal| refusal, |migration| &migration.diagnostics);
@@ -49,31 +51,31 @@ impl Migrate {
         let Ok(migration) = migration else {
             return Ok(());
         };
-        match &self.output {
-            Some(output) => write_elsewhere(&source, &migration.rewrites, output),
-            None if self.in_place => output::save(&migration.rewrites),
-            None => (migration.rewrites.iter()).try_for_each(|rewrite| {
-                console.print(diff::unified(&rewrite.before, rewrite.after.text()))
-            }),
+        let mut batch = Batch::new(&inputs);
+        if let Some(output) = &self.output {
+            let ported = only_ported_file(&source, &migration.rewrites)?;
+            batch.revise([self.file.as_path()], output, &[ported.text()])?;
+            return batch.commit();
         }
+        for Rewrite { before, after, .. } in &migration.rewrites {
+            if self.in_place {
+                batch.edit(after.path(), &[after.text()])?;
+            } else {
+                console.print(diff::unified(before, after.text()))?;
+            }
+        }
+        batch.commit()
     }
 }
 
-fn write_elsewhere(source: &Source, rewrites: &[Rewrite], output: &Path) -> Outcome {
-    if let Some(included) = rewrites
-        .iter()
-        .find(|rewrite| rewrite.before.path() != source.path())
-    {
+/// The port of `source`, provided that it needs no change to an included file.
+fn only_ported_file<'a>(source: &'a Source, rewrites: &'a [Rewrite]) -> Outcome<&'a Source> {
+    let is_included = |rewrite: &&Rewrite| rewrite.before.path() != source.path();
+    if let Some(included) = rewrites.iter().find(is_included) {
         let included = shown(included.before.path());
         let refusal =
             format!("the port also changes {included}, which -o cannot hold; use --in-place");
         return Err(Failure::in_file(source.path(), refusal));
     }
-    output::write(
-        output,
-        rewrites
-            .first()
-            .map_or(source, |rewrite| &rewrite.after)
-            .text(),
-    )
+    Ok(rewrites.first().map_or(source, |rewrite| &rewrite.after))
 }

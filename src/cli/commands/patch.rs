@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::bundle::Entry;
 use kdasm::patch::{self, Assignment, Plan};
-use kdasm::{CodeObject, Severity, printable};
+use kdasm::query::KernelGlob;
+use kdasm::{Severity, printable};
 
-use crate::console::{Console, Failure, Outcome, shown};
-use crate::objects::place_of;
-use crate::output::{self, Batch};
-use crate::selection::{ArchFilter, KernelGlob, Selection};
+use crate::binary::{ArchFilter, Binary};
+use crate::console::{Console, Outcome, origin};
+use crate::files::{self, Batch, Inputs};
 use crate::view::table::{self, Column::Left, Column::Right};
 
 #[derive(clap::Args)]
@@ -27,7 +26,7 @@ pub struct Patch {
     #[command(flatten)]
     arch: ArchFilter,
     /// The kernels to change, by symbol or demangled name
-    #[arg(long, value_name = "GLOB", value_parser = KernelGlob::parse)]
+    #[arg(long, value_name = "GLOB")]
     kernel: KernelGlob,
     /// A field and its new value; the expression may name the kernel's fields
     #[arg(long = "set", required = true, num_args = 1.., value_name = "NAME=EXPR")]
@@ -43,140 +42,85 @@ pub struct Patch {
     dry_run: bool,
 }
 
-/// The plan for one code object of the file.
-struct Planned {
-    plan: Plan,
-    file_offset: usize,
-    target: String,
-    origin: String,
-}
-
 impl Patch {
     pub fn run(self, console: &mut Console) -> Outcome {
         if self.in_place {
-            output::require_file(&self.file, "--in-place")?;
+            files::require_file(&self.file, "--in-place")?;
         }
-        self.output
-            .as_deref()
-            .map_or(Ok(()), output::require_no_terminal)?;
-        let selection = Selection::open(&self.file, &self.arch)?;
-        let mut plans = Vec::new();
-        selection.visit_objects(
-            console,
-            |entry, object| self.plan(selection.path, entry, object),
-            |_, planned| planned.map(|planned| plans.extend(planned)),
-        )?;
-        if console.has_failed() {
-            return Err(Failure::in_file(
-                selection.path,
-                "a damaged file is not patched",
-            ));
+        if let Some(output) = &self.output {
+            files::require_no_terminal(output)?;
         }
-        if plans.is_empty() {
-            return Err(self.kernel.found_nothing(selection.path));
-        }
-        let changes = changes(&plans);
-        let destination = self
-            .output
-            .as_ref()
-            .or((self.in_place && !changes.is_empty()).then_some(&self.file));
+        let inputs = Inputs::default();
+        let binary = Binary::open(&inputs, &self.file, self.arch.selection(Some(&self.kernel)))?;
+        let plans = self.plan(&binary, console)?;
+        let changes = table_of_changes(&plans);
+        let destination = match &self.output {
+            Some(output) => Some(output),
+            None if self.in_place && !changes.is_empty() => Some(&self.file),
+            None => None,
+        };
         if let Some(destination) = destination {
-            let mut batch = Batch::default();
-            batch.add(destination, &patched_pieces(&selection, &plans)?)?;
-            batch.inherit_execution(&self.file);
-            batch.commit()?;
+            self.write(&inputs, &binary, &plans, destination)?;
         }
-        for planned in &plans {
-            console.diagnostics(&planned.origin, planned.plan.diagnostics());
+        for plan in &plans {
+            console.diagnostics(&origin(binary.name, plan.place()), plan.diagnostics());
         }
-        match destination {
-            _ if changes.is_empty() => {
-                console.say(Severity::Note, "every field has that value already")
-            }
-            Some(stream) if output::is_stream(stream) => console.remark(&changes),
-            _ => console.print(changes)?,
+        if changes.is_empty() {
+            console.say(Severity::Note, "every field has that value already");
+        } else if self.output.as_deref().is_some_and(files::is_stream) {
+            console.remark(&changes);
+        } else {
+            console.print(changes)?;
         }
         Ok(())
     }
 
-    /// `None` if the object has none of the kernels.
-    fn plan(&self, path: &Path, entry: &Entry, mut object: CodeObject) -> Outcome<Option<Planned>> {
-        object.retain_kernels(|kernel| self.kernel.matches(kernel.name()));
-        if object.kernels().is_empty() {
-            return Ok(None);
+    /// What [`patch::plan_file`] does, on all cores and with all the damage reported.
+    fn plan(&self, binary: &Binary, console: &mut Console) -> Outcome<Vec<Plan>> {
+        let mut plans = Vec::new();
+        let visited = binary.visit_objects(
+            console,
+            |entry, object| patch::plan_entry(entry, object, &self.assignments),
+            |_, plan| {
+                plans.push(plan.map_err(|error| binary.failure(error))?);
+                Ok(())
+            },
+        );
+        if console.has_failed() {
+            return Err(binary.failure("a damaged file is not patched"));
         }
-        let origin = place_of(entry)
-            .map_or_else(|| shown(path), |place| format!("{}: {place}", shown(path)));
-        let refusal = |reason: &str| Failure::Input(format!("{origin}: {reason}"));
-        let file_offset = entry.file_offset().ok_or_else(|| {
-            refusal(
-                "a compressed entry cannot be patched in place; build without --offload-compress, or use \
-                 `kdasm bundle extract`, patch the code object, then `kdasm bundle create --compress`",
-            )
-        })?;
-        let plan =
-            patch::plan(&object, &self.assignments).map_err(|error| refusal(&error.to_string()))?;
-        Ok(Some(Planned {
-            plan,
-            file_offset,
-            target: object.target().to_string(),
-            origin,
-        }))
+        visited.map(|()| plans)
+    }
+
+    fn write(&self, inputs: &Inputs, binary: &Binary, plans: &[Plan], output: &Path) -> Outcome {
+        let pieces = patch::pieces(&binary.bytes, plans).map_err(|error| binary.failure(error))?;
+        let mut batch = Batch::new(inputs);
+        let added = batch.revise([self.file.as_path()], output, &pieces);
+        binary.bytes.require_intact().and(added)?;
+        batch.inherit_execution(&self.file);
+        batch.commit()
     }
 }
 
-/// The file's bytes with the new blocks between them, so that a large library is never copied in memory.
-fn patched_pieces<'a>(selection: &'a Selection, plans: &'a [Planned]) -> Outcome<Vec<&'a [u8]>> {
-    let in_file = |planned: &'a Planned| {
-        planned
-            .plan
-            .writes()
-            .map(|(offset, block)| (planned.file_offset + offset, block))
-    };
-    let mut writes: Vec<_> = plans.iter().flat_map(in_file).collect();
-    writes.sort_unstable();
-    // Aliases share one block.
-    writes.dedup();
-    let (mut pieces, mut copied) = (Vec::new(), 0);
-    for (offset, block) in writes {
-        let overlap = || {
-            Failure::in_file(
-                selection.path,
-                format!("at offset {offset}: two kernels overlap"),
-            )
-        };
-        pieces.extend([
-            selection.bytes.get(copied..offset).ok_or_else(overlap)?,
-            block,
-        ]);
-        copied = offset + block.len();
-    }
-    pieces.push(&selection.bytes[copied..]);
-    Ok(pieces)
-}
-
-fn changes(plans: &[Planned]) -> String {
+fn table_of_changes(plans: &[Plan]) -> String {
+    let columns = [
+        Left("TARGET"),
+        Left("FIELD"),
+        Right("OLD"),
+        Right("NEW"),
+        Left("KERNEL"),
+    ];
     let mut rows = Vec::new();
-    for Planned { plan, target, .. } in plans {
-        rows.extend(plan.changes().iter().map(|change| {
-            let (old, new) = (change.old.to_string(), change.new.to_string());
-            [
-                target.clone(),
+    for plan in plans {
+        for change in plan.changes() {
+            rows.push([
+                plan.target().to_string(),
                 change.field.to_owned(),
-                old,
-                new,
+                change.old.to_string(),
+                change.new.to_string(),
                 printable(&change.kernel),
-            ]
-        }));
+            ]);
+        }
     }
-    table::render(
-        [
-            Left("TARGET"),
-            Left("FIELD"),
-            Right("OLD"),
-            Right("NEW"),
-            Left("KERNEL"),
-        ],
-        &rows,
-    )
+    table::render(columns, &rows)
 }

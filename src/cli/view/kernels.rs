@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use kdasm::{CodeObject, Resources, Target, printable};
+use kdasm::{CodeObject, Resources, Target, printable, query};
 
-use super::names::{self, Detail};
 use super::table::{self, Column::Left, Column::Right};
 use crate::console::counted;
 
@@ -53,10 +52,12 @@ impl SortKey {
 pub fn rows(object: &CodeObject, demangle: bool) -> Vec<Row> {
     let metadata = object.metadata();
     let row = |kernel: &kdasm::Kernel| {
-        let demangled = demangle
-            .then(|| names::demangled(kernel.name(), Detail::Signature))
-            .flatten();
-        let name = printable(demangled.as_ref().map_or(kernel.name(), String::as_bytes));
+        let signature = if demangle {
+            query::demangle(kernel.name())
+        } else {
+            None
+        };
+        let name = printable(signature.as_ref().map_or(kernel.name(), String::as_bytes));
         Row {
             name,
             target: object.target(),
@@ -69,10 +70,8 @@ pub fn rows(object: &CodeObject, demangle: bool) -> Vec<Row> {
 /// One line about the object, then its kernels.
 pub fn of_object(object: &CodeObject, place: Option<String>, demangle: bool) -> String {
     let target = object.target();
-    let (version, kernels) = (
-        target.code_object_version(),
-        counted(object.kernels().len(), "kernel"),
-    );
+    let version = target.code_object_version();
+    let kernels = counted(object.kernels().len(), "kernel");
     let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
     format!(
         "{target}, code object v{version}, {kernels}{place}\n{}",
@@ -97,13 +96,10 @@ pub fn render(rows: &[Row], with_target: bool) -> String {
         Left("LIMIT"),
         Left("KERNEL"),
     ];
-    let cells = |Row {
-                     name,
-                     target,
-                     resources: used,
-                 }: &Row| {
+    let cells = |row: &Row| {
+        let used = &row.resources;
         [
-            optional(with_target.then_some(target)),
+            optional(with_target.then_some(row.target)),
             used.vgprs.to_string(),
             used.agprs.to_string(),
             used.sgprs.to_string(),
@@ -115,7 +111,7 @@ pub fn render(rows: &[Row], with_target: bool) -> String {
             optional(used.sgpr_spills),
             format!("{}/{}", used.occupancy, used.max_occupancy),
             optional(used.limited_by.as_ref()),
-            name.clone(),
+            row.name.clone(),
         ]
     };
     table::render(columns, &rows.iter().map(cells).collect::<Vec<_>>())

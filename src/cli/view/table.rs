@@ -11,36 +11,30 @@ pub enum Column {
     Right(&'static str),
 }
 
+impl Column {
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Left(heading) | Self::Right(heading) => heading,
+        }
+    }
+}
+
 /// A column whose cells are all empty is left out, and other empty cells show as `-`.
 pub fn render<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> String {
-    let headings =
-        columns.map(|(Column::Left(heading) | Column::Right(heading))| heading.to_owned());
-    let widths: [usize; N] = std::array::from_fn(|index| {
-        let widest = rows
-            .iter()
-            .map(|row| row[index].chars().count())
-            .max()
-            .unwrap_or(0);
-        if widest == 0 {
-            0
-        } else {
-            widest.clamp(headings[index].len(), WIDEST)
-        }
-    });
+    if rows.is_empty() {
+        return String::new();
+    }
+    let headings = columns.map(|column| column.heading().to_owned());
+    let widths: [Option<usize>; N] =
+        std::array::from_fn(|index| width(columns[index], rows.iter().map(|row| &row[index])));
     let mut text = String::new();
-    for row in [&headings]
-        .into_iter()
-        .chain(rows)
-        .filter(|_| !rows.is_empty())
-    {
-        for ((cell, column), width) in row
-            .iter()
-            .zip(columns)
-            .zip(widths)
-            .filter(|(_, width)| *width > 0)
-        {
+    for row in std::iter::once(&headings).chain(rows) {
+        for (index, cell) in row.iter().enumerate() {
+            let Some(width) = widths[index] else {
+                continue;
+            };
             let cell = if cell.is_empty() { "-" } else { cell };
-            let _ = match column {
+            let _ = match columns[index] {
                 Column::Left(_) => write!(text, "{cell:width$}  "),
                 Column::Right(_) => write!(text, "{cell:>width$}  "),
             };
@@ -49,4 +43,12 @@ pub fn render<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> Str
         text.push('\n');
     }
     text
+}
+
+/// `None` if every cell is empty.
+fn width<'a>(column: Column, cells: impl Iterator<Item = &'a String>) -> Option<usize> {
+    match cells.map(|cell| cell.chars().count()).max()? {
+        0 => None,
+        widest => Some(widest.clamp(column.heading().len(), WIDEST)),
+    }
 }

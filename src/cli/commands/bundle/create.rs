@@ -6,7 +6,7 @@ use kdasm::Severity;
 use kdasm::bundle::{self, CreateOptions};
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::{input, output};
+use crate::files::{self, Batch, Inputs};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -30,24 +30,30 @@ pub struct Create {
 
 impl Create {
     pub fn run(self, console: &mut Console) -> Outcome {
-        output::require_no_terminal(&self.output)?;
+        files::require_no_terminal(&self.output)?;
         let mut options = CreateOptions::default();
         options.alignment = self.align;
         options.compress = self.compress;
-        let payloads = self
-            .entries
+        let inputs = Inputs::default();
+        let mut payloads = Vec::new();
+        for (id, path) in &self.entries {
+            payloads.push((id, inputs.binary(path)?));
+        }
+        let entries: Vec<_> = payloads
             .iter()
-            .map(|(_, path)| input::binary(path))
-            .collect::<Outcome<Vec<_>>>()?;
-        let entries: Vec<_> = self
-            .entries
-            .iter()
-            .zip(&payloads)
-            .map(|((id, _), payload)| (id, &payload[..]))
+            .map(|(id, bytes)| (id, &bytes[..]))
             .collect();
         let created = bundle::create(&entries, &options).map_err(Failure::usage)?;
+        for (_, bytes) in &payloads {
+            bytes.require_intact()?;
+        }
         self.warn_of_other_targets(&created, console);
-        output::write(&self.output, &created)
+
+        // A bundle may take the place of a file that it holds, since nothing is lost.
+        let mut batch = Batch::new(&inputs);
+        let held = self.entries.iter().map(|(_, path)| path.as_path());
+        batch.revise(held, &self.output, &[&created])?;
+        batch.commit()
     }
 
     /// A loader goes by the id, and would hand such code to a processor that cannot run it.

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use kdasm::bundle::Entry;
 
+use crate::binary::{ArchFilter, Binary};
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::output::{self, Batch};
-use crate::selection::{ArchFilter, Selection};
+use crate::files::{Batch, Inputs, Temporary};
 
 /// Bytes kept of the file's name and of the id, which leaves the whole below the usual limit of 255.
 const MOST_NAME_BYTES: usize = 110;
@@ -31,31 +31,31 @@ pub struct Extract {
 
 impl Extract {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let selection = Selection::open(&self.file, &self.arch)?;
-        let file_name = self
-            .file
-            .file_name()
-            .filter(|name| *name != "-")
-            .map_or(&b"stdin"[..], |name| name.as_encoded_bytes());
-        let (mut batch, mut paths, mut uses) = (Batch::default(), String::new(), HashMap::new());
-        let stage = |entry: &Entry| {
-            let staged = fs::create_dir_all(&self.output)
-                .and_then(|()| output::stage(&self.output, None, &[entry.bytes()]));
-            (name_for(entry, file_name), staged)
+        let inputs = Inputs::default();
+        let binary = Binary::open(&inputs, &self.file, self.arch.selection(None))?;
+        let file_name = match self.file.file_name() {
+            Some(name) if name != "-" => name.as_encoded_bytes(),
+            _ => b"stdin",
         };
-        selection.visit(
+        let write = |entry: &Entry| {
+            fs::create_dir_all(&self.output)?;
+            Temporary::file(&self.output, &[entry.bytes()])
+        };
+        let mut batch = Batch::new(&inputs);
+        let mut listing = String::new();
+        let mut uses = HashMap::new();
+        binary.visit_entries(
             console,
-            |entries| entries.iter().map(stage).collect(),
-            |_, (name, staged)| {
+            |entry| (name_for(entry, file_name), write(entry)),
+            |_, (name, written)| {
                 let path = self.output.join(unused(name, &mut uses));
-                let staged = staged.map_err(|error| Failure::writing(&path, error))?;
-                paths += &(shown(&path) + "\n");
-                batch.add_staged(staged, path);
-                Ok(())
+                let written = written.map_err(|error| Failure::writing(&path, error))?;
+                listing += &(shown(&path) + "\n");
+                batch.adopt(written, &path)
             },
         )?;
         batch.commit()?;
-        console.print(paths)
+        console.print(listing)
     }
 }
 
@@ -83,11 +83,9 @@ fn plain(text: &[u8]) -> String {
 
 /// Archive members and ids can repeat. No plain name holds a `~`.
 fn unused(name: String, uses: &mut HashMap<String, usize>) -> String {
-    match *uses
-        .entry(name.to_lowercase())
-        .and_modify(|count| *count += 1)
-        .or_insert(1)
-    {
+    let count = uses.entry(name.to_lowercase()).or_default();
+    *count += 1;
+    match *count {
         1 => name,
         count => format!("{name}~{count}"),
     }

@@ -1,16 +1,24 @@
 //! `kdasm bundle list`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kdasm::bundle::Entry;
-use kdasm::printable;
-use serde::Serialize;
+use kdasm::{json, printable};
 
+use crate::binary::{ArchFilter, Binary};
 use crate::console::{Console, Outcome};
-use crate::input::is_standard_stream;
-use crate::selection::{ArchFilter, Selection};
-use crate::view::table::{self, Column::Left, Column::Right};
-use crate::view::{JsonList, percent_encoded};
+use crate::files::{self, Inputs};
+use crate::view::table::{self, Column, Column::Left, Column::Right};
+
+const COLUMNS: [Column; 7] = [
+    Left("MEMBER"),
+    Right("BUNDLE"),
+    Left("FORMAT"),
+    Left("ID"),
+    Left("CONTENT"),
+    Right("SIZE"),
+    Left("URI"),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -33,97 +41,53 @@ enum Emit {
     Json,
 }
 
-#[derive(Serialize)]
-struct Listed {
-    id: String,
-    target: String,
-    size: usize,
-    content: String,
-    member: Option<String>,
-    bundle: usize,
-    format: String,
-    offset: Option<usize>,
-    uri: Option<String>,
-}
-
 impl List {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let selection = Selection::open(&self.file, &self.arch)?;
+        let binary = Binary::open(&Inputs::default(), &self.file, self.arch.selection(None))?;
         // A loader takes a URI from any working folder.
-        let location = std::path::absolute(&self.file)
-            .ok()
-            .filter(|_| !is_standard_stream(&self.file));
-        let location = location.as_deref().map(percent_encoded);
-        let mut listed = Vec::new();
-        let visited = selection.visit(
-            console,
-            |entries| {
-                entries
-                    .iter()
-                    .map(|entry| Listed::new(entry, location.as_deref()))
-                    .collect()
-            },
-            |_, entry| {
-                listed.push(entry);
-                Ok(())
-            },
-        );
-        let text = match self.emit {
-            Emit::Table => as_table(listed),
-            Emit::Json => as_json(&listed),
+        let location = if files::is_standard_stream(&self.file) {
+            None
+        } else {
+            std::path::absolute(&self.file).ok()
         };
-        console.print(text).and(visited)
-    }
-}
-
-impl Listed {
-    fn new(entry: &Entry, location: Option<&str>) -> Self {
-        let (bundle, size, offset) = (entry.bundle(), entry.bytes().len(), entry.file_offset());
-        Self {
-            id: entry.id().to_owned(),
-            target: entry.target().to_owned(),
-            size,
-            content: entry.content().to_string(),
-            member: bundle
-                .member()
-                .map(|name| String::from_utf8_lossy(name).into_owned()),
-            bundle: bundle.index(),
-            format: bundle.format().to_string(),
-            offset,
-            uri: location
-                .zip(offset)
-                .map(|(file, offset)| format!("file://{file}#offset={offset}&size={size}")),
+        match self.emit {
+            Emit::Table => print_table(&binary, location.as_deref(), console),
+            Emit::Json => print_json(&binary, location.as_deref(), console),
         }
     }
 }
 
-fn as_table(listed: Vec<Listed>) -> String {
-    let columns = [
-        Left("MEMBER"),
-        Right("BUNDLE"),
-        Left("FORMAT"),
-        Left("ID"),
-        Left("CONTENT"),
-        Right("SIZE"),
-        Left("URI"),
-    ];
-    let cells = |entry: Listed| {
+fn print_table(binary: &Binary, location: Option<&Path>, console: &mut Console) -> Outcome {
+    let cells = |entry: &Entry| {
+        let bundle = entry.bundle();
+        let member = String::from_utf8_lossy(bundle.member().unwrap_or_default());
+        let uri = location.and_then(|file| entry.uri(file));
         [
-            printable(entry.member.unwrap_or_default().as_bytes()),
-            entry.bundle.to_string(),
-            entry.format,
-            printable(entry.id.as_bytes()),
-            entry.content,
-            entry.size.to_string(),
-            entry.uri.unwrap_or_default(),
+            printable(member.as_bytes()),
+            bundle.index().to_string(),
+            bundle.format().to_string(),
+            printable(entry.id().as_bytes()),
+            entry.content().to_string(),
+            entry.bytes().len().to_string(),
+            uri.unwrap_or_default(),
         ]
     };
-    table::render(columns, &listed.into_iter().map(cells).collect::<Vec<_>>())
+    let mut rows = Vec::new();
+    let visited = binary.visit_entries(console, cells, |_, row| {
+        rows.push(row);
+        Ok(())
+    });
+    console.print(table::render(COLUMNS, &rows)).and(visited)
 }
 
-fn as_json(listed: &[Listed]) -> String {
-    let mut list = JsonList::new("entries");
-    let element =
-        |entry| list.separator() + &serde_json::to_string(entry).expect("every key is a string");
-    listed.iter().map(element).collect::<String>() + list.end()
+fn print_json(binary: &Binary, location: Option<&Path>, console: &mut Console) -> Outcome {
+    let mut list = json::List::of_entries();
+    let mut text = String::new();
+    let describe = |entry: &Entry| json::entry(entry, location);
+    let visited = binary.visit_entries(console, describe, |_, element| {
+        text += &list.separator();
+        text += &element;
+        Ok(())
+    });
+    console.print(text + list.end()).and(visited)
 }

@@ -1,29 +1,9 @@
-//! Shows diagnostics: to people through miette, and to programs as JSON or SARIF.
-
-pub mod json;
-pub mod sarif;
+//! Draws messages and diagnostics for people, through miette.
 
 use std::fmt;
 
-use kdasm::{Diagnostic, Diagnostics, Severity};
+use kdasm::{Diagnostic, Severity};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
-
-/// The diagnostics of one source file or code object.
-pub struct Report {
-    pub file: std::path::PathBuf,
-    /// Which code object of the file, if it is in a bundle.
-    pub entry: Option<String>,
-    pub diagnostics: Diagnostics,
-}
-
-impl Report {
-    pub fn origin(&self) -> String {
-        let file = crate::console::shown(&self.file);
-        self.entry
-            .as_ref()
-            .map_or_else(|| file.clone(), |entry| format!("{file}: {entry}"))
-    }
-}
 
 pub struct Renderer {
     has_colour: bool,

@@ -1,0 +1,173 @@
+//! Spreads the search of one binary over the cores, and reports its damage.
+
+use std::path::Path;
+
+use kdasm::bundle::{self, Bundle, Entry};
+use kdasm::query::{KernelGlob, Search, Selection};
+use kdasm::{CodeObject, Error, Severity};
+use rayon::prelude::*;
+
+use crate::console::{Console, Failure, Outcome, counted, shown};
+use crate::files::{Bytes, Inputs, name_of};
+use crate::parallel;
+
+/// Errors in the tables of one file that are shown.
+const MOST_ERRORS: usize = 40;
+
+#[derive(clap::Args)]
+pub struct ArchFilter {
+    /// Only the code that runs on this target, such as gfx90a or gfx90a:xnack-
+    #[arg(
+        long,
+        visible_alias = "arch-name",
+        value_name = "ID",
+        value_delimiter = ','
+    )]
+    arch: Vec<String>,
+}
+
+impl ArchFilter {
+    /// Selects these targets and, if there is a glob, only its kernels.
+    pub fn selection(&self, kernel: Option<&KernelGlob>) -> Selection {
+        let mut selection = Selection::default();
+        selection.targets = self.arch.clone();
+        selection.kernels.extend(kernel.cloned());
+        selection
+    }
+}
+
+/// A binary, and which of its code is wanted.
+pub struct Binary<'a> {
+    /// What messages call it.
+    pub name: &'a Path,
+    pub bytes: Bytes,
+    pub selection: Selection,
+}
+
+/// What became of one bundle.
+struct Visited<Made> {
+    made: Vec<Made>,
+    damage: Vec<Error>,
+    /// Where it ends in the file.
+    end: usize,
+}
+
+impl<'a> Binary<'a> {
+    pub fn open(inputs: &Inputs, path: &'a Path, selection: Selection) -> Outcome<Self> {
+        Ok(Self {
+            name: name_of(path),
+            bytes: inputs.binary(path)?,
+            selection,
+        })
+    }
+
+    pub fn failure(&self, cause: impl std::fmt::Display) -> Failure {
+        Failure::in_file(self.name, cause)
+    }
+
+    /// Runs `work` on each wanted entry, in parallel, and `take` on the results in order.
+    ///
+    /// Damage is reported and passed over. It fails if no entry is wanted.
+    pub fn visit_entries<Made: Send>(
+        &self,
+        console: &mut Console,
+        work: impl Fn(&Entry) -> Made + Sync,
+        take: impl FnMut(&mut Console, Made) -> Outcome,
+    ) -> Outcome {
+        let search = Search::new(&self.selection);
+        let work_on_all = |entries: &[Entry]| entries.iter().map(&work).collect();
+        self.visit(&search, console, work_on_all, take)?;
+        search.finish().map_err(|error| self.failure(error))
+    }
+
+    /// The same for each wanted code object, with only its wanted kernels.
+    pub fn visit_objects<Made: Send>(
+        &self,
+        console: &mut Console,
+        work: impl Fn(&Entry, &CodeObject) -> Made + Sync,
+        mut take: impl FnMut(&mut Console, Made) -> Outcome,
+    ) -> Outcome {
+        let search = Search::new(&self.selection);
+        let work_on_one = |entry: &Entry| -> Result<Option<Made>, Error> {
+            let object = search.code_object(entry)?;
+            Ok(object.map(|object| work(entry, &object)))
+        };
+        let work_on_all = |entries: &[Entry]| match entries {
+            [only] => vec![work_on_one(only)],
+            _ => entries.par_iter().map(work_on_one).collect(),
+        };
+        self.visit(&search, console, work_on_all, |console, made| match made {
+            Ok(Some(made)) => take(console, made),
+            Ok(None) => Ok(()),
+            Err(damage) => {
+                self.report(&damage, console);
+                Ok(())
+            }
+        })?;
+        search.finish().map_err(|error| self.failure(error))
+    }
+
+    fn visit<Made: Send>(
+        &self,
+        search: &Search,
+        console: &mut Console,
+        work: impl Fn(&[Entry]) -> Vec<Made> + Sync,
+        mut take: impl FnMut(&mut Console, Made) -> Outcome,
+    ) -> Outcome {
+        let mut errors = 0;
+        let outcome = parallel::in_order(
+            bundle::read(&self.bytes),
+            |bundle| self.visit_bundle(search, &bundle, &work),
+            |visited| {
+                for damage in &visited.damage {
+                    errors += 1;
+                    if errors <= MOST_ERRORS {
+                        self.report(damage, console);
+                    }
+                }
+                console.progress(visited.end, self.bytes.len());
+                for made in visited.made {
+                    take(console, made)?;
+                }
+                Ok(())
+            },
+        );
+        // A file that changed is the cause of whatever else went wrong.
+        self.bytes.require_intact().and(outcome)?;
+        if errors > MOST_ERRORS {
+            let omitted = counted(errors - MOST_ERRORS, "more error");
+            let message = format!("{}: {omitted} not shown", shown(self.name));
+            console.say(Severity::Note, message);
+        }
+        Ok(())
+    }
+
+    fn visit_bundle<Made>(
+        &self,
+        search: &Search,
+        bundle: &Result<Bundle, Error>,
+        work: impl Fn(&[Entry]) -> Vec<Made>,
+    ) -> Visited<Made> {
+        let mut wanted = Vec::new();
+        let mut damage = Vec::new();
+        for entry in search.entries(bundle) {
+            match entry {
+                Ok(entry) => wanted.push(entry),
+                Err(error) => damage.push(error),
+            }
+        }
+        let made = work(&wanted);
+        let end = match bundle {
+            Ok(bundle) => {
+                self.bytes.release(bundle.range());
+                bundle.range().end
+            }
+            Err(error) => error.offset().unwrap_or(0),
+        };
+        Visited { made, damage, end }
+    }
+
+    fn report(&self, damage: &Error, console: &mut Console) {
+        console.error(format_args!("{}: {damage}", shown(self.name)));
+    }
+}

@@ -1,0 +1,23 @@
+//! The one place that reads and writes files. `docs/files.md` says what it guarantees.
+//!
+//! A run reads through one [`Inputs`], which remembers each file as it was. It writes through a
+//! [`Batch`], which asks those inputs before it replaces anything. The path `-` is standard input
+//! or standard output.
+
+mod batch;
+mod input;
+mod mapping;
+mod paths;
+mod replace;
+#[cfg_attr(not(unix), path = "no_signals.rs")]
+mod signals;
+mod stamp;
+mod temporary;
+mod walk;
+
+pub use batch::{Batch, write};
+pub use input::{Input, Inputs};
+pub use mapping::Bytes;
+pub use paths::{is_standard_stream, is_stream, name_of, require_file, require_no_terminal};
+pub use temporary::Temporary;
+pub use walk::walk;

@@ -1,1 +1,0 @@
-//! Picks code objects and kernels out of a file.
