@@ -6,10 +6,15 @@ use serde::Deserialize;
 
 use super::{Refusal, emit_rows, releases, require_distinct, variant};
 
+/// The level that no key leads to.
+const TOP: &str = "top";
+const ARGUMENT: &str = "argument";
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     keys: Vec<Row>,
+    pal_keys: Vec<String>,
     enumerations: BTreeMap<String, Enumeration>,
 }
 
@@ -21,11 +26,12 @@ struct Row {
     v2: Option<String>,
     v2_2017: Option<String>,
     runtime: Option<String>,
+    constant: Option<String>,
     r#type: String,
     length: Option<usize>,
-    required: String,
+    required: Option<String>,
     checked: Option<String>,
-    absent: u64,
+    absent: Option<u64>,
     log2_in_2017: bool,
     until: Option<String>,
     doc: String,
@@ -34,8 +40,8 @@ struct Row {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Enumeration {
-    #[serde(default)]
-    free_in: String,
+    doc: Option<String>,
+    free_in: Option<String>,
     choices: Vec<Choice>,
 }
 
@@ -46,73 +52,280 @@ struct Choice {
     v2: Option<String>,
 }
 
+/// The forms of metadata that a column applies to.
+struct Forms {
+    v2: bool,
+    v3: bool,
+}
+
+impl Forms {
+    fn read(column: &str, value: Option<&str>) -> Result<Self, Refusal> {
+        let (v2, v3) = match value {
+            None => (false, false),
+            Some("v2") => (true, false),
+            Some("v3") => (false, true),
+            Some("both") => (true, true),
+            Some(other) => return Err(format!("`{column}` is v2, v3 or both, not `{other}`")),
+        };
+        Ok(Self { v2, v3 })
+    }
+}
+
 impl Spec {
     pub fn emit(&self, releases: &releases::Spec) -> Result<String, Refusal> {
-        let names = self.keys.iter().flat_map(|row| {
-            [&row.key, &row.v2, &row.v2_2017, &row.runtime]
-                .into_iter()
-                .flatten()
-                .map(|name| format!("{} {name}", row.level))
-        });
+        let names = self
+            .keys
+            .iter()
+            .flat_map(|row| row.names().map(move |name| format!("{} {name}", row.level)));
         require_distinct("key", names)?;
+        require_distinct("constant", self.keys.iter().filter_map(Row::constant))?;
+
+        let mut enums = String::new();
+        for (name, enumeration) in &self.enumerations {
+            enumeration
+                .check()
+                .map_err(|reason| format!("`{name}`: {reason}"))?;
+            enums += &enumeration.emit_enum(name);
+        }
         let rows = emit_rows(
             &self.keys,
-            |row| {
-                row.key
-                    .clone()
-                    .or_else(|| row.v2.clone())
-                    .unwrap_or_default()
-            },
-            |_, row| {
-                let Row {
-                    key,
-                    v2,
-                    v2_2017,
-                    runtime,
-                    absent,
-                    log2_in_2017,
-                    doc,
-                    ..
-                } = row;
-                Ok(format!(
-                    "Key {{ level: Level::{}, modern: {key:?}, v2: {v2:?}, v2_2017: {v2_2017:?}, runtime: {runtime:?}, \
-                     content: Content::{}, required_in_v2: {}, required_from_v3: {}, absent: {absent}, \
-                     log2_in_2017: {log2_in_2017}, checked_by: {}, kept_by: {}, doc: {doc:?} }}",
-                    variant(&row.level),
-                    self.content(row)?,
-                    matches!(&*row.required, "v2" | "both"),
-                    matches!(&*row.required, "v3" | "both"),
-                    releases.range(row.checked.as_deref(), None)?,
-                    releases.range(None, row.until.as_deref())?,
-                ))
-            },
+            |row| row.name().to_owned(),
+            |_, row| self.emit_row(row, releases),
         )?;
-        Ok(format!("pub(crate) static KEYS: &[Key] = &[\n{rows}];\n"))
+        let count = self.keys.len();
+        let constants = self.emit_constants();
+        Ok(format!(
+            "pub(crate) static KEYS: [Key; {count}] = [\n{rows}];\n\
+             #[allow(dead_code)]\nimpl Key {{\n{constants}}}\n{enums}"
+        ))
+    }
+
+    /// The constant for the key of a kernel that has this name from v3 on.
+    #[allow(dead_code)]
+    pub fn kernel_key(&self, name: &str) -> Result<String, Refusal> {
+        let mut rows = self.keys.iter().filter(|row| row.level != ARGUMENT);
+        rows.find(|row| row.key.as_deref() == Some(name))
+            .and_then(Row::constant)
+            .map(|constant| format!("Key::{constant}"))
+            .ok_or_else(|| format!("a kernel's metadata has no key `{name}`"))
+    }
+
+    fn emit_row(&self, row: &Row, releases: &releases::Spec) -> Result<String, Refusal> {
+        if !self.has_level(&row.level) {
+            return Err(format!("no key leads to the level `{}`", row.level));
+        }
+        let content = self.content(row)?;
+        let required = Forms::read("required", row.required.as_deref())?;
+        row.check_columns(&required)?;
+        let checked_by = match row.checked.as_deref() {
+            Some("never") => "None".to_owned(),
+            first => format!("Some({})", releases.range(first, None)?),
+        };
+        let kept_by = releases.range(None, row.until.as_deref())?;
+        Ok(format!(
+            "Key {{ level: Level::{}, name: {:?}, modern: {:?}, v2: {:?}, v2_2017: {:?}, \
+             runtime: {:?}, content: Content::{content}, required_in_v2: {}, required_from_v3: {}, \
+             absent: {}, log2_in_2017: {}, checked_by: {checked_by}, kept_by: {kept_by}, doc: {:?} }}",
+            variant(&row.level),
+            row.name(),
+            row.key,
+            row.v2,
+            row.v2_2017,
+            row.runtime,
+            required.v2,
+            required.v3,
+            row.absent.unwrap_or(0),
+            row.log2_in_2017,
+            row.doc,
+        ))
+    }
+
+    fn emit_constants(&self) -> String {
+        let mut rust = String::new();
+        for (index, row) in self.keys.iter().enumerate() {
+            if let Some(constant) = row.constant() {
+                rust += &format!("    pub const {constant}: &'static Key = &KEYS[{index}];\n");
+            }
+        }
+        for name in &self.pal_keys {
+            let constant = constant_for(name);
+            rust += &format!("    pub const PAL_{constant}: &'static str = {name:?};\n");
+        }
+        rust
+    }
+
+    fn has_level(&self, level: &str) -> bool {
+        let leads_to_it = |row: &Row| row.item_type().unwrap_or(&row.r#type) == level;
+        level == TOP || self.keys.iter().any(leads_to_it)
     }
 
     fn content(&self, row: &Row) -> Result<String, Refusal> {
-        let name = row.r#type.trim_matches(['[', ']']);
-        Ok(match (name, self.enumerations.get(name)) {
-            ("string" | "strings" | "bool", _) => variant(name),
-            ("u16" | "u32" | "u64", _) => format!("Integer {{ most: {name}::MAX as _ }}"),
-            ("integers", _) => format!("Integers {{ length: {:?} }}", row.length),
-            (_, Some(Enumeration { free_in, choices })) => {
-                let choices: Vec<String> = choices
-                    .iter()
-                    .map(|Choice { key, v2 }| format!("Choice {{ modern: {key:?}, v2: {v2:?} }}"))
-                    .collect();
-                format!(
-                    "Enumeration {{ choices: &[{}], free_in_v2: {}, free_from_v3: {} }}",
-                    choices.join(", "),
-                    free_in == "v2",
-                    free_in == "v3",
-                )
+        let name = row.r#type.as_str();
+        let has_keys = |level: &str| self.keys.iter().any(|other| other.level == level);
+        if let Some(enumeration) = self.enumerations.get(name) {
+            return enumeration.emit_content();
+        }
+        match (name, row.item_type()) {
+            ("string" | "strings" | "bool", _) => Ok(variant(name)),
+            _ if row.is_integer() => Ok(format!("Integer {{ most: {name}::MAX as _ }}")),
+            ("integers", _) => Ok(format!("Integers {{ length: {:?} }}", row.length)),
+            (_, Some(level)) if has_keys(level) => Ok(format!("Maps(Level::{})", variant(level))),
+            (level, None) if has_keys(level) => Ok(format!("Map(Level::{})", variant(level))),
+            _ => Err(format!("no type is called `{name}`")),
+        }
+    }
+}
+
+impl Row {
+    fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.key, &self.v2, &self.v2_2017, &self.runtime]
+            .into_iter()
+            .flatten()
+    }
+
+    fn name(&self) -> &str {
+        self.names().next().unwrap_or(&self.doc)
+    }
+
+    fn constant(&self) -> Option<String> {
+        let own = match &self.key {
+            Some(key) => constant_for(key),
+            None => self.constant.clone()?,
+        };
+        let prefix = if self.level == ARGUMENT { "ARG_" } else { "" };
+        Some(format!("{prefix}{own}"))
+    }
+
+    /// The `level` of a type `[level]`.
+    fn item_type(&self) -> Option<&str> {
+        self.r#type.strip_prefix('[')?.strip_suffix(']')
+    }
+
+    fn is_integer(&self) -> bool {
+        matches!(self.r#type.as_str(), "u16" | "u32" | "u64")
+    }
+
+    /// Refuses a column that would have no effect.
+    fn check_columns(&self, required: &Forms) -> Result<(), Refusal> {
+        let in_v3 = self.key.is_some();
+        let in_v2 = self.v2.is_some();
+        let is_v2_integer = in_v2 && self.is_integer();
+        let is_always_checked = self.checked.is_none();
+        let refusal = if !in_v3 && !in_v2 {
+            "it needs `key` or `v2`"
+        } else if self.doc.is_empty() {
+            "it needs `doc`"
+        } else if (required.v2 && !in_v2) || (required.v3 && !in_v3) {
+            "it is required in a form that has no name for it"
+        } else if required.v3 && !is_always_checked {
+            "a key that is required from v3 on cannot have `checked`"
+        } else if !in_v3 && !is_always_checked {
+            "`checked` needs `key`"
+        } else if !in_v2 && (self.v2_2017.is_some() || self.until.is_some()) {
+            "`v2_2017` and `until` need `v2`"
+        } else if !is_v2_integer && (self.absent.is_some() || self.log2_in_2017) {
+            "`absent` and `log2_in_2017` are for the integers of v2"
+        } else if self.length.is_some() && self.r#type != "integers" {
+            "`length` is for the type `integers`"
+        } else if in_v3 && self.constant.is_some() {
+            "its constant follows from `key`"
+        } else {
+            return Ok(());
+        };
+        Err(refusal.to_owned())
+    }
+}
+
+impl Enumeration {
+    fn check(&self) -> Result<(), Refusal> {
+        Forms::read("free_in", self.free_in.as_deref())?;
+        let is_nameless = |choice: &Choice| choice.key.is_none() && choice.v2.is_none();
+        if self.choices.iter().any(is_nameless) {
+            return Err("a choice needs `key` or `v2`".to_owned());
+        }
+        require_distinct("choice", self.modern_names())?;
+        require_distinct("choice", self.choices.iter().flat_map(|choice| &choice.v2))
+    }
+
+    fn modern_names(&self) -> impl Iterator<Item = &String> {
+        self.choices.iter().flat_map(|choice| &choice.key)
+    }
+
+    fn emit_content(&self) -> Result<String, Refusal> {
+        let free = Forms::read("free_in", self.free_in.as_deref())?;
+        let choices: String = self
+            .choices
+            .iter()
+            .map(|Choice { key, v2 }| format!("Choice {{ modern: {key:?}, v2: {v2:?} }}, "))
+            .collect();
+        Ok(format!(
+            "Enumeration {{ choices: &[{choices}], free_in_v2: {}, free_from_v3: {} }}",
+            free.v2, free.v3,
+        ))
+    }
+
+    fn emit_enum(&self, name: &str) -> String {
+        let Some(doc) = &self.doc else {
+            return String::new();
+        };
+        let variants: String = self
+            .modern_names()
+            .map(|key| format!("    {} = {key:?},\n", variant(key)))
+            .collect();
+        format!(
+            "enumeration!({doc:?} {} {{\n{variants}}});\n",
+            variant(name)
+        )
+    }
+}
+
+/// `.sgpr_count` as `SGPR_COUNT`, and `amdhsa.version` as `VERSION`.
+fn constant_for(key: &str) -> String {
+    let last = key.rsplit_once('.').map_or(key, |(_, last)| last);
+    last.to_uppercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    /// Why the spec is refused once its first `from` has become `to`.
+    fn refusal(from: &str, to: &str) -> String {
+        let read = |name: &str| {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("grammar");
+            let text = std::fs::read_to_string(folder.join(name))?;
+            if name != "metadata.toml" {
+                return Ok(text);
             }
-            _ if self.keys.iter().all(|other| other.level != name) => {
-                return Err(format!("no type is called `{name}`"));
-            }
-            _ if name == row.r#type => format!("Map(Level::{})", variant(name)),
-            _ => format!("Maps(Level::{})", variant(name)),
-        })
+            assert!(text.contains(from), "the spec has no `{from}`");
+            Ok(text.replacen(from, to, 1))
+        };
+        let compiled = super::super::compile(&read);
+        compiled.err().expect("the spec was accepted")
+    }
+
+    #[test]
+    fn a_mistyped_value_is_refused_by_row() {
+        #[rustfmt::skip]
+        let cases = [
+            (r#"required = "both""#, r#"required = "always""#, "`amdhsa.version`: `required` is"),
+            (r#"level = "kernel""#, r#"level = "kernal""#, "`.name`: no key leads to the level"),
+            (r#"type = "strings""#, r#"type = "[string]""#, "`amdhsa.printf`: no type is called"),
+            (r#"type = "strings""#, r#"type = "strings", length = 2"#, "`amdhsa.printf`: `length`"),
+            (r#"type = "strings""#, r#"type = "strings", absent = 1"#, "`amdhsa.printf`: `absent`"),
+            (r#"checked = "never""#, r#"checked = "no""#, "`amdhsa.target`: no release"),
+            (r#"checked = "never""#, r#"required = "v2""#, "`amdhsa.target`: it is required in"),
+            (r#"checked = "never""#, r#"until = "10""#, "`amdhsa.target`: `v2_2017` and `until`"),
+            (r#"doc = "AGPRs in use.""#, r#"doc = """#, "`.agpr_count`: it needs `doc`"),
+            (r#"key = ".agpr_count", "#, "", "`AGPRs in use.`: it needs `key` or `v2`"),
+            (r#"".agpr_count""#, r#"".version""#, "the constant `VERSION` is used twice"),
+            (r#"free_in = "v2""#, r#"free_in = "2""#, "`language`: `free_in` is"),
+            (r#"key = "sampler""#, r#"key = "image""#, "`value_kind`: the choice `image`"),
+        ];
+        for (from, to, expected) in cases {
+            let refusal = refusal(from, to);
+            let expected = format!("metadata.toml: {expected}");
+            assert!(refusal.starts_with(&expected), "{refusal}");
+        }
     }
 }

@@ -85,6 +85,7 @@ impl<'a> CodeObject<'a> {
             kernels: Vec::new(),
             notes,
             lds_variables: Vec::new(),
+            metadata_origins: Vec::new(),
         };
 
         let table = |kind| {
@@ -182,6 +183,7 @@ impl<'a> CodeObject<'a> {
                 has_symbol: true,
                 file_offset: Some(file_offset),
                 address: is_linked.then_some(address),
+                origin: None,
             });
         }
         Ok(())

@@ -4,11 +4,12 @@ use super::dispatch::Call;
 use super::expressions::Eventually;
 use super::pending::Use;
 use super::symbols::{Definition, Symbol, SymbolId, Waiting};
-use super::trace::{Region, Usage};
+use super::trace::Region;
 use super::value::Unresolved;
 use super::{Evaluator, Purpose};
 use crate::binary::elf;
 use crate::diagnostic::{Fault, codes};
+use crate::model::origin::RegisterUse;
 use crate::source::Extent;
 use crate::spec::{Action, Alignment, Behaviour, Binding, Shape};
 use crate::syntax::literal;
@@ -58,7 +59,7 @@ impl Evaluator<'_> {
             self.regions.push(Region {
                 label: id,
                 location,
-                usage: Usage::default(),
+                usage: RegisterUse::default(),
             });
             self.sections.current_mut().region = Some(self.regions.len() - 1);
         }

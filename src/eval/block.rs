@@ -5,10 +5,10 @@ use super::dispatch::{Call, after_closer};
 use super::expressions::Eventually;
 use super::sections::Location;
 use super::symbols::SymbolId;
-use super::trace::{Entry, KernelTrace};
 use super::value::{Formula, Unresolved};
 use crate::diagnostic::{Fault, codes};
 use crate::model::Launch;
+use crate::model::origin::{KernelOrigin, Setting};
 use crate::source::Extent;
 use crate::spec::{self, Action, Behaviour, Directive, Field};
 use crate::syntax::line::{Line, lines};
@@ -21,7 +21,7 @@ pub(super) struct Block {
     /// The kernel that a descriptor names. A header goes by the label before it.
     pub symbol: Option<SymbolId>,
     /// Kept for a trace, and while the block waits.
-    pub trace: Option<Box<KernelTrace>>,
+    pub trace: Option<Box<KernelOrigin>>,
     /// The entries, by index, whose values wait for the end of the file.
     pub waiting: Vec<(usize, Formula)>,
 }
@@ -102,7 +102,7 @@ impl Evaluator<'_> {
             Eventually::Later(_, reason) => return Err(self.needed_now(text, index, reason)),
         };
         let (name, expression) = (self.span(name), self.span(self.operands.list[index].at));
-        self.entries.push(Entry {
+        self.entries.push(Setting {
             field,
             name,
             expression,
@@ -123,11 +123,11 @@ impl Evaluator<'_> {
         let trace = (self.is_tracing() || !waiting.is_empty()).then(|| {
             self.usage.records += self.entries.len() / 2;
             let entries = self.entries.clone();
-            Box::new(KernelTrace {
+            Box::new(KernelOrigin {
                 opening: self.span(call.word),
-                entries,
+                settings: entries,
                 step: self.usage.steps,
-                ..KernelTrace::default()
+                ..KernelOrigin::default()
             })
         });
         self.usage.records += 4;

@@ -3,11 +3,11 @@
 use super::Evaluator;
 use super::dispatch::Call;
 use super::symbols::{Definition, SymbolId};
-use super::trace::Entry;
 use super::value::Formula;
 use crate::binary::elf;
 use crate::diagnostic::{Fault, codes};
 use crate::model::descriptor::{Settings, bits_of, range};
+use crate::model::origin::Setting;
 use crate::model::{DESCRIPTOR_SUFFIX, Launch};
 use crate::source::{Extent, Span};
 use crate::spec::{Action, Binding, Directive, Field, Shape, descriptor as rows};
@@ -159,7 +159,7 @@ impl Evaluator<'_> {
                 .entries
                 .iter()
                 .find(|entry| entry.field == field)
-                .map(Entry::span);
+                .map(Setting::span);
             let finding =
                 codes::REPEATED_FIELD.at(self.span(name), format!("{} is given twice", spelling()));
             self.record(finding.also(first, "first given here"));
@@ -171,12 +171,12 @@ impl Evaluator<'_> {
     /// Entries are checked against each other only if the block `is_complete`.
     pub(super) fn encode_descriptor(
         &mut self,
-        entries: &[Entry],
+        entries: &[Setting],
         opening: Span,
         mut is_complete: bool,
     ) -> Option<Launch> {
         let mut settings = Settings::default();
-        for &Entry {
+        for &Setting {
             field,
             expression,
             value,
@@ -211,7 +211,7 @@ impl Evaluator<'_> {
             let place = entries
                 .iter()
                 .find(|entry| entry.field == conflict.field)
-                .map_or(opening, Entry::span);
+                .map_or(opening, Setting::span);
             let mut finding = codes::CONFLICT.at(place, conflict.message);
             finding.help = conflict.help;
             self.record(finding);

@@ -2,10 +2,10 @@
 
 use super::Evaluator;
 use super::dispatch::Call;
-use super::trace::Entry;
 use super::value::Formula;
 use crate::diagnostic::{Fault, Finding, Severity, codes};
 use crate::model::Launch;
+use crate::model::origin::Setting;
 use crate::source::Extent;
 use crate::spec::{Behaviour, Field, Kind, Release, Releases, Shape, header};
 use crate::syntax::printed::PrintedEntry;
@@ -37,7 +37,7 @@ impl Evaluator<'_> {
                 break;
             };
             let (name, expression) = (self.span(line.name), self.span(line.expression));
-            self.entries.push(Entry {
+            self.entries.push(Setting {
                 field,
                 name,
                 expression,
@@ -126,7 +126,7 @@ impl Evaluator<'_> {
         Ok(Some(field))
     }
 
-    pub(super) fn encode_header(&mut self, entries: &[Entry]) -> Launch {
+    pub(super) fn encode_header(&mut self, entries: &[Setting]) -> Launch {
         let mut launch = self
             .default_header
             .get_or_insert_with(|| Launch::default_header(self.setup.target, self.setup.release))
@@ -157,8 +157,8 @@ impl Evaluator<'_> {
         launch
     }
 
-    fn truncation(&self, entry: &Entry, bits: u64) -> Option<Box<Finding>> {
-        let Entry { field, value, .. } = *entry;
+    fn truncation(&self, entry: &Setting, bits: u64) -> Option<Box<Finding>> {
+        let Setting { field, value, .. } = *entry;
         if field.fits(value) {
             return None;
         }
@@ -186,7 +186,7 @@ impl Evaluator<'_> {
         )))
     }
 
-    fn header_refusal(&self, entry: &Entry, bits: u64) -> Option<Box<Finding>> {
+    fn header_refusal(&self, entry: &Setting, bits: u64) -> Option<Box<Finding>> {
         let (field, target, release) = (entry.field, self.setup.target, self.setup.release);
         if bits != 0 && !field.is_on(target.processor) {
             let is_old_name =

@@ -5,9 +5,9 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 
 use super::symbols::{Definition, SymbolId};
-use super::trace::{Highest, Usage};
 use super::{Evaluator, Purpose};
 use crate::diagnostic::Fault;
+use crate::model::origin::{Highest, RegisterUse};
 use crate::model::registers::total_vgprs;
 use crate::source::Extent;
 use crate::spec::{Behaviour, Dialect, Feature, Meaning, PREDEFINED, RegisterFile};
@@ -167,7 +167,7 @@ impl Evaluator<'_> {
             };
             self.symbols.define(id, Definition::Constant(value as i64));
         }
-        let slot: fn(&mut Usage) -> &mut Option<Highest> = match file {
+        let slot: fn(&mut RegisterUse) -> &mut Option<Highest> = match file {
             RegisterFile::Vector => |usage| &mut usage.vgprs,
             RegisterFile::Scalar => |usage| &mut usage.sgprs,
             RegisterFile::Accumulation => |usage| &mut usage.agprs,
@@ -197,7 +197,7 @@ impl Evaluator<'_> {
     }
 
     fn name_special_register(&mut self, name: &[u8], at: Extent) {
-        let slot: fn(&mut Usage) -> &mut Option<_> = match name
+        let slot: fn(&mut RegisterUse) -> &mut Option<_> = match name
             .strip_suffix(b"_lo")
             .or(name.strip_suffix(b"_hi"))
             .unwrap_or(name)

@@ -34,6 +34,7 @@ use crate::binary::Image;
 use crate::diagnostic::{Diagnostics, Findings, codes};
 use crate::expand::Conditions;
 use crate::model::CodeObject;
+use crate::model::origin::{MetadataOrigin, Setting};
 use crate::source::{Loader, Source, SourceMap, Span};
 use crate::syntax::operands::Operands;
 use crate::target::{Claims, Options, Setup};
@@ -205,7 +206,8 @@ struct Evaluator<'a> {
     counters: instruction::Counters,
     blocks: Vec<block::Block>,
     default_header: Option<crate::model::Launch>,
-    entries: Vec<trace::Entry>,
+    entries: Vec<Setting>,
+    metadata_origins: Vec<MetadataOrigin>,
     pending: Vec<pending::Pending>,
     pal: Option<notes::Pal>,
     has_instructions: bool,
@@ -270,6 +272,7 @@ impl<'a> Evaluator<'a> {
             blocks: Vec::new(),
             default_header: None,
             entries: Vec::new(),
+            metadata_origins: Vec::new(),
             pending: Vec::new(),
             pal: None,
             has_instructions: false,

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::dispatch::Call;
-use super::trace::MetadataTrace;
 use super::{Evaluator, Purpose};
 use crate::binary::elf;
 use crate::diagnostic::{Fault, Severity, codes};
-use crate::metadata::{self, Node};
+use crate::metadata::{self, Document};
 use crate::model::note::{self, Isa, Note};
+use crate::model::origin::MetadataOrigin;
 use crate::source::Extent;
-use crate::spec::{Behaviour, Os, Release, Schema, VERSIONS};
+use crate::spec::{Os, Schema};
 use crate::syntax::literal;
 use crate::target::{Claims, TargetId};
 
@@ -102,7 +102,7 @@ impl Evaluator<'_> {
         };
         self.usage.steps += STEPS_PER_METADATA_BLOCK + call.text[body].len() / 8;
         let yaml = metadata::without_comments(&call.text[body]);
-        let mut release = self.setup.release;
+        let mut document = Document::parse(schema, &yaml, self.setup.release);
         if schema == Schema::Modern
             && self
                 .claims
@@ -112,53 +112,47 @@ impl Evaluator<'_> {
                 .is_none()
         {
             self.learn(Claims {
-                likely_version: suggested_version(&yaml, release),
+                likely_version: document.version(),
                 ..Claims::default()
             });
         }
         if self.stop.is_some() {
             return Ok(());
         }
-        let mut encoded = metadata::encode(schema, &yaml, release);
-        if let Err(faults) = &mut encoded {
-            let faults = std::mem::take(faults);
-            // Releases disagree on which words are booleans, and by default either reading will do.
-            if schema == Schema::Modern && !self.setup.is_strict {
-                let with_words = Behaviour::YamlWordBooleans.releases().last;
-                release = if release <= with_words {
-                    Release::LATEST
-                } else {
-                    with_words
-                };
-                encoded = metadata::encode(schema, &yaml, release);
-            }
-            let is_accepted = encoded.is_ok();
+        let in_text = |fault: Fault| fault.relocate(|extent| extent.shifted(body.start()));
+        if !self.setup.is_strict {
+            let excused = document.accept_other_booleans();
             // `migrate` mends what the other reading accepts.
-            let is_mended = is_accepted && self.purpose == Purpose::Migrate;
-            for fault in faults.into_iter().filter(|_| !is_mended) {
-                let fault = fault.relocate(|extent| extent.shifted(body.start()));
-                self.report(if is_accepted {
-                    self.in_some_releases(fault)
-                } else {
-                    fault
-                });
+            if self.purpose != Purpose::Migrate {
+                for fault in excused {
+                    self.report(self.in_some_releases(in_text(fault)));
+                }
             }
         }
-        let Ok(payload) = encoded else { return Ok(()) };
+        let encoded = if self.is_tracing() {
+            document.into_payload_and_tree()
+        } else {
+            document.into_payload().map(|payload| (payload, None))
+        };
+        let (payload, tree) = match encoded {
+            Ok(encoded) => encoded,
+            Err(faults) => {
+                for fault in faults {
+                    self.report(in_text(fault));
+                }
+                return Ok(());
+            }
+        };
         if schema == Schema::Pal {
             self.pal = Some(Pal::Document(payload));
             return Ok(());
         }
-        if let Some(tree) = self
-            .is_tracing()
-            .then(|| metadata::tree(schema, &yaml, release))
-            .flatten()
-        {
+        if let Some(tree) = tree {
             let tree =
                 tree.into_owned(&mut |extent| self.origin().locate(extent.shifted(body.start())));
             self.usage.records += yaml.len() / 32;
             let opening = self.span(call.word);
-            self.trace.metadata.push(MetadataTrace {
+            self.metadata_origins.push(MetadataOrigin {
                 opening,
                 tree,
                 is_alternate: self.is_alternate,
@@ -218,18 +212,4 @@ impl Evaluator<'_> {
         };
         self.emit_note(&note, Extent::default())
     }
-}
-
-/// The first code object version whose metadata has this `amdhsa.version`.
-fn suggested_version(yaml: &[u8], release: Release) -> Option<u8> {
-    let tree = metadata::tree(Schema::Modern, yaml, release)?;
-    let minor = tree
-        .get("amdhsa.version")?
-        .items()
-        .get(1)
-        .and_then(Node::as_u64)?;
-    VERSIONS
-        .iter()
-        .find(|version| version.metadata_minor.map(u64::from) == Some(minor))
-        .map(|version| version.number)
 }

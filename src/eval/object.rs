@@ -6,8 +6,8 @@ use super::Evaluator;
 use super::block::Block;
 use super::sections::Location;
 use super::symbols::{Definition, SymbolId, is_temporary};
-use super::trace::{KernelTrace, Usage};
 use crate::binary::{elf, notes_in};
+use crate::model::origin::{KernelOrigin, RegisterUse};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch, LdsVariable, Note};
 use crate::spec::{Binding, Dialect, descriptor, header};
 
@@ -41,6 +41,7 @@ impl Evaluator<'_> {
             kernels: self.kernels(),
             notes,
             lds_variables,
+            metadata_origins: std::mem::take(&mut self.metadata_origins),
         }
     }
 
@@ -58,18 +59,19 @@ impl Evaluator<'_> {
             let is_global = symbol.is_some_and(|symbol| {
                 matches!(symbol.binding, Some(Binding::Global | Binding::Weak))
             });
+            let mut origin = None;
             if self.is_tracing() {
                 let label = block
                     .symbol
                     .and_then(|id| Some((self.symbols[id].span, self.symbols.location(id)?)));
                 let trace = *block.trace.take().unwrap_or_default();
-                self.trace.kernels.push(KernelTrace {
+                origin = Some(Box::new(KernelOrigin {
                     label: label.map(|(span, _)| span),
                     block_address: self.sections.address(block.location),
                     code_address: label
                         .filter(|_| !block.launch.is_header())
                         .map(|(_, location)| self.sections.address(location)),
-                    usage: block
+                    registers: block
                         .symbol
                         .and_then(|id| usages.get(&id).copied())
                         .unwrap_or_default(),
@@ -80,7 +82,7 @@ impl Evaluator<'_> {
                         trace.was_bound
                     },
                     ..trace
-                });
+                }));
             }
             kernels.push(Kernel {
                 name: block
@@ -93,6 +95,7 @@ impl Evaluator<'_> {
                 launch: block.launch,
                 file_offset: None,
                 address: None,
+                origin,
             });
         }
         kernels
@@ -145,9 +148,9 @@ impl Evaluator<'_> {
                 .sections
                 .known_bytes(location, size)
                 .and_then(|bytes| Launch::decode(bytes, self.setup.target).ok());
-            let trace = Some(Box::new(KernelTrace {
+            let trace = Some(Box::new(KernelOrigin {
                 opening: self.symbols[id].span,
-                ..KernelTrace::default()
+                ..KernelOrigin::default()
             }));
             blocks.extend(launch.map(|launch| Block {
                 launch,
@@ -160,13 +163,13 @@ impl Evaluator<'_> {
     }
 
     /// A kernel's code runs from its label to the next label that other code could call.
-    fn usage_by_label(&self, blocks: &[Block]) -> FxHashMap<SymbolId, Usage> {
-        let mut usages: FxHashMap<SymbolId, Usage> = blocks
+    fn usage_by_label(&self, blocks: &[Block]) -> FxHashMap<SymbolId, RegisterUse> {
+        let mut usages: FxHashMap<SymbolId, RegisterUse> = blocks
             .iter()
-            .filter_map(|block| Some((block.symbol?, Usage::default())))
+            .filter_map(|block| Some((block.symbol?, RegisterUse::default())))
             .collect();
         // Backwards, so that what follows a label in its section is known when the label comes.
-        let mut following: FxHashMap<usize, (Usage, Option<Location>)> = FxHashMap::default();
+        let mut following: FxHashMap<usize, (RegisterUse, Option<Location>)> = FxHashMap::default();
         for region in self.regions.iter().rev() {
             let (usage, entry) = following.entry(region.location.section).or_default();
             let is_other_code = entry.is_some_and(|entry| entry != region.location);

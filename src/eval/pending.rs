@@ -107,10 +107,10 @@ impl Evaluator<'_> {
         let mut is_complete = true;
         for (index, formula) in &block.waiting {
             match self.final_number(formula) {
-                Ok(value) => trace.entries[*index].value = value,
+                Ok(value) => trace.settings[*index].value = value,
                 Err(reason) => {
                     let finding =
-                        self.unresolved(trace.entries[*index].expression, reason, NEVER_DEFINED);
+                        self.unresolved(trace.settings[*index].expression, reason, NEVER_DEFINED);
                     self.record(finding);
                     is_complete = false;
                 }
@@ -119,9 +119,9 @@ impl Evaluator<'_> {
         let launch = if !is_complete {
             None
         } else if block.launch.is_header() {
-            Some(self.encode_header(&trace.entries))
+            Some(self.encode_header(&trace.settings))
         } else {
-            self.encode_descriptor(&trace.entries, trace.opening, true)
+            self.encode_descriptor(&trace.settings, trace.opening, true)
         };
         if let Some(launch) = launch {
             self.sections.overwrite(block.location, launch.encode());

@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::trace::Address;
 use crate::binary::{self, elf};
 use crate::limits::{self, Limit};
+use crate::model::origin::Address;
 
 /// Instructions are whole words.
 const INSTRUCTION_ALIGNMENT: u64 = 4;

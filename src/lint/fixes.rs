@@ -5,147 +5,137 @@
 
 use bstr::ByteSlice;
 
-use super::subject::{Entry, Kernel};
 use crate::edit::Edit;
 use crate::metadata::string_scalar;
-use crate::model::registers::{SGPR_GRANULE, granules};
+use crate::model::metadata::Stated;
+use crate::model::registers::granules;
+use crate::model::view::KernelView;
 use crate::source::{SourceMap, Span, Via};
 use crate::spec::{Directive, Field, header};
 use crate::syntax::line::Line;
 use crate::syntax::literal;
 
-impl Kernel<'_> {
-    /// Changes the number that a row is given, or adds a line for the row.
-    pub fn set(&self, field: &'static Field, value: u64) -> Option<Edit> {
-        let (trace, map) = self.source.filter(|_| value <= field.mask())?;
-        if let Some(entry) = trace.entry(field) {
-            return replace_number(map, entry.expression, value);
-        }
-        let is_block = Directive::find(map.text(trace.opening.written)).is_some();
-        let last = trace
-            .entries
-            .last()
-            .map_or(trace.opening, |entry| entry.name);
-        let (text, line, start) = line_of(map, last)
-            .filter(|_| is_block && field.releases.contains(self.setup.release))?;
-        if text[line.code].contains_str(".end_") {
+impl KernelView<'_> {
+    /// Changes the number that a field is given, or adds a setting for the field.
+    pub(super) fn set(&self, field: &'static Field, value: u64) -> Option<Edit> {
+        if value > field.mask() {
             return None;
         }
-        let added = [
-            b"\n",
-            line.indentation(text),
-            self.line(field, value).as_bytes(),
-        ]
-        .concat();
-        Some(Edit::insert(start + line.end, added))
-    }
-
-    /// The help that goes with [`set`](Self::set).
-    pub fn advice(&self, field: &Field, value: u64) -> String {
-        let verb = if self.source.is_some() {
-            "write"
-        } else {
-            "it needs"
-        };
-        format!("{verb} `{}`", self.line(field, value))
-    }
-
-    fn line(&self, field: &Field, value: u64) -> String {
-        match self.launch.is_header() {
-            true => format!("{} = {value}", field.name_in(self.setup.release)),
-            false => format!("{} {value}", self.spell(field)),
+        match self.origin?.setting(field) {
+            Some(setting) => replace_number(self.map?, setting.expression, value),
+            None => self.add_setting(field, value),
         }
     }
 
-    /// What the VGPR row must be for `count` registers: granules in a header.
-    pub fn vgpr_setting(&self, count: u64) -> u64 {
-        if self.launch.is_header() {
-            granules(count, self.launch.vgpr_granule())
-        } else {
-            count
+    fn add_setting(&self, field: &Field, value: u64) -> Option<Edit> {
+        let origin = self.origin?;
+        let map = self.map?;
+        let is_data = Directive::find(map.text(origin.opening.written)).is_none();
+        if is_data || !field.releases.contains(self.setup.release) {
+            return None;
         }
+        let last = origin.settings.last();
+        let above = FileLine::around(map, last.map_or(origin.opening, |last| last.name))?;
+        if above.text[above.line.code].contains_str(".end_") {
+            return None;
+        }
+        let setting = self.spell_setting(field, value);
+        let added = [b"\n", above.indentation(), setting.as_bytes()].concat();
+        Some(Edit::insert(above.file_start + above.line.end, added))
     }
 
-    /// What the SGPR row must be for `count` registers. A descriptor adds the extras itself.
-    pub fn sgpr_setting(&self, count: u64, extras: u64) -> u64 {
-        if self.launch.is_header() {
-            granules(count + extras, SGPR_GRANULE)
-        } else {
-            count
-        }
+    /// Changes a number in the metadata.
+    pub(super) fn restate(&self, stated: Stated, value: u64) -> Option<Edit> {
+        replace_number(self.map?, stated.at?, value)
     }
 
     /// Raises the allocation to `count` VGPRs, if a wave can have that many.
-    pub fn allocate_vgprs(&self, count: u64) -> Option<Edit> {
-        let is_possible = granules(count, self.launch.vgpr_granule())
-            <= header::GRANULATED_WORKITEM_VGPR_COUNT.mask();
-        self.set(self.vgpr_row(), self.vgpr_setting(count))
-            .filter(|_| is_possible)
+    pub(super) fn allocate_vgprs(&self, count: u64) -> Option<Edit> {
+        let needed = granules(count, self.launch.vgpr_granule());
+        if needed > header::GRANULATED_WORKITEM_VGPR_COUNT.mask() {
+            return None;
+        }
+        self.set(self.vgpr_field(), self.vgpr_value(count))
     }
 
     /// Raises the allocation to `count` SGPRs and the extras, if a wave can name that many.
-    pub fn allocate_sgprs(&self, count: u64, extras: u64) -> Option<Edit> {
+    pub(super) fn allocate_sgprs(&self, count: u64, extras: u64) -> Option<Edit> {
         let is_possible = match self.launch.declared_registers() {
             Some(declared) => {
-                declared.next_free_sgpr < count && count <= declared.most_sgprs(&self.setup.target)
+                declared.next_free_sgpr < count && count <= declared.most_sgprs(self.target())
             }
             None => count <= self.processor().sgprs.into(),
         };
-        self.set(self.sgpr_row(), self.sgpr_setting(count, extras))
-            .filter(|_| is_possible)
+        if !is_possible {
+            return None;
+        }
+        self.set(self.sgpr_field(), self.sgpr_value(count, extras))
     }
 
     /// Puts a `.p2align` before the label or directive at `place`.
-    pub fn align(&self, place: Span, bytes: u64) -> Option<Edit> {
-        let (text, line, start) = line_of(self.source?.1, place)?;
+    pub(super) fn align(&self, place: Span, bytes: u64) -> Option<Edit> {
+        let below = FileLine::around(self.map?, place)?;
+        let starts_line = below.file_start + below.line.code.start() == place.written.start();
+        if !starts_line {
+            return None;
+        }
         let directive = format!(".p2align {}\n", bytes.ilog2());
-        let starts_line = start + line.code.start() == place.written.start();
-        starts_line.then(|| {
-            Edit::insert(
-                start + line.start,
-                [line.indentation(text), directive.as_bytes()].concat(),
-            )
-        })
+        let added = [below.indentation(), directive.as_bytes()].concat();
+        Some(Edit::insert(below.file_start + below.line.start, added))
     }
-}
-
-impl Entry<'_> {
-    pub fn set_number(&self, key: &str, value: u64) -> Option<Edit> {
-        replace_number(self.source?.1, self.place(key)?, value)
-    }
-
-    pub fn set_text(&self, key: &str, text: &[u8]) -> Option<Edit> {
-        let place = self.place(key).filter(|place| {
-            self.source
-                .is_some_and(|(_, map)| is_unexpanded(map, *place))
-        })?;
-        Some(Edit::replace(place.written, string_scalar(text)))
-    }
-}
-
-fn is_unexpanded(map: &SourceMap, place: Span) -> bool {
-    map.trail(place).all(|(via, _)| via == Via::Include)
 }
 
 fn replace_number(map: &SourceMap, place: Span, value: u64) -> Option<Edit> {
     let written = map.text(place.written);
     let is_number =
         written.iter().all(u8::is_ascii_alphanumeric) && literal::integer(written).is_ok();
+    if !is_number || is_expanded(map, place) {
+        return None;
+    }
     let replacement = if written.starts_with(b"0x") {
         format!("{value:#x}")
     } else {
         value.to_string()
     };
-    (is_number && is_unexpanded(map, place)).then(|| Edit::replace(place.written, replacement))
+    Some(Edit::replace(place.written, replacement))
 }
 
-/// The text of the file that holds `place`, its line in that text, and the file's start in the map.
-fn line_of(map: &SourceMap, place: Span) -> Option<(&[u8], Line, usize)> {
-    let (source, within) = map.resolve(place.written);
-    let line = Line::at(source.text(), source.line_at(within.start()).1.start);
-    is_unexpanded(map, place).then_some((
-        source.text(),
-        line,
-        place.written.start() - within.start(),
-    ))
+/// Replaces a string in the metadata.
+pub(super) fn replace_string(map: &SourceMap, place: Span, text: &[u8]) -> Option<Edit> {
+    if is_expanded(map, place) {
+        return None;
+    }
+    Some(Edit::replace(place.written, string_scalar(text)))
+}
+
+fn is_expanded(map: &SourceMap, place: Span) -> bool {
+    map.trail(place).any(|(via, _)| via != Via::Include)
+}
+
+/// A line that can be edited.
+struct FileLine<'a> {
+    /// The whole file.
+    text: &'a [u8],
+    line: Line,
+    /// Where the file starts in the source map.
+    file_start: usize,
+}
+
+impl<'a> FileLine<'a> {
+    fn around(map: &'a SourceMap, place: Span) -> Option<Self> {
+        if is_expanded(map, place) {
+            return None;
+        }
+        let (source, within) = map.resolve(place.written);
+        let (_, range) = source.line_at(within.start());
+        Some(Self {
+            text: source.text(),
+            line: Line::at(source.text(), range.start),
+            file_start: place.written.start() - within.start(),
+        })
+    }
+
+    fn indentation(&self) -> &'a [u8] {
+        self.line.indentation(self.text)
+    }
 }

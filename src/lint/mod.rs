@@ -1,22 +1,25 @@
 //! Finds the mistakes that assemble without a message.
 //!
-//! A [`subject::Subject`] joins each kernel to its metadata and to the places that set its values.
-//! Each file of [`rules`] asks one question of it.
+//! Each file of [`rules`] asks one question of the kernels as [`crate::model::view`] shows them.
 
+mod allocation;
 mod allow;
+mod arguments;
 mod fixes;
 mod rules;
 mod subject;
+mod wording;
 
 use allow::Allowed;
+use rules::Check;
 pub(crate) use rules::RULES;
-use rules::{Check, Found};
 use subject::Subject;
 
-use crate::diagnostic::{Diagnostics, Findings, Severity};
+use crate::diagnostic::{Diagnostics, Finding, Findings, Severity};
 use crate::edit::{self, Edit, Overlay, Rewrite};
 use crate::eval::{Evaluation, Purpose, evaluate};
 use crate::model::CodeObject;
+use crate::model::view::ObjectView;
 use crate::source::{Loader, Source, SourceMap};
 use crate::target::Options;
 
@@ -114,12 +117,8 @@ pub fn fix(source: &Source, options: &Options, loader: &dyn Loader, check: &Chec
         }
         let trial = Overlay::new(&files);
         trial.add(rewrites);
-        let next = Pass::run(
-            &trial.current(&files.current(source)),
-            options,
-            &trial,
-            check,
-        );
+        let edited = trial.current(&files.current(source));
+        let next = Pass::run(&edited, options, &trial, check);
         if !next.assembles {
             break;
         }
@@ -134,24 +133,21 @@ pub fn fix(source: &Source, options: &Options, loader: &dyn Loader, check: &Chec
 
 /// Runs the [`rules`] that need no source. The diagnostics have no labels, and name their kernels.
 pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostics {
-    let (map, mut findings) = (SourceMap::default(), Findings::default());
+    let map = SourceMap::default();
+    let mut findings = Findings::default();
     let allowed = Allowed::new(check, &map, &mut findings);
-    let metadata = object.metadata();
-    run_rules(&Subject::of_binary(object, &metadata), &allowed, |found| {
-        findings.push(found)
+    examine(object, |finding| {
+        if !allowed.covers(&finding) {
+            findings.push(finding);
+        }
     });
     findings.resolve(&map)
 }
 
 /// Reports what every rule finds in a binary, with no limit on the number.
-pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Found)) {
-    let map = SourceMap::default();
-    let nothing = Allowed::new(&CheckOptions::default(), &map, &mut Findings::default());
-    run_rules(
-        &Subject::of_binary(object, &object.metadata()),
-        &nothing,
-        report,
-    );
+pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Box<Finding>)) {
+    let view = ObjectView::of_notes(object);
+    run_rules(&Subject::new(&view), report);
 }
 
 /// One assembly and what the rules found in it.
@@ -172,22 +168,25 @@ impl Pass {
         } = evaluate(source, options, loader, Purpose::Check);
         let allowed = Allowed::new(check, &map, &mut findings);
         findings.retain(|finding| finding.severity == Severity::Error || !allowed.covers(finding));
-        for rule in RULES
-            .iter()
-            .filter(|rule| matches!(rule.check, Check::Assembler))
-        {
-            findings.set_severity(&rule.code);
+        for rule in RULES {
+            if matches!(rule.check, Check::Assembler) {
+                findings.set_severity(&rule.code);
+            }
         }
         let mut edits = Vec::new();
         if let Some(product) = &product {
-            run_rules(
-                &Subject::of_source(&product.object, &product.trace, &map, options),
-                &allowed,
-                |mut found| {
-                    edits.append(&mut found.fix);
-                    findings.push(found);
-                },
-            );
+            let view = ObjectView::of_source(&product.object, &map);
+            let subject = Subject {
+                directives: &product.trace.directives,
+                is_version_chosen: options.code_object_version.is_some(),
+                ..Subject::new(&view)
+            };
+            run_rules(&subject, |finding| {
+                if !allowed.covers(&finding) {
+                    edits.extend_from_slice(&finding.fix);
+                    findings.push(finding);
+                }
+            });
             findings.sort();
         }
         Self {
@@ -210,22 +209,19 @@ impl Pass {
     }
 }
 
-fn run_rules(subject: &Subject, allowed: &Allowed, mut report: impl FnMut(Found)) {
-    let mut report = |found: Found| {
-        if !allowed.covers(&found) {
-            report(found);
-        }
-    };
+fn run_rules(subject: &Subject, mut report: impl FnMut(Box<Finding>)) {
     for rule in RULES {
         match rule.check {
             Check::Assembler => {}
             Check::Whole(check) => check(subject).into_iter().for_each(&mut report),
-            Check::Kernel(check) => subject
-                .kernels
-                .iter()
-                .filter_map(check)
-                .for_each(&mut report),
-            Check::Entry(check) => subject.entries.iter().flat_map(check).for_each(&mut report),
+            Check::Kernel(check) => {
+                let kernels = subject.kernels.iter();
+                kernels.filter_map(check).for_each(&mut report);
+            }
+            Check::Metadata(check) => {
+                let described = subject.view.metadata.kernels();
+                described.flat_map(check).for_each(&mut report);
+            }
         }
     }
 }

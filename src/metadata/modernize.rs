@@ -1,65 +1,70 @@
 //! Turns the three older forms of metadata into the shape that v3 gave it.
 
-use super::node::{Node, Value};
+use super::node::{Node, Pair, Value};
 use super::scalar;
 use super::schema::item_content;
 use crate::spec::{Choice, Content, Key, Level, Schema};
 
-type Entry = (Node<'static>, Node<'static>);
-
-/// The tree with v3's keys, values and nesting, in source order and with the source's places; and
-/// the keys that v3 has no place for although their values say something.
-///
-/// A scalar that is not of its key's type, such as a macro parameter, stays text.
-pub(crate) fn modernize(root: &Node, schema: Schema) -> (Node<'static>, Vec<Node<'static>>) {
-    let mut port = Port {
-        schema,
-        next_offset: None,
-        homeless: Vec::new(),
-    };
-    (port.map(root, Level::Top), port.homeless)
+/// An older form of metadata in the shape of v3.
+pub(crate) struct Modernized {
+    /// With v3's keys, values and nesting, in source order and with the source's places.
+    pub tree: Node<'static>,
+    /// The keys that v3 has no place for, although their values say something.
+    pub left_out: Vec<Node<'static>>,
 }
 
-struct Port {
+/// A scalar that is not of its key's type, such as a macro parameter, stays text.
+pub(crate) fn modernize(root: &Node, schema: Schema) -> Modernized {
+    let mut modernizer = Modernizer {
+        schema,
+        arguments_end: None,
+        left_out: Vec::new(),
+    };
+    let tree = modernizer.map(root, Level::Top);
+    Modernized {
+        tree,
+        left_out: modernizer.left_out,
+    }
+}
+
+struct Modernizer {
     schema: Schema,
     /// Where the last argument ended, if that is known.
-    next_offset: Option<u64>,
-    homeless: Vec<Node<'static>>,
+    arguments_end: Option<u64>,
+    left_out: Vec<Node<'static>>,
 }
 
-impl Port {
+impl Modernizer {
     fn map(&mut self, map: &Node, level: Level) -> Node<'static> {
         if level == Level::Kernel {
-            self.next_offset = Some(0);
+            self.arguments_end = Some(0);
         }
-        let mut entries = Vec::with_capacity(map.entries().len());
-        self.add_entries(&mut entries, map, level);
+        let mut pairs = Vec::with_capacity(map.pairs().len());
+        self.add_pairs(&mut pairs, map, level);
         match level {
-            Level::Kernel => name_descriptor(&mut entries),
-            Level::Argument => self.place_argument(&mut entries),
+            Level::Kernel => name_descriptor(&mut pairs),
+            Level::Argument => self.place_argument(&mut pairs),
             _ => {}
         }
-        Node::new(Value::Map(entries), map.at)
+        Node::new(Value::Map(pairs), map.at)
     }
 
-    fn add_entries(&mut self, entries: &mut Vec<Entry>, map: &Node, level: Level) {
-        for (key, value) in map.entries() {
-            let Some(row) = key
-                .as_text()
-                .and_then(|name| Key::find(level, self.schema, name))
-            else {
+    fn add_pairs(&mut self, pairs: &mut Vec<Pair<'static>>, map: &Node, level: Level) {
+        for (key, value) in map.pairs() {
+            let name = key.as_text().unwrap_or_default();
+            let Some(row) = Key::find(level, self.schema, name) else {
                 self.leave_out(key, value);
                 continue;
             };
             let name = match (row.modern, row.content) {
                 (Some(name), _) => name,
                 (None, Content::Map(inner @ (Level::Attrs | Level::CodeProps))) => {
-                    self.add_entries(entries, value, inner);
+                    self.add_pairs(pairs, value, inner);
                     continue;
                 }
                 // The alignment holds the offset's place until the whole argument is read.
-                (None, _) if level == Level::Argument => ".offset",
-                (None, _) => {
+                _ if row == Key::ARG_ALIGN => Key::ARG_OFFSET.name,
+                _ => {
                     self.leave_out(key, value);
                     continue;
                 }
@@ -67,40 +72,39 @@ impl Port {
             let Some(mut value) = self.value(key, value, row.content) else {
                 continue;
             };
-            if let (true, Some(log2 @ ..64)) = (
-                row.log2_in_2017 && self.schema == Schema::CodeObject,
-                value.as_u64(),
-            ) {
+            let is_log2 = row.log2_in_2017 && self.schema == Schema::CodeObject;
+            if is_log2 && let Some(log2 @ ..64) = value.as_u64() {
                 value.value = Value::Unsigned(1 << log2);
             }
-            entries.push((Node::text(name.as_bytes(), key.at), value));
+            pairs.push((Node::text(name.as_bytes(), key.at), value));
         }
     }
 
+    /// `None` if v3 has no such value.
     fn value(&mut self, key: &Node, node: &Node, content: Content) -> Option<Node<'static>> {
-        let typed = match (content, item_content(content), &node.value) {
-            (Content::Map(level), _, Value::Map(_)) => return Some(self.map(node, level)),
-            (_, Some(content), Value::List(_) | Value::Nil) => Some(Value::List(
-                node.items()
-                    .iter()
-                    .filter_map(|item| self.value(key, item, content))
-                    .collect(),
-            )),
-            (Content::Integer { .. }, _, Value::Text(text)) => {
+        if let Some(content) = item_content(content)
+            && matches!(node.value, Value::List(_) | Value::Nil)
+        {
+            let items = node.items().iter();
+            let items = items.filter_map(|item| self.value(key, item, content));
+            return Some(Node::new(Value::List(items.collect()), node.at));
+        }
+        let typed = match (content, &node.value) {
+            (Content::Map(level), Value::Map(_)) => return Some(self.map(node, level)),
+            (Content::Integer { .. }, Value::Text(text)) => {
                 scalar::unsigned(text).map(Value::Unsigned)
             }
-            (Content::Bool, _, Value::Text(text)) => scalar::any_boolean(text).map(Value::Bool),
+            (Content::Bool, Value::Text(text)) => scalar::any_boolean(text).map(Value::Bool),
             (
                 Content::Enumeration {
                     choices,
                     free_in_v2,
                     ..
                 },
-                _,
                 Value::Text(text),
             ) => match self.choice(choices, text) {
                 Some(choice) => Some(Value::Text(choice.modern?.as_bytes().into())),
-                None if free_in_v2 && !text.contains(&b'\\') => {
+                None if free_in_v2 && !has_parameter(text) => {
                     self.leave_out(key, node);
                     return None;
                 }
@@ -108,69 +112,76 @@ impl Port {
             },
             _ => None,
         };
-        Some(typed.map_or_else(|| owned(node), |value| Node::new(value, node.at)))
-    }
-
-    fn choice(&self, choices: &'static [Choice], text: &[u8]) -> Option<&'static Choice> {
-        match scalar::unsigned(text).filter(|_| self.schema == Schema::Runtime) {
-            Some(number) => choices.get(usize::try_from(number).ok()?),
-            None => choices
-                .iter()
-                .find(|choice| choice.v2.is_some_and(|name| name.as_bytes() == text)),
+        match typed {
+            Some(value) => Some(Node::new(value, node.at)),
+            None => Some(owned(node)),
         }
     }
 
+    fn choice(&self, choices: &'static [Choice], text: &[u8]) -> Option<&'static Choice> {
+        if self.schema == Schema::Runtime
+            && let Some(number) = scalar::unsigned(text)
+        {
+            return choices.get(usize::try_from(number).ok()?);
+        }
+        let is_spelled = |choice: &&Choice| choice.v2.is_some_and(|name| name.as_bytes() == text);
+        choices.iter().find(is_spelled)
+    }
+
     /// Replaces the alignment with the offset that it leads to.
-    fn place_argument(&mut self, entries: &mut Vec<Entry>) {
-        let number = |name| entries.iter().find(|(key, _)| key.is(name))?.1.as_u64();
-        let offset = self
-            .next_offset
-            .and_then(|end| end.checked_next_multiple_of(number(".offset")?.max(1)));
-        self.next_offset = offset.and_then(|offset| offset.checked_add(number(".size")?));
-        match (
-            entries.iter().position(|(key, _)| key.is(".offset")),
-            offset,
-        ) {
-            (Some(index), Some(offset)) => entries[index].1.value = Value::Unsigned(offset),
-            _ => entries.retain(|(key, _)| !key.is(".offset")),
+    fn place_argument(&mut self, pairs: &mut Vec<Pair<'static>>) {
+        let number = |key| pairs[position(pairs, key)?].1.as_u64();
+        let offset = match (self.arguments_end, number(Key::ARG_OFFSET)) {
+            (Some(end), Some(alignment)) => end.checked_next_multiple_of(alignment.max(1)),
+            _ => None,
+        };
+        self.arguments_end = offset.and_then(|offset| offset.checked_add(number(Key::ARG_SIZE)?));
+        let Some(index) = position(pairs, Key::ARG_OFFSET) else {
+            return;
+        };
+        match offset {
+            Some(offset) => pairs[index].1.value = Value::Unsigned(offset),
+            None => _ = pairs.remove(index),
         }
     }
 
     fn leave_out(&mut self, key: &Node, value: &Node) {
         if says_something(value) {
-            self.homeless.push(owned(key));
+            self.left_out.push(owned(key));
         }
     }
 }
 
 /// v2's `SymbolName` names nothing that exists. The descriptor is called after the kernel.
-fn name_descriptor(entries: &mut Vec<Entry>) {
-    let Some(index) = entries.iter().position(|(key, _)| key.is(".name")) else {
+fn name_descriptor(pairs: &mut Vec<Pair<'static>>) {
+    let Some(index) = position(pairs, Key::NAME) else {
         return;
     };
-    let (key, name) = &entries[index];
+    let (key, name) = &pairs[index];
     let Some(text) = name.as_text() else { return };
+    let mut symbol = text.to_vec();
     // In a macro's body, `\name.kd` would be one parameter.
-    let ends_in_parameter = text.contains(&b'\\') && !text.ends_with(b"\\()");
-    let symbol = [
-        text,
-        if ends_in_parameter {
-            b"\\().kd"
-        } else {
-            b".kd"
-        },
-    ]
-    .concat();
-    let added = (
-        Node::text(&b".symbol"[..], key.at),
-        Node::text(symbol, name.at),
-    );
-    match entries.iter_mut().find(|(key, _)| key.is(".symbol")) {
-        Some((_, written)) => written.value = added.1.value,
-        None => entries.insert(index + 1, added),
+    if has_parameter(text) && !text.ends_with(b"\\()") {
+        symbol.extend(b"\\()");
+    }
+    symbol.extend(b".kd");
+    let key = Node::text(Key::SYMBOL.name.as_bytes(), key.at);
+    let symbol = Node::text(symbol, name.at);
+    match position(pairs, Key::SYMBOL) {
+        Some(written) => pairs[written].1.value = symbol.value,
+        None => pairs.insert(index + 1, (key, symbol)),
     }
 }
 
+fn position(pairs: &[Pair], key: &Key) -> Option<usize> {
+    pairs.iter().position(|(name, _)| name.is(key.name))
+}
+
+fn has_parameter(text: &[u8]) -> bool {
+    text.contains(&b'\\')
+}
+
+/// Whether it holds anything but empty text, 0 and false.
 fn says_something(node: &Node) -> bool {
     match &node.value {
         Value::Text(text) => {
@@ -178,11 +189,9 @@ fn says_something(node: &Node) -> bool {
                 && scalar::unsigned(text) != Some(0)
                 && scalar::any_boolean(text) != Some(false)
         }
-        _ => node
-            .items()
-            .iter()
-            .chain(node.entries().iter().map(|(_, value)| value))
-            .any(says_something),
+        Value::List(items) => items.iter().any(says_something),
+        Value::Map(pairs) => pairs.iter().any(|(_, value)| says_something(value)),
+        _ => false,
     }
 }
 

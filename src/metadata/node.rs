@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use serde::{Serialize, Serializer};
 
 use crate::source::Extent;
+use crate::spec::Key;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node<'a> {
@@ -24,8 +25,11 @@ pub(crate) enum Value<'a> {
     Float(f64),
     Text(Cow<'a, [u8]>),
     List(Vec<Node<'a>>),
-    Map(Vec<(Node<'a>, Node<'a>)>),
+    Map(Vec<Pair<'a>>),
 }
+
+/// A key and its value.
+pub(crate) type Pair<'a> = (Node<'a>, Node<'a>);
 
 /// The type that a scalar's YAML tag asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,11 +55,19 @@ impl<'a> Node<'a> {
         Self::new(Value::Text(text.into()), at)
     }
 
-    pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries()
-            .iter()
-            .find(|(name, _)| name.is(key))
-            .map(|(_, value)| value)
+    /// The value of a key, in a map that has the names of v3.
+    pub fn get(&self, key: &Key) -> Option<&Self> {
+        self.named(key.name)
+    }
+
+    /// Empty unless the key holds a list.
+    pub fn items_of(&self, key: &Key) -> &[Self] {
+        self.get(key).map_or(&[], Self::items)
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Self> {
+        let (_, value) = self.pairs().iter().find(|(key, _)| key.is(name))?;
+        Some(value)
     }
 
     /// Whether this is the string `text`.
@@ -86,9 +98,9 @@ impl<'a> Node<'a> {
     }
 
     /// Empty unless this is a map.
-    pub fn entries(&self) -> &[(Self, Self)] {
+    pub fn pairs(&self) -> &[Pair<'a>] {
         match &self.value {
-            Value::Map(entries) => entries,
+            Value::Map(pairs) => pairs,
             _ => &[],
         }
     }
@@ -105,8 +117,8 @@ impl<'a> Node<'a> {
             Value::Float(number) => Value::Float(number),
             Value::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
             Value::List(items) => Value::List(items.into_iter().map(own).collect()),
-            Value::Map(entries) => Value::Map(
-                entries
+            Value::Map(pairs) => Value::Map(
+                pairs
                     .into_iter()
                     .map(|(key, value)| (own(key), own(value)))
                     .collect(),
@@ -142,8 +154,8 @@ impl Serialize for Node<'_> {
             Value::Float(number) => serializer.serialize_f64(*number),
             Value::Text(text) => serializer.serialize_str(&text.to_str_lossy()),
             Value::List(items) => serializer.collect_seq(items),
-            Value::Map(entries) => {
-                serializer.collect_map(entries.iter().map(|(key, value)| (key.name(), value)))
+            Value::Map(pairs) => {
+                serializer.collect_map(pairs.iter().map(|(key, value)| (key.name(), value)))
             }
         }
     }

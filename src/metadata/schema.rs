@@ -70,8 +70,8 @@ impl Checker<'_> {
                 }),
             },
             Value::List(items) => items.iter_mut().for_each(|item| self.infer(item)),
-            Value::Map(entries) => {
-                for (key, value) in entries {
+            Value::Map(pairs) => {
+                for (key, value) in pairs {
                     self.infer_untagged(key);
                     self.infer(value);
                 }
@@ -140,22 +140,17 @@ impl Checker<'_> {
     }
 
     fn check_map(&mut self, map: &mut Node, level: Level) {
-        let (schema, is_v2) = (self.schema, self.is_v2());
-        let is_required = |key: &Key| {
-            if is_v2 {
-                key.required_in_v2
-            } else {
-                key.required_from_v3
-            }
-        };
+        let schema = self.schema;
+        let is_v2 = self.is_v2();
+        let is_required = |key: &Key| key.is_required_in(schema);
         let mut missing = Key::at(level, schema)
             .filter(|(_, key)| is_required(key))
             .count();
         let mut strangers = Vec::new();
-        if let Value::Map(entries) = &mut map.value {
-            for (key, value) in entries {
+        if let Value::Map(pairs) = &mut map.value {
+            for (key, value) in pairs {
                 match Key::at(level, schema).find(|(name, _)| key.is(name)) {
-                    Some((_, row)) if !is_v2 && !row.checked_by.contains(self.release) => {}
+                    Some((_, row)) if !is_v2 && !row.is_checked_by(self.release) => {}
                     Some((name, row)) => {
                         missing -= usize::from(is_required(row));
                         self.check(value, name, row.content);
@@ -165,7 +160,7 @@ impl Checker<'_> {
             }
         }
         if missing > 0 || (is_v2 && !strangers.is_empty()) {
-            let absent = Key::at(level, schema).filter(|(name, _)| map.get(name).is_none());
+            let absent = Key::at(level, schema).filter(|(name, _)| map.named(name).is_none());
             let required = absent
                 .filter(|(_, key)| is_required(key))
                 .map(|(name, _)| name)
@@ -189,7 +184,7 @@ impl Checker<'_> {
             let typed = key.as_text().unwrap_or_default();
             let absent = Key::at(level, self.schema)
                 .map(|(name, _)| name)
-                .filter(|name| map.get(name).is_none());
+                .filter(|name| map.named(name).is_none());
             let likely = closest(typed, absent);
             // From v3 on, compilers write keys that the schema lacks, and some resemble one that it has.
             let is_slip = |name: &&str| {
@@ -212,9 +207,9 @@ impl Checker<'_> {
     }
 
     fn missing_keys(&self, map: &Node, level: Level, missing: &[&str]) -> Fault {
-        let name = map
-            .get(if self.is_v2() { "Name" } else { ".name" })
-            .and_then(Node::as_text);
+        let name = Key::NAME
+            .name_in(self.schema)
+            .and_then(|key| map.named(key)?.as_text());
         let owner = match (level, name) {
             (Level::Kernel, Some(name)) => format!("kernel `{}`", shown(name)),
             (Level::Argument, Some(name)) => format!("argument `{}`", shown(name)),

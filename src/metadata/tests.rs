@@ -5,7 +5,9 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
+use crate::diagnostic::Fault;
 use crate::source::Extent;
+use crate::spec::Key;
 
 const KERNEL: &str = "\
 ---
@@ -70,6 +72,10 @@ Kernels:
 
 fn llvm(release: u8) -> Release {
     release.to_string().parse().unwrap()
+}
+
+fn encode(schema: Schema, yaml: &[u8], release: Release) -> Result<Vec<u8>, Vec<Fault>> {
+    Document::parse(schema, yaml, release).into_payload()
 }
 
 fn as_json(node: &Node) -> serde_json::Value {
@@ -209,6 +215,45 @@ fn all_schema_mistakes_are_reported_at_their_places() {
 }
 
 #[test]
+fn one_reading_gives_the_version_the_payload_and_the_tree() {
+    let document = Document::parse(Schema::Modern, KERNEL.as_bytes(), llvm(22));
+    assert_eq!(document.version(), Some(4));
+    for (schema, yaml) in [
+        (Schema::Modern, KERNEL),
+        (Schema::V2, LAX_V2),
+        (Schema::CodeObject, LAX_V2),
+    ] {
+        let parse = || Document::parse(schema, yaml.as_bytes(), llvm(14));
+        let (payload, tree) = parse().into_payload_and_tree().unwrap();
+        assert_eq!(payload, parse().into_payload().unwrap());
+        let tree = tree.unwrap();
+        let name = tree.items_of(Key::KERNELS)[0].get(Key::NAME).unwrap();
+        assert_eq!(&yaml.as_bytes()[name.at], b"k");
+    }
+}
+
+#[test]
+fn the_other_booleans_excuse_a_block_only_if_they_leave_no_fault() {
+    let yaml = KERNEL.replace(".name: a", ".name: n");
+    let mut document = Document::parse(Schema::Modern, yaml.as_bytes(), llvm(14));
+    assert_eq!(document.accept_other_booleans().len(), 1);
+    assert!(document.into_payload().unwrap().contains_str(b"\xa1n"));
+
+    let yaml = yaml.replace("by_value", "ByValue");
+    let mut document = Document::parse(Schema::Modern, yaml.as_bytes(), llvm(14));
+    assert!(document.accept_other_booleans().is_empty());
+    assert_eq!(document.into_payload().unwrap_err().len(), 2);
+}
+
+#[test]
+fn keys_that_llvm_mc_does_not_check_take_any_value() {
+    let yaml = KERNEL
+        .replace("    .args:", "    .agpr_count: many\n    .args:")
+        .replace("amdhsa.kernels:", "amdhsa.target: [1]\namdhsa.kernels:");
+    assert!(encode(Schema::Modern, yaml.as_bytes(), llvm(22)).is_ok());
+}
+
+#[test]
 fn syntax_errors_name_their_cause() {
     let cases = [
         (
@@ -259,8 +304,9 @@ fn pal_registers_are_numbered_and_always_present() {
 #[test]
 fn older_forms_take_the_shape_of_v3() {
     let modern = |schema, yaml: &str| {
-        let (root, homeless) = modernize(&read_yaml(yaml.as_bytes(), llvm(14)).unwrap(), schema);
-        (as_json(&root)["amdhsa.kernels"][0].clone(), json!(homeless))
+        let modern = modernize(&read_yaml(yaml.as_bytes(), llvm(14)).unwrap(), schema);
+        let kernel = as_json(&modern.tree)["amdhsa.kernels"][0].clone();
+        (kernel, json!(modern.left_out))
     };
     let kernel = json!({
         ".name": "k", ".symbol": "k.kd", ".language": "OpenCL C", ".reqd_workgroup_size": [64, 1, 1],
@@ -294,7 +340,7 @@ fn older_forms_take_the_shape_of_v3() {
 #[test]
 fn a_scalar_s_place_covers_its_tag_and_quotes() {
     let root = read_yaml(b"a: !str 'b' # c", llvm(22)).unwrap();
-    assert_eq!(root.get("a").unwrap().at, Extent::new(3, 11));
+    assert_eq!(root.named("a").unwrap().at, Extent::new(3, 11));
 }
 
 fn damaged(bytes: &[u8], changes: &[(prop::sample::Index, u8)]) -> Vec<u8> {

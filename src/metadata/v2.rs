@@ -10,17 +10,17 @@ pub(super) fn normalise(root: Node<'_>, release: Release) -> Node<'_> {
 
 fn normalise_map(map: Node<'_>, level: Level, release: Release) -> Node<'_> {
     let at = map.at;
-    let mut given = if let Value::Map(entries) = map.value {
-        entries
-    } else {
-        Vec::new()
+    let mut given = match map.value {
+        Value::Map(pairs) => pairs,
+        _ => Vec::new(),
     };
     let mut kept = Vec::with_capacity(given.len());
-    for (name, key) in Key::at(level, Schema::V2).filter(|(_, key)| key.kept_by.contains(release)) {
-        let mut value = match (
-            given.iter().position(|(given, _)| given.is(name)),
-            key.content,
-        ) {
+    for (name, key) in Key::at(level, Schema::V2) {
+        if !key.kept_by.contains(release) {
+            continue;
+        }
+        let position = given.iter().position(|(given, _)| given.is(name));
+        let value = match (position, key.content) {
             (Some(index), _) => given.swap_remove(index).1,
             (None, Content::Map(_)) => Node::new(Value::Nil, at),
             (None, Content::Integer { .. }) if key.required_in_v2 => {
@@ -28,20 +28,7 @@ fn normalise_map(map: Node<'_>, level: Level, release: Release) -> Node<'_> {
             }
             (None, _) => continue,
         };
-        match (key.content, value.value) {
-            (Content::Map(level), inner) => {
-                value = normalise_map(Node::new(inner, at), level, release)
-            }
-            (Content::Maps(level), Value::List(items)) => {
-                value.value = Value::List(
-                    items
-                        .into_iter()
-                        .map(|item| normalise_map(item, level, release))
-                        .collect(),
-                );
-            }
-            (_, inner) => value.value = inner,
-        }
+        let value = normalise_value(value, key.content, release);
         if key.required_in_v2 || !is_left_out(&value, key) {
             kept.push((Node::text(name.as_bytes(), at), value));
         }
@@ -49,12 +36,25 @@ fn normalise_map(map: Node<'_>, level: Level, release: Release) -> Node<'_> {
     Node::new(Value::Map(kept), at)
 }
 
+fn normalise_value(node: Node<'_>, content: Content, release: Release) -> Node<'_> {
+    match (content, node.value) {
+        (Content::Map(level), value) => normalise_map(Node::new(value, node.at), level, release),
+        (Content::Maps(level), Value::List(items)) => {
+            let maps = items
+                .into_iter()
+                .map(|item| normalise_map(item, level, release));
+            Node::new(Value::List(maps.collect()), node.at)
+        }
+        (_, value) => Node::new(value, node.at),
+    }
+}
+
 fn is_left_out(value: &Node, key: &Key) -> bool {
     match (&value.value, key.content) {
         (Value::Map(_), Content::Map(Level::DebugProps)) => {
-            value.get("DebuggerABIVersion").is_none()
+            value.get(Key::DEBUGGER_ABI_VERSION).is_none()
         }
-        (Value::Map(entries), _) => entries.is_empty(),
+        (Value::Map(pairs), _) => pairs.is_empty(),
         (Value::List(items), _) => items.is_empty(),
         (Value::Text(text), _) => text.is_empty(),
         (Value::Unsigned(number), _) => *number == key.absent,

@@ -6,11 +6,10 @@ use super::header::Header;
 use super::metadata_text::{Mapping, Scalar};
 use super::{Port, Run};
 use crate::diagnostic::codes;
-use crate::eval::trace::MetadataTrace;
-use crate::metadata::{Node, string_scalar};
-use crate::model::DESCRIPTOR_SUFFIX;
+use crate::metadata::string_scalar;
+use crate::model::{DESCRIPTOR_SUFFIX, KernelMetadata};
 use crate::source::Extent;
-use crate::spec::{Field, header};
+use crate::spec::{Field, Key, header};
 use crate::text::shown;
 
 /// The limit written for a kernel whose metadata has none. It is clang's default for OpenCL.
@@ -18,7 +17,7 @@ const DEFAULT_WORKGROUP_SIZE: u64 = 256;
 
 /// A key that v3 requires and a header can supply.
 struct Supplied {
-    key: &'static str,
+    key: &'static Key,
     /// The field that must agree with it, if the runtime reads both.
     same_as: Option<&'static Field>,
     amount: fn(&Header<'_>) -> Amount,
@@ -26,7 +25,7 @@ struct Supplied {
 }
 
 macro_rules! same_as {
-    ($key:literal, $field:expr) => {
+    ($key:expr, $field:expr) => {
         Supplied {
             key: $key,
             same_as: Some($field),
@@ -37,17 +36,17 @@ macro_rules! same_as {
 }
 
 static SUPPLIED: [Supplied; 7] = [
-    same_as!(".kernarg_segment_size", header::KERNARG_SEGMENT_BYTE_SIZE),
+    same_as!(Key::KERNARG_SEGMENT_SIZE, header::KERNARG_SEGMENT_BYTE_SIZE),
     same_as!(
-        ".group_segment_fixed_size",
+        Key::GROUP_SEGMENT_FIXED_SIZE,
         header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE
     ),
     same_as!(
-        ".private_segment_fixed_size",
+        Key::PRIVATE_SEGMENT_FIXED_SIZE,
         header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE
     ),
     Supplied {
-        key: ".kernarg_segment_align",
+        key: Key::KERNARG_SEGMENT_ALIGN,
         same_as: None,
         amount: |header| {
             Amount::from(1).combined(
@@ -64,7 +63,7 @@ static SUPPLIED: [Supplied; 7] = [
         },
     },
     Supplied {
-        key: ".wavefront_size",
+        key: Key::WAVEFRONT_SIZE,
         same_as: None,
         amount: |header| {
             Amount::from(64).combined(">>", &header.fields.amount(header::ENABLE_WAVEFRONT_SIZE32))
@@ -72,13 +71,13 @@ static SUPPLIED: [Supplied; 7] = [
         value: |run| run.kernel.launch.unit().wave_size(),
     },
     Supplied {
-        key: ".sgpr_count",
+        key: Key::SGPR_COUNT,
         same_as: None,
         amount: |header| header.counts.sgprs.amount.clone(),
         value: |run| run.kernel.resources(None).sgprs.into(),
     },
     Supplied {
-        key: ".vgpr_count",
+        key: Key::VGPR_COUNT,
         same_as: None,
         amount: |header| header.counts.vgprs.amount.clone(),
         value: |run| run.kernel.resources(None).vgprs.into(),
@@ -86,20 +85,20 @@ static SUPPLIED: [Supplied; 7] = [
 ];
 
 /// The keys that must cover a header field.
-pub(super) fn segment_sizes() -> impl Iterator<Item = (&'static str, &'static Field)> {
+pub(super) fn segment_sizes() -> impl Iterator<Item = (&'static Key, &'static Field)> {
     SUPPLIED
         .iter()
         .filter_map(|supplied| Some((supplied.key, supplied.same_as?)))
 }
 
-/// A kernel that one entry of the metadata describes, one time that its block was assembled.
+/// A kernel that the metadata describes, one time that its block was assembled.
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub header: usize,
     /// `None` if the header or the block was not assembled.
     pub run: Option<Run<'a>>,
-    /// The entry as it was expanded.
-    pub said: Option<(&'a MetadataTrace, &'a Node<'static>)>,
+    /// As it was expanded.
+    pub metadata: Option<KernelMetadata<'a>>,
     /// The step at which the block is assembled.
     pub step: usize,
 }
@@ -113,16 +112,16 @@ impl<'a> Port<'a> {
     ) -> Mapping {
         let name = run.kernel.name();
         let mut kernel = Mapping::default();
-        kernel.set(".name", Scalar::Text(string_scalar(name)));
+        kernel.set(Key::NAME, Scalar::Text(string_scalar(name)));
         kernel.set(
-            ".symbol",
+            Key::SYMBOL,
             Scalar::Text(string_scalar(&[name, DESCRIPTOR_SUFFIX].concat())),
         );
         kernel.remark =
             Some("Generated from the header. The arguments still need describing under .args.");
-        self.complete(&mut kernel, run.trace.opening.written, &[subject], headers);
+        self.complete(&mut kernel, run.origin.opening.written, &[subject], headers);
         let finding = codes::METADATA_GENERATED.at(
-            run.trace.opening,
+            run.origin.opening,
             format!(
                 "`{}` has no metadata, so the port writes it from this header",
                 shown(name)
@@ -160,7 +159,7 @@ impl<'a> Port<'a> {
                 .amount(supplied.key)
                 .is_none_or(|amount| amount.literal == Some(0) && supplied.same_as.is_none());
             if falls_short || is_unset {
-                let name = kernel.text(".name").unwrap_or_default().to_owned();
+                let name = kernel.text(Key::NAME).unwrap_or_default().to_owned();
                 kernel.set(
                     supplied.key,
                     Scalar::Amount(self.supply(supplied, &name, subjects, headers)),
@@ -168,7 +167,7 @@ impl<'a> Port<'a> {
             }
         }
         if kernel
-            .amount(".max_flat_workgroup_size")
+            .amount(Key::MAX_FLAT_WORKGROUP_SIZE)
             .is_none_or(|amount| amount.literal == Some(0))
         {
             let required = kernel
@@ -185,7 +184,7 @@ impl<'a> Port<'a> {
                 );
             }
             kernel.set(
-                ".max_flat_workgroup_size",
+                Key::MAX_FLAT_WORKGROUP_SIZE,
                 Scalar::Amount(required.unwrap_or(DEFAULT_WORKGROUP_SIZE.into())),
             );
         }
@@ -193,39 +192,33 @@ impl<'a> Port<'a> {
 
     /// Returns whether the metadata says less than the header.
     fn report_disagreement(&mut self, supplied: &Supplied, subject: &Subject<'a>) -> bool {
-        let (Some(field), Some(run), Some((block, entry))) =
-            (supplied.same_as, subject.run, subject.said)
+        let (Some(field), Some(run), Some(metadata)) =
+            (supplied.same_as, subject.run, subject.metadata)
         else {
             return false;
         };
         let in_header = (supplied.value)(&run);
-        let Some((node, said)) = entry
-            .get(supplied.key)
-            .and_then(|node| Some((node, node.as_u64()?)))
-            .filter(|(_, said)| *said != in_header)
-        else {
+        let stated = metadata.map.stated(supplied.key);
+        let Some(stated) = stated.filter(|stated| stated.value != in_header) else {
             return false;
         };
-        let outcome = if said < in_header {
+        let outcome = if stated.value < in_header {
             "the port raises the metadata to the header's value"
         } else {
             "the port keeps both; the header's is probably too low"
         };
         let message = format!(
-            "the metadata says {said}, but `{}` is {in_header}",
-            field.name
+            "the metadata says {}, but `{}` is {in_header}",
+            stated.value, field.name
         );
-        let header_place = run
-            .trace
-            .entry(field)
-            .map_or(run.trace.opening, |entry| entry.span());
         self.findings.push(
             codes::METADATA_DISAGREES
-                .at(block.span_of(node), message)
-                .also(header_place, "the kernel is launched with this")
+                .about(message)
+                .also(stated.at, "")
+                .also(run.origin.place(field), "the kernel is launched with this")
                 .help(outcome),
         );
-        said < in_header
+        stated.value < in_header
     }
 
     /// An expression that, where the metadata is, has the value that it had in the header.
@@ -257,10 +250,10 @@ impl<'a> Port<'a> {
                     .unwrap_or(0)
             };
             amount.symbols().all(|name| {
-                last_assigned(name) <= run.trace.step && !name.starts_with(".amdgcn.next_free")
+                last_assigned(name) <= run.origin.step && !name.starts_with(".amdgcn.next_free")
             })
         };
-        let comes_later = runs().all(|(run, step)| run.trace.step < step);
+        let comes_later = runs().all(|(run, step)| run.origin.step < step);
         let is_one_expression =
             amounts.iter().all(|other| other == amount) && !amount.has_parameter();
         if is_one_expression
@@ -313,7 +306,7 @@ fn with_alternatives<'a>(subjects: &[Subject<'a>], headers: &[Header<'a>]) -> Ve
         all.map(|header| Subject {
             header,
             run: None,
-            said: None,
+            metadata: None,
             ..*subject
         })
     });

@@ -134,7 +134,7 @@ impl Port<'_> {
             || fields
                 .runs
                 .iter()
-                .any(|run| run.trace.usage.flat_scratch.is_some())
+                .any(|run| run.origin.registers.flat_scratch.is_some())
             || highest > reserving(false).0 + reserving(false).1
             || sum.as_ref().is_some_and(|(_, added)| {
                 *added == reserving(true).0 && *added != reserving(false).0
@@ -164,7 +164,7 @@ impl Port<'_> {
                 let named = fields
                     .runs
                     .iter()
-                    .filter_map(|run| run.trace.usage.sgprs)
+                    .filter_map(|run| run.origin.registers.sgprs)
                     .map(|highest| highest.count)
                     .max()
                     .unwrap_or(0);

@@ -6,7 +6,7 @@ use super::header::{Entry, Header};
 use super::naming::{CARRIER_MACRO, DESCRIPTOR_MACRO, NAME_PARAMETER, Name};
 use super::outline::Item;
 use crate::diagnostic::codes;
-use crate::spec::{self, Action, Field, Kind, PREDEFINED, Release, descriptor, header};
+use crate::spec::{self, Action, Field, Key, Kind, PREDEFINED, Release, descriptor, header};
 use crate::text::listed;
 
 const ALIGN_CODE: &str = ".p2align 8";
@@ -24,7 +24,7 @@ fn directive(field: &Field, value: &Amount) -> String {
 }
 
 /// The symbol in which a header saves a value for its metadata.
-pub(super) fn saved_symbol(kernel: &str, key: &str) -> String {
+pub(super) fn saved_symbol(kernel: &str, key: &Key) -> String {
     let separator = if kernel.contains('\\') && !kernel.ends_with("\\()") {
         "\\()"
     } else {

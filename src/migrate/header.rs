@@ -7,7 +7,7 @@ use super::outline::Item;
 use super::{Port, Run};
 use crate::diagnostic::codes;
 use crate::source::Extent;
-use crate::spec::{Action, Field, Shape, header};
+use crate::spec::{Action, Field, Key, Shape, header};
 use crate::syntax::line::{Line, lines};
 use crate::syntax::operands::Operands;
 use crate::syntax::statement::Statement;
@@ -19,7 +19,7 @@ pub(super) struct Header<'a> {
     pub fields: Fields<'a>,
     pub counts: Counts,
     /// Symbols that keep a value for the metadata: what follows the kernel's name, and the value.
-    pub saved: Vec<(&'static str, Amount)>,
+    pub saved: Vec<(&'static Key, Amount)>,
 }
 
 /// The lines of a block, and what they came to.
@@ -126,9 +126,9 @@ impl<'a> Port<'a> {
         let (runs, mut was_cut) = (self.runs_at(item.word()), [false; header::COUNT]);
         for run in &runs {
             let mut is_cut = [false; header::COUNT];
-            run.trace.entries.iter().for_each(|entry| {
-                is_cut[entry.field.index] = entry.value as u64 > entry.field.mask()
-            });
+            for setting in &run.origin.settings {
+                is_cut[setting.field.index] = setting.value as u64 > setting.field.mask();
+            }
             was_cut = std::array::from_fn(|index| was_cut[index] || is_cut[index]);
         }
         let mut fields = Fields {

@@ -1,7 +1,6 @@
 //! Ports v2 metadata in any of its forms.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::amount::Amount;
 use super::completion::Subject;
@@ -11,88 +10,82 @@ use super::outline::Item;
 use super::{Port, Run};
 use crate::diagnostic::codes;
 use crate::edit::Edit;
-use crate::eval::trace::MetadataTrace;
 use crate::metadata::{self, Node, string_scalar};
-use crate::model::metadata::kernels_in;
+use crate::model::origin::MetadataOrigin;
+use crate::model::view::ObjectView;
 use crate::source::{Extent, Span};
 use crate::spec::{Action, Content, Key, Level, Release, Schema, Version};
 use crate::text::shown;
 
-/// Finds the header that an entry of the metadata describes.
+/// Finds the header that goes with a kernel's metadata.
 struct Catalog<'a> {
-    /// Each kernel that was assembled, with the index of its header.
-    kernels: IndexMap<&'a [u8], (usize, Run<'a>), FxBuildHasher>,
+    view: &'a ObjectView<'a>,
+    /// The index of each header, by the place of its directive.
+    by_place: FxHashMap<usize, usize>,
     /// For a block that was not assembled, only the names as written are known.
     by_spelling: FxHashMap<Vec<u8>, usize>,
 }
 
 impl<'a> Catalog<'a> {
-    /// The kernels that entry `index` of a block described, each time that the block was assembled.
+    /// What kernel `index` of a block described, each time that the block was assembled.
     fn subjects(
         &self,
-        expansions: &[&'a MetadataTrace],
+        expansions: &[&'a MetadataOrigin],
         index: usize,
         written: &Node<'_>,
     ) -> Vec<Subject<'a>> {
         if expansions.is_empty() {
-            let named = written
-                .get(".name")
-                .and_then(|name| self.by_spelling.get(name.as_text()?));
-            let header = named.or(self
-                .by_spelling
-                .values()
-                .next()
-                .filter(|_| self.by_spelling.len() == 1));
-            return header
-                .map(|&header| Subject {
-                    header,
-                    run: None,
-                    said: None,
-                    step: usize::MAX,
-                })
-                .into_iter()
-                .collect();
+            return Vec::from_iter(self.unassembled_subject(written));
         }
-        let subject = |block: &&'a MetadataTrace| {
-            let said = kernels_in(&block.tree).get(index)?;
-            let (header, run) = *self.kernels.get(said.get(".name")?.as_text()?)?;
+        let subject = |block: &&'a MetadataOrigin| {
+            let metadata = block.root().kernel(index)?;
+            let run = Run::of(self.view.kernel_for(metadata)?)?;
             Some(Subject {
-                header,
+                header: *self.by_place.get(&run.origin.opening.written.start())?,
                 run: Some(run),
-                said: Some((block, said)),
+                metadata: Some(metadata),
                 step: block.step,
             })
         };
         expansions.iter().filter_map(subject).collect()
+    }
+
+    /// The header whose label is spelled like the kernel's name, or else the only one.
+    fn unassembled_subject(&self, written: &Node<'_>) -> Option<Subject<'a>> {
+        let name = written.get(Key::NAME).and_then(Node::as_text);
+        let header = match name.and_then(|name| self.by_spelling.get(name)) {
+            Some(header) => header,
+            None if self.by_spelling.len() == 1 => self.by_spelling.values().next()?,
+            None => return None,
+        };
+        Some(Subject {
+            header: *header,
+            run: None,
+            metadata: None,
+            step: usize::MAX,
+        })
     }
 }
 
 impl<'a> Port<'a> {
     fn catalog(&self, headers: &[Header<'a>]) -> Catalog<'a> {
         let mut catalog = Catalog {
-            kernels: IndexMap::default(),
+            view: self.view,
+            by_place: FxHashMap::default(),
             by_spelling: FxHashMap::default(),
         };
         for (index, header) in headers.iter().enumerate() {
-            catalog.kernels.extend(
-                header
-                    .fields
-                    .runs
-                    .iter()
-                    .map(|run| (run.kernel.name(), (index, *run))),
-            );
-            catalog
-                .by_spelling
-                .entry(self.spelling_of(&header.name).into_bytes())
-                .or_insert(index);
+            catalog.by_place.insert(header.item.word().start(), index);
+            let spelling = self.spelling_of(&header.name).into_bytes();
+            catalog.by_spelling.entry(spelling).or_insert(index);
         }
         catalog
     }
 
     pub(super) fn port_metadata(&mut self, headers: &mut [Header<'a>]) {
         let (outline, catalog) = (self.outline, self.catalog(headers));
-        let mut expansions: FxHashMap<usize, Vec<&'a MetadataTrace>> = FxHashMap::default();
-        for block in &self.trace().metadata {
+        let mut expansions: FxHashMap<usize, Vec<&'a MetadataOrigin>> = FxHashMap::default();
+        for block in self.metadata_origins() {
             expansions
                 .entry(block.opening.written.start())
                 .or_default()
@@ -116,14 +109,6 @@ impl<'a> Port<'a> {
             }
         }
 
-        let entries = self
-            .trace()
-            .metadata
-            .iter()
-            .flat_map(|block| kernels_in(&block.tree));
-        let described: FxHashSet<&[u8]> = entries
-            .filter_map(|entry| entry.get(".name")?.as_text())
-            .collect();
         let mut generated = self.new_document();
         let host = blocks.iter_mut().rfind(|(_, expansions, document)| {
             expansions.len() == 1 && !document.kernels.is_empty()
@@ -132,18 +117,17 @@ impl<'a> Port<'a> {
             .map_or((&mut generated, usize::MAX), |(_, expansions, document)| {
                 (document, expansions[0].step)
             });
-        for &(header, run) in catalog
-            .kernels
-            .values()
-            .filter(|(_, run)| !described.contains(run.kernel.name()))
-        {
-            let subject = Subject {
-                header,
-                run: Some(run),
-                said: None,
-                step,
-            };
-            document.kernels.push(self.generate(subject, run, headers));
+        for header in 0..headers.len() {
+            let runs = headers[header].fields.runs.clone();
+            for run in runs.into_iter().filter(|run| !run.has_metadata) {
+                let subject = Subject {
+                    header,
+                    run: Some(run),
+                    metadata: None,
+                    step,
+                };
+                document.kernels.push(self.generate(subject, run, headers));
+            }
         }
 
         for (item, expansions, document) in blocks {
@@ -161,12 +145,13 @@ impl<'a> Port<'a> {
         let mut document = Document::default();
         document
             .top
-            .set("amdhsa.version", Scalar::Text(format!("[ 1, {minor} ]")));
-        if let Some(target) = self.new.target_string().filter(|_| self.states_target) {
-            document.top.set(
-                "amdhsa.target",
-                Scalar::Text(string_scalar(target.as_bytes())),
-            );
+            .set(Key::VERSION, Scalar::Text(format!("[ 1, {minor} ]")));
+        if self.states_target
+            && let Some(target) = self.new.target_string()
+        {
+            document
+                .top
+                .set(Key::TARGET, Scalar::Text(string_scalar(target.as_bytes())));
         }
         document
     }
@@ -226,7 +211,7 @@ impl<'a> Port<'a> {
     fn port_block(
         &mut self,
         item: &Item,
-        expansions: &[&'a MetadataTrace],
+        expansions: &[&'a MetadataOrigin],
         headers: &mut [Header<'a>],
         catalog: &Catalog<'a>,
     ) -> Option<Document> {
@@ -234,8 +219,9 @@ impl<'a> Port<'a> {
             return None;
         };
         let written = self.read_block(contents, !expansions.is_empty())?;
-        let (tree, homeless) = metadata::modernize(&written, schema);
-        for key in homeless {
+        let modern = metadata::modernize(&written, schema);
+        let tree = modern.tree;
+        for key in modern.left_out {
             let message = format!(
                 "`{}` has no counterpart with this value, and is left out",
                 shown(key.as_text().unwrap_or_default())
@@ -245,23 +231,23 @@ impl<'a> Port<'a> {
         }
         let mut document = self.new_document();
         document.keep_comments(&self.outline.text, contents, &written);
-        document
-            .top
-            .extend(&self.outline.text, &tree, |key| key == b"amdhsa.printf");
-        let written_kernels =
-            child(&written, Level::Top, schema, "amdhsa.kernels").map_or(&[][..], Node::items);
-        for (index, (entry, written)) in kernels_in(&tree).iter().zip(written_kernels).enumerate() {
+        document.top.extend(&self.outline.text, &tree, |name| {
+            name == Key::PRINTF.name.as_bytes()
+        });
+        let written_kernels = child(&written, Key::KERNELS, schema).map_or(&[][..], Node::items);
+        for (index, (map, written)) in tree
+            .items_of(Key::KERNELS)
+            .iter()
+            .zip(written_kernels)
+            .enumerate()
+        {
             let mut kernel = Mapping::default();
-            kernel.extend(&self.outline.text, entry, |_| true);
-            self.place_arguments(
-                &mut kernel,
-                child(written, Level::Kernel, schema, ".args"),
-                schema,
-            );
+            kernel.extend(&self.outline.text, map, |_| true);
+            self.place_arguments(&mut kernel, child(written, Key::ARGS, schema), schema);
             self.complete(
                 &mut kernel,
-                entry.at,
-                &catalog.subjects(expansions, index, entry),
+                map.at,
+                &catalog.subjects(expansions, index, map),
                 headers,
             );
             document.kernels.push(kernel);
@@ -287,20 +273,13 @@ impl<'a> Port<'a> {
             .iter_mut()
             .zip(written.map_or(&[][..], Node::items))
         {
-            let row = |is_wanted: fn(&Key) -> bool| {
-                Key::at(Level::Argument, schema)
-                    .find(|(_, key)| is_wanted(key))
-                    .and_then(|(name, _)| written.get(name))
-            };
             let amount = |node: Option<&Node<'_>>| {
                 node.and_then(Node::as_text).map_or(1.into(), |text| {
                     Amount::written(text, Extent::new(0, text.len()))
                 })
             };
-            let (size, alignment) = (
-                amount(row(|key| key.modern == Some(".size"))),
-                amount(row(|key| key.modern.is_none())),
-            );
+            let size = amount(child(written, Key::ARG_SIZE, schema));
+            let alignment = amount(child(written, Key::ARG_ALIGN, schema));
             let offset = match (end.literal, alignment.literal) {
                 (Some(0), _) => 0.into(),
                 (Some(end), Some(alignment)) => (end as u64)
@@ -310,7 +289,7 @@ impl<'a> Port<'a> {
                 _ => Amount::new(format!("alignto({}, {})", end.text, alignment.text)),
             };
             end = offset.combined("+", &size);
-            argument.set(".offset", Scalar::Amount(offset));
+            argument.set(Key::ARG_OFFSET, Scalar::Amount(offset));
             let is_enumeration = |key: &Key| {
                 matches!(
                     key.content,
@@ -323,7 +302,7 @@ impl<'a> Port<'a> {
             for (name, _) in Key::at(Level::Argument, schema).filter(|(_, key)| is_enumeration(key))
             {
                 if let Some(value) = written
-                    .get(name)
+                    .named(name)
                     .filter(|value| value.as_text().is_some_and(|text| text.contains(&b'\\')))
                 {
                     let finding = codes::CANNOT_MIGRATE.at(value.at.into(), format!("`{name}` is spelled differently from v3 on, and here the macro's callers spell it"));
@@ -335,16 +314,7 @@ impl<'a> Port<'a> {
     }
 }
 
-/// The value, in an older form of metadata, of the key that v3 calls `modern`.
-fn child<'n, 'a>(
-    map: &'n Node<'a>,
-    level: Level,
-    schema: Schema,
-    modern: &str,
-) -> Option<&'n Node<'a>> {
-    map.get(
-        Key::at(level, schema)
-            .find(|(_, key)| key.modern == Some(modern))?
-            .0,
-    )
+/// The value of a key in an older form of metadata.
+fn child<'n, 'a>(map: &'n Node<'a>, key: &Key, schema: Schema) -> Option<&'n Node<'a>> {
+    map.named(key.name_in(schema)?)
 }

@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::amount::Amount;
 use crate::metadata::{Node, Value, string_scalar};
 use crate::source::Extent;
+use crate::spec::Key;
 use crate::syntax::line::is_blank;
 
 const MACRO: &str = "kernel_metadata";
@@ -22,7 +23,7 @@ pub(super) struct Document {
 #[derive(Default)]
 pub(super) struct Mapping {
     /// With the place of each key that the old block had.
-    entries: IndexMap<String, (Scalar, Option<usize>)>,
+    values: IndexMap<String, (Scalar, Option<usize>)>,
     pub arguments: Vec<Mapping>,
     pub remark: Option<&'static str>,
 }
@@ -60,14 +61,14 @@ fn spell(source: &[u8], node: &Node<'_>) -> String {
 }
 
 impl Mapping {
-    /// Takes over the wanted entries of a tree that has the keys of v3.
+    /// Takes over the wanted keys of a tree that has the keys of v3.
     pub fn extend(&mut self, source: &[u8], map: &Node<'_>, is_wanted: impl Fn(&[u8]) -> bool) {
-        for (key, value) in map.entries() {
+        for (key, value) in map.pairs() {
             let Some(name) = key.as_text().filter(|name| is_wanted(name)) else {
                 continue;
             };
             let scalar = match &value.value {
-                Value::List(arguments) if name == b".args" => {
+                Value::List(arguments) if key.is(Key::ARGS.name) => {
                     self.arguments = arguments
                         .iter()
                         .map(|argument| Self::of_argument(source, argument))
@@ -80,7 +81,7 @@ impl Mapping {
                 }
                 _ => Scalar::Text(spell(source, value)),
             };
-            self.entries.insert(
+            self.values.insert(
                 String::from_utf8_lossy(name).into_owned(),
                 (scalar, Some(key.at.start())),
             );
@@ -91,34 +92,34 @@ impl Mapping {
         let mut argument = Self::default();
         argument.extend(source, map, |_| true);
         // A caller may pass a name such as `n`, which would read as a boolean.
-        if let Some((Scalar::Text(name), _)) = argument.entries.get_mut(".name").filter(|_| {
-            map.get(".name")
-                .and_then(Node::as_text)
-                .is_some_and(|name| name.contains(&b'\\'))
-        }) {
+        let written = map.get(Key::ARG_NAME).and_then(Node::as_text);
+        let has_parameter = written.is_some_and(|name| name.contains(&b'\\'));
+        if has_parameter
+            && let Some((Scalar::Text(name), _)) = argument.values.get_mut(Key::ARG_NAME.name)
+        {
             name.insert_str(0, "!str ");
         }
         argument
     }
 
-    pub fn set(&mut self, key: &str, scalar: Scalar) {
-        let place = self.entries.get(key).and_then(|(_, place)| *place);
-        self.entries.insert(key.to_owned(), (scalar, place));
+    pub fn set(&mut self, key: &Key, scalar: Scalar) {
+        let place = self.values.get(key.name).and_then(|(_, place)| *place);
+        self.values.insert(key.name.to_owned(), (scalar, place));
     }
 
-    pub fn text(&self, key: &str) -> Option<&str> {
-        match &self.entries.get(key)?.0 {
+    pub fn text(&self, key: &Key) -> Option<&str> {
+        match &self.values.get(key.name)?.0 {
             Scalar::Text(text) | Scalar::Amount(Amount { text, .. }) => Some(text),
             Scalar::List(_) => None,
         }
     }
 
-    pub fn amount(&self, key: &str) -> Option<Amount> {
+    pub fn amount(&self, key: &Key) -> Option<Amount> {
         self.text(key).map(|text| Amount::new(text.to_owned()))
     }
 
     pub fn required_workgroup_size(&self) -> Option<Amount> {
-        let Scalar::List(sizes) = &self.entries.get(".reqd_workgroup_size")?.0 else {
+        let Scalar::List(sizes) = &self.values.get(Key::REQD_WORKGROUP_SIZE.name)?.0 else {
             return None;
         };
         let factors = sizes
@@ -132,7 +133,7 @@ impl Mapping {
         )
     }
 
-    /// `key: value` for each entry. An expression joins `parameters`.
+    /// `key: value` for each key. An expression joins `parameters`.
     fn pairs(&self, parameters: &mut Parameters) -> Vec<Line> {
         let pair = |(key, (scalar, place)): (&String, &(Scalar, Option<usize>))| {
             let value = match scalar {
@@ -146,7 +147,7 @@ impl Mapping {
             };
             (format!("{key}: {value}"), *place)
         };
-        self.entries.iter().map(pair).collect()
+        self.values.iter().map(pair).collect()
     }
 }
 
@@ -198,7 +199,7 @@ impl Document {
 
     /// A block that describes nothing leaves only its comments.
     pub fn lines(&self, is_alternate: bool) -> Vec<Vec<u8>> {
-        if self.kernels.is_empty() && !self.top.entries.contains_key("amdhsa.printf") {
+        if self.kernels.is_empty() && !self.top.values.contains_key(Key::PRINTF.name) {
             return self
                 .comments
                 .iter()
@@ -240,15 +241,8 @@ impl Document {
 
     fn yaml(&self, parameters: &mut Parameters) -> Vec<Line> {
         let mut lines = self.top.pairs(parameters);
-        lines.push((
-            if self.kernels.is_empty() {
-                "amdhsa.kernels: []"
-            } else {
-                "amdhsa.kernels:"
-            }
-            .to_owned(),
-            None,
-        ));
+        let empty_list = if self.kernels.is_empty() { " []" } else { "" };
+        lines.push((format!("{}:{empty_list}", Key::KERNELS), None));
         for kernel in &self.kernels {
             let indents = std::iter::once("  - ").chain(std::iter::repeat("    "));
             lines.extend(
@@ -263,7 +257,9 @@ impl Document {
                     .remark
                     .map(|remark| (format!("    # {remark}"), None)),
             );
-            lines.extend((!kernel.arguments.is_empty()).then(|| ("    .args:".to_owned(), None)));
+            if !kernel.arguments.is_empty() {
+                lines.push((format!("    {}:", Key::ARGS), None));
+            }
             for argument in &kernel.arguments {
                 let (pairs, places): (Vec<String>, Vec<Option<usize>>) =
                     argument.pairs(parameters).into_iter().unzip();
@@ -295,7 +291,11 @@ impl Document {
         } in &self.comments
         {
             let next = by_place.partition_point(|(place, _)| place < start);
-            let previous = by_place[..next].last().filter(|_| *follows_code);
+            let previous = if *follows_code {
+                by_place[..next].last()
+            } else {
+                None
+            };
             let index = previous
                 .or(by_place.get(next))
                 .map_or(groups.len() - 1, |(_, index)| *index);
@@ -325,6 +325,6 @@ fn collect_scalars(node: &Node<'_>, scalars: &mut Vec<Extent>) {
     let children = node
         .items()
         .iter()
-        .chain(node.entries().iter().flat_map(|(key, value)| [key, value]));
+        .chain(node.pairs().iter().flat_map(|(key, value)| [key, value]));
     children.for_each(|child| collect_scalars(child, scalars));
 }

@@ -21,9 +21,11 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostics, Findings, codes};
 use crate::edit::{self, Edit, Overlay, Rewrite};
-use crate::eval::trace::{KernelTrace, Trace};
+use crate::eval::trace::Trace;
 use crate::eval::{self, Evaluation, Product, Purpose};
 use crate::model::Kernel;
+use crate::model::origin::{KernelOrigin, MetadataOrigin};
+use crate::model::view::{KernelView, ObjectView};
 use crate::source::{Extent, Loader, Source, SourceMap};
 use crate::spec::{Action, Behaviour, Os, Release, Version};
 use crate::target::{Claims, Options, Setup};
@@ -96,7 +98,8 @@ pub fn migrate(
         &original.object.setup,
         to.max(original.object.target().version),
     );
-    let mut port = Port::new(&outline, &original, claims.setup(), findings);
+    let view = ObjectView::of_source(&original.object, &map);
+    let mut port = Port::new(&outline, &original, &view, claims.setup(), findings);
     port.edit_everything();
     let Port {
         edits,
@@ -242,6 +245,7 @@ fn summarize(rewrites: &[Rewrite], source: &Source, new: &Setup, findings: &mut 
 struct Port<'a> {
     outline: &'a Outline<'a>,
     original: &'a Product,
+    view: &'a ObjectView<'a>,
     /// The kernels that each block gave, by the place of its directive.
     runs: FxHashMap<usize, Vec<Run<'a>>>,
     /// The target after the port.
@@ -256,30 +260,37 @@ struct Port<'a> {
 #[derive(Clone, Copy)]
 struct Run<'a> {
     kernel: &'a Kernel,
-    trace: &'a KernelTrace,
+    origin: &'a KernelOrigin,
+    has_metadata: bool,
+}
+
+impl<'a> Run<'a> {
+    fn of(view: KernelView<'a>) -> Option<Self> {
+        Some(Self {
+            kernel: view.kernel,
+            origin: view.origin?,
+            has_metadata: view.metadata.is_some(),
+        })
+    }
 }
 
 impl<'a> Port<'a> {
     fn new(
         outline: &'a Outline<'a>,
         original: &'a Product,
+        view: &'a ObjectView<'a>,
         new: Setup,
         findings: Findings,
     ) -> Self {
         let mut runs: FxHashMap<usize, Vec<Run<'_>>> = FxHashMap::default();
-        for (kernel, trace) in original
-            .object
-            .kernels()
-            .iter()
-            .zip(&original.trace.kernels)
-        {
-            runs.entry(trace.opening.written.start())
-                .or_default()
-                .push(Run { kernel, trace });
+        for run in view.kernels().filter_map(Run::of) {
+            let place = run.origin.opening.written.start();
+            runs.entry(place).or_default().push(run);
         }
         Self {
             outline,
             original,
+            view,
             runs,
             new,
             states_target: false,
@@ -307,6 +318,11 @@ impl<'a> Port<'a> {
 
     fn trace(&self) -> &'a Trace {
         &self.original.trace
+    }
+
+    /// Each time that a block of metadata was assembled.
+    fn metadata_origins(&self) -> &'a [MetadataOrigin] {
+        &self.original.object.metadata_origins
     }
 
     fn map(&self) -> &'a SourceMap {

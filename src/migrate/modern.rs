@@ -4,9 +4,9 @@ use super::Port;
 use super::outline::Item;
 use crate::diagnostic::codes;
 use crate::edit::Edit;
-use crate::metadata::{self, Node, Value};
-use crate::model::metadata::kernels_in;
-use crate::spec::{Action, Behaviour, Content, KEYS, Kind, Schema, Version, descriptor};
+use crate::metadata::{self, Document, Node, Value};
+use crate::model::Argument;
+use crate::spec::{Action, Behaviour, Content, KEYS, Key, Kind, Schema, Version, descriptor};
 use crate::syntax::line::lines;
 
 /// The first version whose hidden arguments are not where v2 has them.
@@ -35,7 +35,7 @@ impl Port<'_> {
         };
         let unwritten = descriptor::FIELDS
             .iter()
-            .filter(|field| field.kind == Kind::Directive && run.trace.entry(field).is_none());
+            .filter(|field| field.kind == Kind::Directive && run.origin.setting(field).is_none());
         let changed = unwritten.filter(|field| {
             old.target.default_of(field, old.release) != new.target.default_of(field, new.release)
                 || (field.defaults.len() > 1 && old.target.wave32 != new.target.wave32)
@@ -62,22 +62,16 @@ impl Port<'_> {
     fn update_metadata(&mut self, item: &Item) {
         let contents = item.contents();
         let yaml = metadata::without_comments(self.outline.bytes(contents));
-        let Some(tree) = metadata::tree(
-            Schema::Modern,
-            &yaml,
-            Behaviour::YamlWordBooleans.releases().last,
-        ) else {
+        let release = Behaviour::YamlWordBooleans.releases().last;
+        let Some(tree) = Document::parse(Schema::Modern, &yaml, release).into_tree() else {
             return;
         };
         let mut edits = Vec::new();
         spell_out_booleans(&tree, &yaml, &mut edits);
-        let minor = tree
-            .get("amdhsa.version")
-            .and_then(|version| version.items().get(1));
+        let minor = tree.items_of(Key::VERSION).get(1);
         let wanted = Version::metadata_minor_of(self.new.target.version).map(u64::from);
         let is_reached = self
-            .trace()
-            .metadata
+            .metadata_origins()
             .iter()
             .any(|block| block.opening.written.start() == item.word().start());
         if let (Some(minor), Some(wanted), true) = (
@@ -101,24 +95,20 @@ impl Port<'_> {
         if from >= MOVED_HIDDEN_ARGUMENTS || to < MOVED_HIDDEN_ARGUMENTS {
             return;
         }
-        for block in &self.trace().metadata {
-            for kernel in kernels_in(&block.tree) {
-                let mut kinds = kernel
-                    .get(".args")
-                    .map_or(&[][..], Node::items)
-                    .iter()
-                    .filter_map(|argument| argument.get(".value_kind"));
-                if let Some(hidden) = kinds.find(|kind| {
-                    kind.as_text()
-                        .is_some_and(|kind| kind.starts_with(b"hidden_") && kind != b"hidden_none")
-                }) {
-                    let finding = codes::CANNOT_MIGRATE.at(
-                        block.span_of(hidden),
-                        format!("code object v{to} has its hidden arguments at other offsets than v{from}"),
-                    );
-                    self.findings.push(finding.help("port with `--to 4`, which keeps them in place, or remove them if the code reads none"));
-                }
-            }
+        let is_moved = |argument: &Argument<'_>| {
+            argument.is_hidden() && argument.map.text(Key::ARG_VALUE_KIND) != Some(b"hidden_none")
+        };
+        for kernel in self.view.metadata.kernels() {
+            let Some(hidden) = kernel.arguments().find(is_moved) else {
+                continue;
+            };
+            let message =
+                format!("code object v{to} has its hidden arguments at other offsets than v{from}");
+            let finding = codes::CANNOT_MIGRATE
+                .about(message)
+                .also(hidden.map.place(Key::ARG_VALUE_KIND), "")
+                .help("port with `--to 4`, which keeps them in place, or remove them if the code reads none");
+            self.findings.push(finding);
         }
     }
 }
@@ -128,7 +118,7 @@ fn spell_out_booleans(node: &Node<'_>, yaml: &[u8], edits: &mut Vec<Edit>) {
     node.items()
         .iter()
         .for_each(|item| spell_out_booleans(item, yaml, edits));
-    for (key, value) in node.entries() {
+    for (key, value) in node.pairs() {
         let Value::Bool(truth) = value.value else {
             spell_out_booleans(value, yaml, edits);
             continue;

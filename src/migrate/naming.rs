@@ -43,7 +43,7 @@ impl<'a> Port<'a> {
         let header = &self.outline.items[index];
         let labels: Option<Vec<&Item>> = runs
             .iter()
-            .map(|run| self.outline.item_at(run.trace.label?.written.start()))
+            .map(|run| self.outline.item_at(run.origin.label?.written.start()))
             .collect();
         let Some(labels) = labels else {
             let finding = codes::CANNOT_MIGRATE.at(
@@ -127,9 +127,9 @@ impl<'a> Port<'a> {
         }
         let unaligned = runs
             .iter()
-            .filter(|run| run.trace.block_address.is_aligned_to(256) != Some(true));
+            .filter(|run| run.origin.block_address.is_aligned_to(256) != Some(true));
         unaligned
-            .filter_map(|run| self.outline.item_at(run.trace.label?.written.start()))
+            .filter_map(|run| self.outline.item_at(run.origin.label?.written.start()))
             .collect()
     }
 
@@ -138,11 +138,11 @@ impl<'a> Port<'a> {
     pub(super) fn attributes_for(&self, header: &Header<'_>, name: &str) -> Vec<String> {
         let runs = &header.fields.runs;
         let always = |has: fn(&Run<'_>) -> bool| !runs.is_empty() && runs.iter().all(has);
-        let binding = (!always(|run| run.trace.was_bound)).then(|| format!(".globl {name}"));
+        let binding = (!always(|run| run.origin.was_bound)).then(|| format!(".globl {name}"));
         binding
             .into_iter()
             .chain(
-                (!always(|run| run.trace.is_function)).then(|| format!(".type {name},@function")),
+                (!always(|run| run.origin.is_function)).then(|| format!(".type {name},@function")),
             )
             .collect()
     }

@@ -1,14 +1,11 @@
 //! Compares the port, assembled as the latest LLVM would, with its original.
 
-use rustc_hash::FxHashMap;
-
 use crate::diagnostic::{Findings, Severity, codes};
-use crate::eval::trace::KernelTrace;
 use crate::eval::{Evaluation, Product};
-use crate::metadata::Node;
-use crate::model::{Kernel, KernelMetadata, Launch};
+use crate::model::view::{KernelView, ObjectView};
+use crate::model::{Argument, Kernel, KernelMetadata, Launch};
 use crate::source::Span;
-use crate::spec::{Feature, Field, Kind, Release, descriptor, header};
+use crate::spec::{Feature, Field, Key, Kind, Release, descriptor, header};
 use crate::text::shown;
 
 pub(super) fn compare(original: &Product, ported: &Evaluation, findings: &mut Findings) {
@@ -37,48 +34,16 @@ pub(super) fn compare(original: &Product, ported: &Evaluation, findings: &mut Fi
         }
         return;
     };
-    let by_name: FxHashMap<&[u8], (&Kernel, &KernelTrace)> = port
-        .object
-        .kernels()
-        .iter()
-        .zip(&port.trace.kernels)
-        .map(|(kernel, trace)| (kernel.name(), (kernel, trace)))
-        .collect();
-    let (old_metadata, new_metadata) = (original.object.metadata(), port.object.metadata());
-    for (old, trace) in original
-        .object
-        .kernels()
-        .iter()
-        .zip(&original.trace.kernels)
-    {
-        let mut comparison = Comparison {
-            old,
-            trace,
-            findings,
-        };
-        let Some((new, new_trace)) = by_name.get(old.name()) else {
-            comparison.differs(
+    let before = ObjectView::of_notes(&original.object);
+    let after = ObjectView::of_notes(&port.object);
+    for old in before.kernels() {
+        let mut comparison = Comparison { old, findings };
+        match after.kernel_named(old.name()) {
+            Some(new) => comparison.kernel(new),
+            None => comparison.differs(
                 None,
                 "has no descriptor; a header that is written as data cannot be ported".to_owned(),
-            );
-            continue;
-        };
-        comparison.launch_state(&new.launch);
-        let is_aligned = new_trace
-            .code_address
-            .is_some_and(|address| address.is_aligned_to(256) == Some(true));
-        if old.launch.is_header() && !(is_aligned && new.is_global) {
-            comparison.differs(None, "is not global and aligned to 256 bytes".to_owned());
-        }
-        if let Some(said) = new_metadata.kernel(new).filter(|_| old.launch.is_header()) {
-            comparison.segment_sizes(said);
-        }
-        match (old_metadata.kernel(old), new_metadata.kernel(new)) {
-            (old, None) if old.is_some() || comparison.old.launch.is_header() => {
-                comparison.differs(None, "has no metadata".to_owned())
-            }
-            (Some(old), Some(new)) => comparison.arguments(old, new),
-            _ => {}
+            ),
         }
     }
     compare_code(original, port, findings);
@@ -121,28 +86,50 @@ fn compare_code(original: &Product, port: &Product, findings: &mut Findings) {
 }
 
 struct Comparison<'a> {
-    old: &'a Kernel,
-    trace: &'a KernelTrace,
+    old: KernelView<'a>,
     findings: &'a mut Findings,
 }
 
 impl Comparison<'_> {
-    fn place(&self, field: Option<&Field>) -> Span {
-        field
-            .and_then(|field| self.trace.entry(field))
-            .map_or(self.trace.opening, |entry| entry.span())
+    fn kernel(&mut self, new: KernelView<'_>) {
+        let was_header = self.old.launch.is_header();
+        self.launch_state(new.launch);
+        let address = new.origin.and_then(|origin| origin.code_address);
+        let is_aligned = address.is_some_and(|address| address.is_aligned_to(256) == Some(true));
+        if was_header && !(is_aligned && new.kernel.is_global) {
+            self.differs(None, "is not global and aligned to 256 bytes".to_owned());
+        }
+        let Some(metadata) = new.metadata else {
+            if was_header || self.old.metadata.is_some() {
+                self.differs(None, "has no metadata".to_owned());
+            }
+            return;
+        };
+        if was_header {
+            self.segment_sizes(metadata);
+        }
+        if let Some(old) = self.old.metadata {
+            self.arguments(old, metadata);
+        }
+    }
+
+    fn place(&self, field: Option<&Field>) -> Option<Span> {
+        match field {
+            Some(field) => self.old.place(field),
+            None => self.old.opening(),
+        }
     }
 
     fn differs(&mut self, field: Option<&Field>, how: String) {
-        let finding = codes::CANNOT_MIGRATE.at(
-            self.place(field),
-            format!("the port of `{}` {how}", shown(self.old.name())),
-        );
-        self.findings.push(finding.help("nothing is written"));
+        let finding = codes::CANNOT_MIGRATE
+            .about(format!("the port of `{}` {how}", shown(self.old.name())))
+            .also(self.place(field), "")
+            .help("nothing is written");
+        self.findings.push(finding);
     }
 
     fn launch_state(&mut self, new: &Launch) {
-        let old = &self.old.launch;
+        let old = self.old.launch;
         for field in old
             .rows()
             .iter()
@@ -209,8 +196,11 @@ impl Comparison<'_> {
                 "LLVM {} allocates {after} {registers} for this kernel, where it had {before}",
                 Release::LATEST
             );
-            self.findings
-                .push(codes::VALUE_CHANGED.at(self.place(Some(field)), message));
+            self.findings.push(
+                codes::VALUE_CHANGED
+                    .about(message)
+                    .also(self.old.place(field), ""),
+            );
         } else if after != before {
             self.differs(
                 Some(field),
@@ -219,9 +209,10 @@ impl Comparison<'_> {
         }
     }
 
-    fn segment_sizes(&mut self, said: KernelMetadata<'_>) {
+    fn segment_sizes(&mut self, metadata: KernelMetadata<'_>) {
         for (key, field) in super::completion::segment_sizes() {
-            if said
+            if metadata
+                .map
                 .number(key)
                 .is_none_or(|size| size < self.old.launch.value(field))
             {
@@ -234,26 +225,19 @@ impl Comparison<'_> {
     }
 
     fn arguments(&mut self, old: KernelMetadata<'_>, new: KernelMetadata<'_>) {
-        let [old, new] =
-            [old, new].map(|kernel| kernel.0.get(".args").map_or(&[][..], Node::items));
-        let is_same = |old: &Node<'_>, new: &Node<'_>| {
-            [".name", ".offset", ".size", ".value_kind"]
-                .into_iter()
-                .all(|key| {
-                    let [old, new] = [old.get(key), new.get(key)].map(|node| {
-                        (
-                            node.and_then(Node::as_u64),
-                            node.and_then(Node::as_text).unwrap_or_default(),
-                        )
-                    });
-                    old == new
-                })
+        let is_same = |old: Argument<'_>, new: Argument<'_>| {
+            let kind = Key::ARG_VALUE_KIND;
+            old.name().unwrap_or_default() == new.name().unwrap_or_default()
+                && old.offset() == new.offset()
+                && old.size() == new.size()
+                && old.map.text(kind) == new.map.text(kind)
         };
-        let changed = old
-            .iter()
-            .zip(new)
+        let before = old.arguments().len();
+        let after = new.arguments().len();
+        let mut pairs = old.arguments().zip(new.arguments());
+        let changed = pairs
             .position(|(old, new)| !is_same(old, new))
-            .or((old.len() != new.len()).then_some(old.len().min(new.len())));
+            .or((before != after).then_some(before.min(after)));
         if let Some(index) = changed {
             self.differs(
                 None,

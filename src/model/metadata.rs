@@ -1,74 +1,242 @@
-//! Finds a kernel's entry in the metadata notes.
+//! The metadata of a code object, by kernel.
+
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-use super::{DESCRIPTOR_SUFFIX, Kernel, Note};
+use super::origin::MetadataOrigin;
+use super::{Argument, DESCRIPTOR_SUFFIX, Kernel, Note};
 use crate::metadata::{self, Node};
+use crate::source::Span;
+use crate::spec::Key;
 
 /// The metadata of a code object, decoded.
 pub struct Metadata<'a> {
-    pub(crate) documents: Vec<Node<'a>>,
-    /// The document and the place in its list of kernels, by the name of the descriptor.
-    by_symbol: FxHashMap<Vec<u8>, (usize, usize)>,
+    documents: Vec<Document<'a>>,
+    /// By a kernel's name: its document, and its place in that document's list of kernels.
+    by_name: FxHashMap<Vec<u8>, (usize, usize)>,
+}
+
+enum Document<'a> {
+    Note(Node<'a>),
+    Block(&'a MetadataOrigin),
 }
 
 /// One kernel's metadata. It serializes with the keys of code object v3, whatever its version.
 #[derive(Clone, Copy)]
-pub struct KernelMetadata<'a>(pub(crate) &'a Node<'a>);
+pub struct KernelMetadata<'a> {
+    pub(crate) map: Map<'a>,
+}
 
-/// The entries of `amdhsa.kernels`.
-pub(crate) fn kernels_in<'n, 'a>(document: &'n Node<'a>) -> &'n [Node<'a>] {
-    document.get("amdhsa.kernels").map_or(&[], Node::items)
+/// A map with the keys of v3, and the block that it is written in if there is source.
+#[derive(Clone, Copy)]
+pub(crate) struct Map<'a> {
+    node: &'a Node<'a>,
+    block: Option<&'a MetadataOrigin>,
+}
+
+/// A number in the metadata, and where the source gives it.
+#[derive(Clone, Copy)]
+pub(crate) struct Stated {
+    pub value: u64,
+    pub at: Option<Span>,
 }
 
 impl<'a> Metadata<'a> {
-    pub(crate) fn of_notes(notes: &'a [Note<'_>]) -> Self {
+    pub(super) fn of_notes(notes: &'a [Note<'_>]) -> Self {
+        let decode = |note: &'a Note<'_>| metadata::decode(note.schema()?, note.payload());
         Self::new(
             notes
                 .iter()
-                .filter_map(|note| metadata::decode(note.schema()?, note.payload()))
+                .filter_map(decode)
+                .map(Document::Note)
                 .collect(),
         )
     }
 
-    pub(crate) fn new(documents: Vec<Node<'a>>) -> Self {
-        let mut by_symbol = FxHashMap::default();
+    pub(super) fn of_blocks(blocks: &'a [MetadataOrigin]) -> Self {
+        Self::new(blocks.iter().map(Document::Block).collect())
+    }
+
+    fn new(documents: Vec<Document<'a>>) -> Self {
+        let mut by_name = FxHashMap::default();
         for (document_index, document) in documents.iter().enumerate() {
-            for (index, kernel) in kernels_in(document).iter().enumerate() {
-                if let Some(symbol) = kernel.get(".symbol").and_then(Node::as_text) {
-                    by_symbol
-                        .entry(symbol.to_vec())
+            for (index, kernel) in document.root().kernels().enumerate() {
+                // Of two that describe one kernel, the first counts.
+                if let Some(name) = kernel.kernel_name() {
+                    by_name
+                        .entry(name.to_vec())
                         .or_insert((document_index, index));
                 }
             }
         }
-        Self {
-            documents,
-            by_symbol,
-        }
+        Self { documents, by_name }
     }
 
-    /// The entry that describes `kernel`.
+    /// The metadata that describes `kernel`.
     pub fn kernel(&self, kernel: &Kernel) -> Option<KernelMetadata<'_>> {
-        let &(document, index) = self
-            .by_symbol
-            .get(&[kernel.name(), DESCRIPTOR_SUFFIX].concat())?;
-        kernels_in(&self.documents[document])
-            .get(index)
-            .map(KernelMetadata)
+        let &(document, index) = self.by_name.get(kernel.name())?;
+        self.documents[document].root().kernel(index)
+    }
+
+    /// Each kernel that is described, whether it exists or not.
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = KernelMetadata<'_>> {
+        let roots = self.documents.iter().map(Document::root);
+        roots.flat_map(Map::kernels)
     }
 }
 
-impl KernelMetadata<'_> {
+impl Document<'_> {
+    fn root(&self) -> Map<'_> {
+        match self {
+            Self::Note(node) => Map { node, block: None },
+            Self::Block(block) => block.root(),
+        }
+    }
+}
+
+impl MetadataOrigin {
+    pub fn root(&self) -> Map<'_> {
+        Map {
+            node: &self.tree,
+            block: Some(self),
+        }
+    }
+}
+
+impl<'a> Map<'a> {
+    pub fn get(self, key: &Key) -> Option<&'a Node<'a>> {
+        self.node.get(key)
+    }
+
+    pub fn text(self, key: &Key) -> Option<&'a [u8]> {
+        self.get(key)?.as_text()
+    }
+
+    pub fn number(self, key: &Key) -> Option<u64> {
+        self.get(key)?.as_u64()
+    }
+
+    pub fn stated(self, key: &Key) -> Option<Stated> {
+        let node = self.get(key)?;
+        Some(Stated {
+            value: node.as_u64()?,
+            at: self.block.map(|block| block.span_of(node)),
+        })
+    }
+
+    /// Where the source gives a key's value.
+    pub fn place(self, key: &Key) -> Option<Span> {
+        Some(self.block?.span_of(self.get(key)?))
+    }
+
+    /// The kernels of a whole document.
+    pub fn kernels(self) -> impl Iterator<Item = KernelMetadata<'a>> {
+        self.list(Key::KERNELS).map(|map| KernelMetadata { map })
+    }
+
+    pub fn kernel(self, index: usize) -> Option<KernelMetadata<'a>> {
+        let node = self.node.items_of(Key::KERNELS).get(index)?;
+        let map = Self { node, ..self };
+        Some(KernelMetadata { map })
+    }
+
+    fn list(self, key: &Key) -> impl ExactSizeIterator<Item = Self> + use<'a> {
+        let items = self.node.items_of(key).iter();
+        items.map(move |node| Self { node, ..self })
+    }
+}
+
+impl<'a> KernelMetadata<'a> {
     /// The value of a key such as `.sgpr_count`, if it is a number that is not negative.
     pub fn number(&self, key: &str) -> Option<u64> {
-        self.0.get(key)?.as_u64()
+        self.map.node.named(key)?.as_u64()
+    }
+
+    /// The kernel's arguments in the order of their list, hidden ones too.
+    ///
+    /// ```
+    /// use kdasm::{NoIncludes, Options, Source};
+    ///
+    /// let source = Source::new("scale.s", r#"
+    ///     .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"
+    ///     .amdgpu_hsa_kernel scale
+    /// scale:
+    ///     .amd_kernel_code_t
+    ///     .end_amd_kernel_code_t
+    ///     .amd_amdgpu_hsa_metadata
+    ///     Version: [1, 0]
+    ///     Kernels:
+    ///       - Name: scale
+    ///         SymbolName: scale@kd
+    ///         Args:
+    ///           - { Name: by, Size: 4, Align: 4, ValueKind: ByValue }
+    ///           - { Name: data, Size: 8, Align: 8, ValueKind: GlobalBuffer, AddrSpaceQual: Global }
+    ///     .end_amd_amdgpu_hsa_metadata
+    /// "#);
+    /// let assembly = kdasm::assemble(&source, &Options::default(), &NoIncludes)?;
+    /// let metadata = assembly.object().metadata();
+    /// let scale = metadata.kernel(&assembly.object().kernels()[0]).unwrap();
+    ///
+    /// let data = scale.arguments().last().unwrap();
+    /// assert_eq!((data.offset(), data.size()), (Some(8), Some(8)));
+    /// # Ok::<(), kdasm::Diagnostics>(())
+    /// ```
+    pub fn arguments(&self) -> impl ExactSizeIterator<Item = Argument<'a>> + use<'a> {
+        let maps = self.map.list(Key::ARGS).enumerate();
+        maps.map(|(index, map)| Argument { map, index })
+    }
+
+    /// The kernel's name in its source, which need not be that of its symbol.
+    pub(crate) fn name(&self) -> Option<&'a [u8]> {
+        self.map.text(Key::NAME)
+    }
+
+    /// The name of the kernel that it describes. Everything that pairs the two goes by this.
+    pub(crate) fn kernel_name(&self) -> Option<&'a [u8]> {
+        self.map.text(Key::SYMBOL)?.strip_suffix(DESCRIPTOR_SUFFIX)
+    }
+
+    /// A number that v2 keeps in `CodeProps`, where a note has zeros if the source had nothing.
+    pub(crate) fn property(&self, key: &Key) -> Option<Stated> {
+        if self.map.number(Key::WAVEFRONT_SIZE)? == 0 {
+            return None;
+        }
+        self.map.stated(key)
+    }
+
+    /// The number of work-items that `.reqd_workgroup_size` fixes.
+    pub(crate) fn required_workgroup_size(&self) -> Option<Stated> {
+        let sizes = self.map.node.items_of(Key::REQD_WORKGROUP_SIZE);
+        let mut value: u64 = 1;
+        for size in sizes {
+            value = value.checked_mul(size.as_u64()?)?;
+        }
+        if sizes.is_empty() || value == 0 {
+            return None;
+        }
+        let at = self.map.place(Key::REQD_WORKGROUP_SIZE);
+        Some(Stated { value, at })
+    }
+
+    /// The most work-items that a work-group may have. 0 stands for no limit.
+    pub(crate) fn largest_workgroup_size(&self) -> Option<Stated> {
+        let size = self.map.stated(Key::MAX_FLAT_WORKGROUP_SIZE);
+        size.filter(|size| size.value > 0)
     }
 }
 
 impl Serialize for KernelMetadata<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
+        self.map.node.serialize(serializer)
+    }
+}
+
+impl fmt::Debug for KernelMetadata<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KernelMetadata")
+            .field("name", &self.name().map(bstr::BStr::new))
+            .finish_non_exhaustive()
     }
 }

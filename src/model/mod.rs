@@ -1,18 +1,24 @@
 //! What a code object holds, whether it was assembled or read: kernels and notes.
 
+mod argument;
 pub(crate) mod descriptor;
 mod launch;
 pub(crate) mod metadata;
 pub(crate) mod note;
 pub(crate) mod occupancy;
+pub(crate) mod origin;
 pub(crate) mod registers;
 mod resources;
+pub(crate) mod view;
 
+pub use argument::Argument;
 pub use launch::Launch;
 pub use metadata::{KernelMetadata, Metadata};
 pub use note::Note;
 pub use occupancy::Limiter;
 pub use resources::Resources;
+
+use origin::{KernelOrigin, MetadataOrigin};
 
 use crate::target::{Setup, Target};
 
@@ -26,6 +32,8 @@ pub struct CodeObject<'a> {
     pub(crate) kernels: Vec<Kernel>,
     pub(crate) notes: Vec<Note<'a>>,
     pub(crate) lds_variables: Vec<LdsVariable>,
+    /// Empty unless it was assembled with its origins.
+    pub(crate) metadata_origins: Vec<MetadataOrigin>,
 }
 
 /// One header or descriptor, and the name that it goes by.
@@ -39,6 +47,8 @@ pub struct Kernel {
     pub(crate) file_offset: Option<usize>,
     /// The block's address, in a linked object.
     pub(crate) address: Option<u64>,
+    /// `None` unless it was assembled with its origins.
+    pub(crate) origin: Option<Box<KernelOrigin>>,
 }
 
 /// An `.amdgpu_lds` symbol.

@@ -4,8 +4,7 @@ use serde::Serialize;
 
 use super::occupancy::{Limiter, MAX_WORKGROUP_SIZE, Unit};
 use super::{KernelMetadata, Launch};
-use crate::metadata::Node;
-use crate::spec::{Feature, descriptor, header};
+use crate::spec::{Feature, Key, descriptor, header};
 
 /// A kernel's registers, memory and occupancy.
 ///
@@ -71,31 +70,16 @@ impl Launch {
     }
 }
 
-impl KernelMetadata<'_> {
-    /// The number of work-items that `.reqd_workgroup_size` fixes.
-    pub(crate) fn required_workgroup_size(&self) -> Option<u64> {
-        let sizes = self
-            .0
-            .get(".reqd_workgroup_size")?
-            .items()
-            .iter()
-            .map(Node::as_u64);
-        sizes
-            .reduce(|a, b| a?.checked_mul(b?))?
-            .filter(|size| *size > 0)
-    }
-}
-
 impl Resources {
     pub(super) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
-        let said = |key: &str| metadata?.number(key);
+        let stated = |key: &Key| metadata?.map.number(key);
         let processor = launch.target.processor;
         let (plain_vgprs, plain_sgprs) = launch.plain_counts();
-        let vector = [plain_vgprs, said(".vgpr_count")]
+        let vector = [plain_vgprs, stated(Key::VGPR_COUNT)]
             .into_iter()
             .flatten()
             .find(|count| launch.allocates_vgprs_for(*count));
-        let scalar = [plain_sgprs, said(".sgpr_count")]
+        let scalar = [plain_sgprs, stated(Key::SGPR_COUNT)]
             .into_iter()
             .flatten()
             .find(|count| launch.allocates_sgprs_for(*count));
@@ -104,7 +88,7 @@ impl Resources {
             .or(launch.allocated_sgprs())
             .unwrap_or(processor.sgprs.into());
         let (vgprs, agprs) = if processor.has(Feature::UnifiedVgprs) && !launch.is_header() {
-            let agprs = said(".agpr_count")
+            let agprs = stated(Key::AGPR_COUNT)
                 .unwrap_or(all_vgprs.saturating_sub(launch.value(descriptor::ACCUM_OFFSET)));
             (
                 if agprs > 0 {
@@ -115,17 +99,17 @@ impl Resources {
                 agprs,
             )
         } else {
-            (all_vgprs, said(".agpr_count").unwrap_or(0))
+            (all_vgprs, stated(Key::AGPR_COUNT).unwrap_or(0))
         };
 
         let unit = launch.unit();
         let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
-        let largest = said(".max_flat_workgroup_size")
+        let largest = stated(Key::MAX_FLAT_WORKGROUP_SIZE)
             .filter(|size| *size > 0)
             .unwrap_or(MAX_WORKGROUP_SIZE);
         let (least, most) = metadata
             .and_then(|kernel| kernel.required_workgroup_size())
-            .map_or((1, largest), |size| (size, size));
+            .map_or((1, largest), |size| (size.value, size.value));
         let limits = [
             (unit.waves_for_vgprs(all_vgprs), Limiter::Vgprs),
             (unit.waves_for_sgprs(sgprs), Limiter::Sgprs),
@@ -152,14 +136,14 @@ impl Resources {
             lds_bytes,
             scratch_bytes: launch.shared(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE),
             kernarg_bytes: kernarg_bytes
-                .or_else(|| said(".kernarg_segment_size"))
+                .or_else(|| stated(Key::KERNARG_SEGMENT_SIZE))
                 .unwrap_or(0),
             wave_size: narrow(unit.wave_size()),
             occupancy: tightest.map_or(processor.waves, |(waves, _)| narrow(waves)),
             max_occupancy: processor.waves,
             limited_by: tightest.map(|(_, limiter)| limiter),
-            sgpr_spills: said(".sgpr_spill_count"),
-            vgpr_spills: said(".vgpr_spill_count"),
+            sgpr_spills: stated(Key::SGPR_SPILL_COUNT),
+            vgpr_spills: stated(Key::VGPR_SPILL_COUNT),
         }
     }
 }

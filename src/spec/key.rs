@@ -1,5 +1,6 @@
 //! The rows of `metadata.toml`.
 
+use std::fmt;
 use std::sync::OnceLock;
 
 use super::{Release, Releases, Schema};
@@ -9,6 +10,8 @@ include!(concat!(env!("OUT_DIR"), "/metadata.rs"));
 /// The spec describes each column.
 pub(crate) struct Key {
     pub level: Level,
+    /// Its name from v3 on, or else in v2.
+    pub name: &'static str,
     pub modern: Option<&'static str>,
     pub v2: Option<&'static str>,
     pub v2_2017: Option<&'static str>,
@@ -18,7 +21,7 @@ pub(crate) struct Key {
     pub required_from_v3: bool,
     pub absent: u64,
     pub log2_in_2017: bool,
-    pub checked_by: Releases,
+    pub checked_by: Option<Releases>,
     pub kept_by: Releases,
     pub doc: &'static str,
 }
@@ -31,6 +34,16 @@ pub(crate) enum Level {
     Argument,
     CodeProps,
     DebugProps,
+}
+
+impl Level {
+    /// The map that holds this level's keys. Only two forms nest a kernel's keys.
+    fn in_form(self, schema: Schema) -> Self {
+        match (self, schema) {
+            (Self::Attrs | Self::CodeProps, Schema::Modern | Schema::Runtime) => Self::Kernel,
+            _ => self,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -64,14 +77,9 @@ impl Key {
         type Named = Vec<(&'static str, &'static Key)>;
         static KNOWN: [[OnceLock<Named>; Level::DebugProps as usize + 1];
             Schema::Pal as usize + 1] = [const { [const { OnceLock::new() }; _] }; _];
-        let is_flat = matches!(schema, Schema::Modern | Schema::Runtime) && level == Level::Kernel;
-        let belongs = move |key: &&Self| {
-            key.level == level || (is_flat && matches!(key.level, Level::Attrs | Level::CodeProps))
-        };
         let named = || {
-            KEYS.iter()
-                .filter(belongs)
-                .filter_map(|key| Some((key.name(schema)?, key)))
+            let held = KEYS.iter().filter(|key| key.level.in_form(schema) == level);
+            held.filter_map(|key| Some((key.name_in(schema)?, key)))
                 .collect()
         };
         KNOWN[schema as usize][level as usize]
@@ -86,7 +94,21 @@ impl Key {
             .map(|(_, key)| key)
     }
 
-    fn name(&self, schema: Schema) -> Option<&'static str> {
+    pub fn is_required_in(&self, schema: Schema) -> bool {
+        if schema == Schema::V2 {
+            self.required_in_v2
+        } else {
+            self.required_from_v3
+        }
+    }
+
+    /// Whether this release's llvm-mc checks the type of its value, from v3 on.
+    pub fn is_checked_by(&self, release: Release) -> bool {
+        self.checked_by
+            .is_some_and(|releases| releases.contains(release))
+    }
+
+    pub fn name_in(&self, schema: Schema) -> Option<&'static str> {
         match schema {
             Schema::Runtime => self.runtime,
             Schema::CodeObject => self.v2_2017.or(self.v2),
@@ -95,3 +117,52 @@ impl Key {
         }
     }
 }
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.level == other.level && self.name == other.name
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {}", self.level, self.name)
+    }
+}
+
+/// Makes a public enum of one of the spec's enumerations.
+macro_rules! enumeration {
+    ($doc:literal $name:ident { $($variant:ident = $text:literal,)* }) => {
+        #[doc = $doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        #[allow(dead_code)]
+        pub enum $name {
+            $(#[doc = concat!("`", $text, "`")] $variant,)*
+        }
+
+        #[allow(dead_code)]
+        impl $name {
+            /// Its name in the metadata of code object v3 and later.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+
+            pub(crate) fn from_name(name: &[u8]) -> Option<Self> {
+                match str::from_utf8(name).ok()? {
+                    $($text => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+use enumeration;

@@ -1,6 +1,6 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
 use crate::spec::Feature;
 
 pub(super) static RULE: Rule = Rule {
@@ -17,35 +17,31 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let highest = kernel
-        .usage()
-        .agprs
-        .filter(|_| kernel.processor().has(Feature::Agprs))?;
-    let (first, allocated) = (
-        kernel.first_agpr().unwrap_or(0),
-        kernel.launch.allocated_vgprs(),
-    );
-    let (needed, has) = (highest.count, allocated.saturating_sub(first));
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    if !kernel.processor().has(Feature::Agprs) {
+        return None;
+    }
+    let highest = kernel.registers().agprs?;
+    let needed = highest.count;
+    let allocated = kernel.launch.allocated_vgprs();
+    let first = kernel.first_agpr().unwrap_or(0);
+    let has = allocated.saturating_sub(first);
     if needed <= has {
         return None;
     }
-    let row = kernel.vgpr_row();
+    let field = kernel.vgpr_field();
     let remark = if first > 0 {
         format!("allocates {allocated}, of which {first} are VGPRs")
     } else {
         format!("allocates {has}")
     };
-    let finding = RULE.code.at(
-        highest.at,
-        format!("{kernel} needs {needed} AGPRs, but has {has}"),
-    );
-    let finding = finding
+    let message = format!("{kernel} needs {needed} AGPRs, but has {has}");
+    let finding = RULE
+        .code
+        .at(highest.at, message)
         .label(format!("names a{}", needed - 1))
-        .also(kernel.place(row), kernel.remark(row, remark));
-    Some(
-        finding
-            .help(kernel.advice(row, kernel.vgpr_setting(first + needed)))
-            .fix(kernel.allocate_vgprs(first + needed)),
-    )
+        .also(kernel.place(field), kernel.remark(field, remark))
+        .help(kernel.advice(field, kernel.vgpr_value(first + needed)))
+        .fix(kernel.allocate_vgprs(first + needed));
+    Some(finding)
 }

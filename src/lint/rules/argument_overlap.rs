@@ -1,7 +1,8 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::limits;
-use crate::lint::subject::{Argument, Entry};
+use crate::lint::arguments::{Slot, slots};
+use crate::model::KernelMetadata;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -13,33 +14,35 @@ pub(super) static RULE: Rule = Rule {
              earlier.",
     bad: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 12"]), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 4, .size: 4, .value_kind: by_value"]),
     good: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 12"]), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
-    check: Check::Entry(check),
+    check: Check::Metadata(check),
 };
 
-fn check(kernel: &Entry) -> Vec<Found> {
-    let mut arguments: Vec<Argument> = kernel
-        .arguments()
-        .filter(|argument| argument.size > 0)
-        .collect();
-    arguments.sort_by_key(|argument| argument.offset.value);
-    let mut found = Vec::new();
-    let mut furthest: Option<Argument> = None;
-    for argument in arguments {
-        if let Some(earlier) = furthest.filter(|earlier| argument.offset.value < earlier.end()) {
-            let finding = RULE
-                .code
-                .about(format!("{argument} of {kernel} overlaps {earlier}"));
-            let finding = finding
-                .also(argument.offset.at, argument.bytes())
-                .also(earlier.offset.at, earlier.bytes());
-            found.push(finding.help(format!("the next free offset is {}", earlier.end())));
+fn check(kernel: KernelMetadata) -> Vec<Box<Finding>> {
+    let mut in_order: Vec<Slot> = slots(kernel).filter(|slot| slot.size > 0).collect();
+    in_order.sort_by_key(|slot| slot.offset);
+    let Some((first, later)) = in_order.split_first() else {
+        return Vec::new();
+    };
+    let mut furthest = *first;
+    let mut findings = Vec::new();
+    for &slot in later {
+        if slot.offset < furthest.end() {
+            findings.push(overlap(kernel, slot, furthest));
         }
-        if found.len() == limits::DIAGNOSTICS.most {
+        if findings.len() == limits::DIAGNOSTICS.most {
             break;
         }
-        furthest = furthest
-            .filter(|earlier| earlier.end() >= argument.end())
-            .or(Some(argument));
+        if slot.end() > furthest.end() {
+            furthest = slot;
+        }
     }
-    found
+    findings
+}
+
+fn overlap(kernel: KernelMetadata, slot: Slot, earlier: Slot) -> Box<Finding> {
+    RULE.code
+        .about(format!("{slot} of {} overlaps {earlier}", kernel.title()))
+        .also(slot.place(), slot.bytes())
+        .also(earlier.place(), earlier.bytes())
+        .help(format!("the next free offset is {}", earlier.end()))
 }

@@ -1,7 +1,9 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::{Argument, Entry, Subject};
-use crate::spec::Dialect;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::arguments::{Slot, slots};
+use crate::lint::subject::Subject;
+use crate::model::KernelMetadata;
+use crate::spec::{Dialect, Key};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -17,46 +19,39 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Whole(check),
 };
 
-fn check(subject: &Subject) -> Vec<Found> {
-    subject
-        .entries
-        .iter()
-        .filter_map(|kernel| past_segment(kernel, subject.setup.target.dialect()))
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    let dialect = subject.target().dialect();
+    let described = subject.view.metadata.kernels();
+    described
+        .filter_map(|kernel| past_segment(kernel, dialect))
         .collect()
 }
 
-fn past_segment(kernel: &Entry, dialect: Dialect) -> Option<Found> {
-    let size = kernel.property(".kernarg_segment_size")?;
-    let is_hidden = |argument: &Argument| {
-        argument
-            .entry
-            .text(".value_kind")
-            .is_some_and(|kind| kind.starts_with(b"hidden_"))
+fn past_segment(kernel: KernelMetadata, dialect: Dialect) -> Option<Box<Finding>> {
+    let size = kernel.property(Key::KERNARG_SEGMENT_SIZE)?;
+    let severity = |slot: &Slot| {
+        let was_never_counted = dialect == Dialect::Legacy && slot.argument.is_hidden();
+        if size.value == 0 || was_never_counted {
+            Severity::Warning
+        } else {
+            Severity::Error
+        }
     };
-    let matters = |argument: &Argument| {
-        size.value > 0 && (dialect == Dialect::Modern || !is_hidden(argument))
-    };
-    let outside = kernel
-        .arguments()
-        .filter(|argument| argument.end() > size.value);
-    let worst = outside.max_by_key(|argument| (matters(argument), argument.end()))?;
+    let outside = slots(kernel).filter(|slot| slot.end() > size.value);
+    let worst = outside.max_by_key(|slot| (severity(slot), slot.end()))?;
+    let end = worst.end();
     let message = format!(
-        "{worst} of {kernel} ends at {}, past the {} bytes of the segment",
-        worst.end(),
+        "{worst} of {} ends at {end}, past the {} bytes of the segment",
+        kernel.title(),
         size.value
     );
+    let help = format!("make the segment at least {end} bytes, or move the argument");
     let finding = RULE
         .code
         .about(message)
-        .also(worst.offset.at, worst.bytes())
-        .also(size.at, "the size of the segment");
-    let finding = finding.help(format!(
-        "make the segment at least {} bytes, or move the argument",
-        worst.end()
-    ));
-    Some(if matters(&worst) {
-        finding
-    } else {
-        finding.severity(Severity::Warning)
-    })
+        .severity(severity(&worst))
+        .also(worst.place(), worst.bytes())
+        .also(size.at, "the size of the segment")
+        .help(help);
+    Some(finding)
 }

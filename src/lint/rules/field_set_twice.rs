@@ -1,6 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::{Kernel, Subject};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::subject::Subject;
+use crate::model::view::KernelView;
 use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
@@ -18,35 +19,34 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Whole(check),
 };
 
-fn check(subject: &Subject) -> Vec<Found> {
-    subject
-        .kernels
-        .iter()
-        .filter(|kernel| kernel.launch.is_header())
-        .flat_map(repeats)
-        .collect()
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    let kernels = subject.kernels.iter();
+    let with_header = kernels.filter(|kernel| kernel.launch.is_header());
+    with_header.flat_map(repeats).collect()
 }
 
 /// The first repeat of each field.
-fn repeats(kernel: &Kernel) -> Vec<Found> {
-    let mut seen = [(None, false); header::COUNT];
-    let mut found = Vec::new();
-    for entry in kernel.trace().iter().flat_map(|trace| &trace.entries) {
-        match &mut seen[entry.field.index] {
-            (first @ None, _) => *first = Some(entry),
-            (Some(first), is_reported @ false) => {
-                *is_reported = true;
-                let finding = RULE.code.at(
-                    entry.span(),
-                    format!("{kernel} sets `{}` twice", entry.field.name),
-                );
-                let finding = finding
-                    .label(format!("to {} here", entry.value))
-                    .also(first.span(), format!("to {} here", first.value));
-                found.push(finding.help("remove one of the two"));
-            }
-            (Some(_), true) => {}
+fn repeats(kernel: &KernelView) -> Vec<Box<Finding>> {
+    let Some(origin) = kernel.origin else {
+        return Vec::new();
+    };
+    let mut firsts = [None; header::COUNT];
+    let mut times_set = [0_usize; header::COUNT];
+    let mut findings = Vec::new();
+    for setting in &origin.settings {
+        let field = setting.field;
+        let first = *firsts[field.index].get_or_insert(setting);
+        times_set[field.index] += 1;
+        if times_set[field.index] == 2 {
+            let message = format!("{kernel} sets `{}` twice", field.name);
+            let finding = RULE
+                .code
+                .at(setting.span(), message)
+                .label(format!("to {} here", setting.value))
+                .also(first.span(), format!("to {} here", first.value))
+                .help("remove one of the two");
+            findings.push(finding);
         }
     }
-    found
+    findings
 }

@@ -1,6 +1,6 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
 use crate::spec::{Field, header};
 
 pub(super) static RULE: Rule = Rule {
@@ -19,48 +19,59 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     if !kernel.launch.is_header() {
         return None;
     }
-    let short = |plain: &'static Field, row: &'static Field, allocated: u64, file: &str| {
-        let count = Some(kernel.launch.value(plain)).filter(|count| *count > allocated)?;
-        let finding = RULE.code.about(format!(
-            "{kernel} allocates {allocated} {file}, but `{}` is {count}",
-            plain.name
-        ));
-        let finding = finding.also(
-            kernel.place(row),
-            kernel.remark(row, format!("allocates {allocated}")),
-        );
-        Some((
-            count,
-            finding.also(kernel.place(plain), format!("says that {count} are used")),
-        ))
-    };
-    let row = kernel.vgpr_row();
-    if let Some((count, finding)) = short(
-        header::WORKITEM_VGPR_COUNT,
-        row,
+    vgprs(kernel).or_else(|| sgprs(kernel))
+}
+
+fn vgprs(kernel: &KernelView) -> Option<Box<Finding>> {
+    let plain = header::WORKITEM_VGPR_COUNT;
+    let field = kernel.vgpr_field();
+    let count = kernel.launch.value(plain);
+    let finding = shortfall(
+        kernel,
+        plain,
+        field,
         kernel.launch.allocated_vgprs(),
         "VGPRs",
-    ) {
-        return Some(
-            finding
-                .help(kernel.advice(row, kernel.vgpr_setting(count)))
-                .fix(kernel.allocate_vgprs(count)),
-        );
+    )?
+    .help(kernel.advice(field, kernel.vgpr_value(count)))
+    .fix(kernel.allocate_vgprs(count));
+    Some(finding)
+}
+
+fn sgprs(kernel: &KernelView) -> Option<Box<Finding>> {
+    let plain = header::WAVEFRONT_SGPR_COUNT;
+    let field = kernel.sgpr_field();
+    let count = kernel.launch.value(plain);
+    let finding = shortfall(kernel, plain, field, kernel.available_sgprs()?, "SGPRs")?
+        .help(kernel.advice(field, kernel.sgpr_value(count, 0)))
+        .fix(kernel.allocate_sgprs(count, 0));
+    Some(finding)
+}
+
+fn shortfall(
+    kernel: &KernelView,
+    plain: &'static Field,
+    granulated: &'static Field,
+    allocated: u64,
+    file: &str,
+) -> Option<Box<Finding>> {
+    let count = kernel.launch.value(plain);
+    if count <= allocated {
+        return None;
     }
-    let row = kernel.sgpr_row();
-    let (count, finding) = short(
-        header::WAVEFRONT_SGPR_COUNT,
-        row,
-        kernel.available_sgprs()?,
-        "SGPRs",
-    )?;
-    Some(
-        finding
-            .help(kernel.advice(row, kernel.sgpr_setting(count, 0)))
-            .fix(kernel.allocate_sgprs(count, 0)),
-    )
+    let message = format!(
+        "{kernel} allocates {allocated} {file}, but `{}` is {count}",
+        plain.name
+    );
+    let remark = kernel.remark(granulated, format!("allocates {allocated}"));
+    let finding = RULE
+        .code
+        .about(message)
+        .also(kernel.place(granulated), remark)
+        .also(kernel.place(plain), format!("says that {count} are used"));
+    Some(finding)
 }

@@ -1,7 +1,8 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
-use crate::spec::header;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::arguments::slots;
+use crate::model::view::KernelView;
+use crate::spec::{Key, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -16,47 +17,41 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let row = kernel.launch.row_for(header::KERNARG_SEGMENT_BYTE_SIZE);
-    let (size, said) = (
-        kernel.launch.value(row),
-        kernel.said(".kernarg_segment_size"),
-    );
-    let arguments_end = kernel
-        .entry?
-        .arguments()
-        .map(|argument| argument.end())
-        .max();
-    let (end, stated) = (
-        arguments_end.or(said.map(|said| said.value))?,
-        said.map(|said| said.value),
-    );
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let field = kernel.launch.row_for(header::KERNARG_SEGMENT_BYTE_SIZE);
+    let size = kernel.launch.value(field);
     // The descriptors of v3 had no such field.
-    let cannot_say = size == 0 && kernel.setup.target.version == 3;
-    if stated.map_or(size >= end, |stated| stated == size) || cannot_say {
+    if size == 0 && kernel.target().version == 3 {
         return None;
     }
-    let (kind, wanted) = (kernel.block_kind(), stated.unwrap_or(end));
+    let stated = kernel.stated(Key::KERNARG_SEGMENT_SIZE);
+    let last_end = slots(kernel.metadata?).map(|slot| slot.end()).max();
+    let wanted = stated.map(|stated| stated.value).or(last_end)?;
+    let end = last_end.unwrap_or(wanted);
+    // Where the metadata gives no size, any that holds the arguments will do.
+    if size == wanted || (stated.is_none() && size > wanted) {
+        return None;
+    }
+    let gives = format!(
+        "the {} of {kernel} gives {size} bytes of arguments",
+        kernel.block_kind()
+    );
     let finding = if (1..end).contains(&size) {
-        RULE.code.about(format!(
-            "the {kind} of {kernel} gives {size} bytes of arguments, but they end at {end}"
-        ))
+        RULE.code.about(format!("{gives}, but they end at {end}"))
     } else {
-        let message = format!(
-            "the {kind} of {kernel} gives {size} bytes of arguments, and the metadata {wanted}"
-        );
+        let message = format!("{gives}, and the metadata {wanted}");
         RULE.code.about(message).severity(Severity::Warning)
     };
-    let finding = finding.also(
-        kernel.place(row),
-        kernel.remark(row, format!("{size} here")),
+    let remark = kernel.remark(field, format!("{size} here"));
+    let mut finding = finding.also(kernel.place(field), remark).also(
+        stated.and_then(|stated| stated.at),
+        format!("{wanted} here"),
     );
-    let finding = finding.also(said.and_then(|said| said.at), format!("{wanted} here"));
     // The metadata is the one to believe if it agrees with itself.
-    Some(match size < wanted && end <= wanted {
-        true => finding
-            .help(kernel.advice(row, wanted))
-            .fix(kernel.set(row, wanted)),
-        false => finding,
-    })
+    if size < wanted && end <= wanted {
+        finding = finding
+            .help(kernel.advice(field, wanted))
+            .fix(kernel.set(field, wanted));
+    }
+    Some(finding)
 }

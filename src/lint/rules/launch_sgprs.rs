@@ -1,6 +1,6 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
 use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
@@ -20,26 +20,25 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let (user, system) = (
-        kernel.launch.shared(header::USER_SGPR_COUNT),
-        kernel.launch.enabled_system_sgprs(),
-    );
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let user = kernel.launch.shared(header::USER_SGPR_COUNT);
+    let system = kernel.launch.enabled_system_sgprs();
     let loaded = user + system;
-    let available = kernel
-        .available_sgprs()
-        .filter(|available| loaded > *available)?;
-    let (row, extras) = (kernel.sgpr_row(), kernel.extra_sgprs().0);
+    let available = kernel.available_sgprs()?;
+    if loaded <= available {
+        return None;
+    }
+    let field = kernel.sgpr_field();
+    let extras = kernel.extra_sgprs();
     let message = format!(
         "{kernel} has {available} SGPRs, but its launch loads {loaded}: {user} user and {system} system"
     );
-    let finding = RULE.code.about(message).also(
-        kernel.place(row),
-        kernel.remark(row, format!("allocates {available}")),
-    );
-    Some(
-        finding
-            .help(kernel.advice(row, kernel.sgpr_setting(loaded, extras)))
-            .fix(kernel.allocate_sgprs(loaded, extras)),
-    )
+    let remark = kernel.remark(field, format!("allocates {available}"));
+    let finding = RULE
+        .code
+        .about(message)
+        .also(kernel.place(field), remark)
+        .help(kernel.advice(field, kernel.sgpr_value(loaded, extras)))
+        .fix(kernel.allocate_sgprs(loaded, extras));
+    Some(finding)
 }

@@ -1,7 +1,9 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
-use crate::spec::{Processor, header};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::subject::Subject;
+use crate::model::note::Isa;
+use crate::model::view::KernelView;
+use crate::spec::{Field, Processor, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -13,40 +15,45 @@ pub(super) static RULE: Rule = Rule {
              one was copied from another kernel, or `--mcpu` is not the processor that the file names.",
     bad: with_header!("amd_machine_version_major = 7"),
     good: with_header!("amd_machine_version_major = 8"),
-    check: Check::Kernel(check),
+    check: Check::Whole(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let rows = [
-        header::AMD_MACHINE_VERSION_MAJOR,
-        header::AMD_MACHINE_VERSION_MINOR,
-        header::AMD_MACHINE_VERSION_STEPPING,
-    ];
-    let version = kernel
-        .launch
-        .is_header()
-        .then(|| rows.map(|row| kernel.launch.value(row) as u32))?;
-    let isa = kernel.isa.unwrap_or(kernel.processor().isa);
+const FIELDS: [&Field; 3] = [
+    header::AMD_MACHINE_VERSION_MAJOR,
+    header::AMD_MACHINE_VERSION_MINOR,
+    header::AMD_MACHINE_VERSION_STEPPING,
+];
+
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    let note = subject.view.object.notes.iter().find_map(Isa::decode);
+    let isa = note.map_or(subject.target().processor.isa, |note| note.version);
+    let kernels = subject.kernels.iter();
+    kernels.filter_map(|kernel| mismatch(kernel, isa)).collect()
+}
+
+fn mismatch(kernel: &KernelView, isa: [u32; 3]) -> Option<Box<Finding>> {
+    if !kernel.launch.is_header() {
+        return None;
+    }
+    let version = FIELDS.map(|field| kernel.launch.value(field) as u32);
     // A note shows XNACK in its stepping, and a header need not.
     let plain = |isa| Processor::from_v2_isa(isa).map_or(isa, |(processor, _)| processor.isa);
-    let differing = (0..rows.len()).find(|&part| plain(version)[part] != plain(isa)[part])?;
+    let differing = (0..FIELDS.len()).find(|&part| plain(version)[part] != plain(isa)[part])?;
+    let field = FIELDS[differing];
     let dotted = |[major, minor, stepping]: [u32; 3]| format!("{major}.{minor}.{stepping}");
     let message = format!(
         "the header of {kernel} is for ISA {}, but the code object is for {}",
         dotted(version),
         dotted(isa)
     );
-    let help = match kernel.sets(rows[differing]) {
-        true => "leave the machine version out, and it follows the processor",
-        false => "assemble for the processor that `.hsa_code_object_isa` names",
-    };
-    let finding = RULE
-        .code
-        .about(message)
-        .also(kernel.place(rows[differing]), "");
-    Some(if kernel.source.is_some() {
-        finding.help(help)
+    let finding = RULE.code.about(message).also(kernel.place(field), "");
+    if kernel.origin.is_none() {
+        return Some(finding);
+    }
+    let help = if kernel.sets(field) {
+        "leave the machine version out, and it follows the processor"
     } else {
-        finding
-    })
+        "assemble for the processor that `.hsa_code_object_isa` names"
+    };
+    Some(finding.help(help))
 }

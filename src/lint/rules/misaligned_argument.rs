@@ -1,7 +1,9 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::limits;
-use crate::lint::subject::{Argument, Entry};
+use crate::lint::arguments::{Slot, slots};
+use crate::model::KernelMetadata;
+use crate::spec::Key;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -15,45 +17,47 @@ pub(super) static RULE: Rule = Rule {
              not structs.",
     bad: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 24"]), kernarg: 24, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 10, .size: 8, .value_kind: global_buffer"]),
     good: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 24"]), kernarg: 24, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 16, .size: 8, .value_kind: global_buffer"]),
-    check: Check::Entry(check),
+    check: Check::Metadata(check),
 };
 
-fn check(kernel: &Entry) -> Vec<Found> {
-    let misaligned = |argument: Argument| {
-        let offset = argument.offset.value;
-        let alignment =
-            alignment(&argument).filter(|alignment| !offset.is_multiple_of(*alignment))?;
-        let message = format!(
-            "{argument} of {kernel} is at offset {offset}, but needs an alignment of {alignment}"
-        );
-        let severity = if offset.is_multiple_of(4) {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
-        Some(
-            RULE.code
-                .about(message)
-                .also(argument.offset.at, "")
-                .severity(severity),
-        )
+fn check(kernel: KernelMetadata) -> Vec<Box<Finding>> {
+    let findings = slots(kernel).filter_map(|slot| misaligned(kernel, slot));
+    findings.take(limits::DIAGNOSTICS.most).collect()
+}
+
+fn misaligned(kernel: KernelMetadata, slot: Slot) -> Option<Box<Finding>> {
+    let offset = slot.offset;
+    let alignment = alignment(slot)?;
+    if offset.is_multiple_of(alignment) {
+        return None;
+    }
+    let message = format!(
+        "{slot} of {} is at offset {offset}, but needs an alignment of {alignment}",
+        kernel.title()
+    );
+    let severity = if offset.is_multiple_of(4) {
+        Severity::Warning
+    } else {
+        Severity::Error
     };
-    kernel
-        .arguments()
-        .filter_map(misaligned)
-        .take(limits::DIAGNOSTICS.most)
-        .collect()
+    let finding = RULE.code.about(message).severity(severity);
+    Some(finding.also(slot.place(), ""))
 }
 
 /// The alignment of a pointer or number. Padding and structs may have any.
-fn alignment(argument: &Argument) -> Option<u64> {
-    let bytes = match argument.entry.text(".value_kind")? {
+fn alignment(slot: Slot) -> Option<u64> {
+    let map = slot.argument.map;
+    let bytes = match map.text(Key::ARG_VALUE_KIND)? {
         b"hidden_none" => return None,
-        b"by_value" => {
-            let bits = argument.entry.text(".value_type")?.get(1..)?;
-            (str::from_utf8(bits).ok()?.parse::<u64>().ok()? / 8).min(argument.size)
-        }
-        _ => argument.size,
+        b"by_value" => number_size(map.text(Key::ARG_VALUE_TYPE)?)?.min(slot.size),
+        _ => slot.size,
     };
     matches!(bytes, 2 | 4 | 8).then_some(bytes)
+}
+
+/// The bytes of a type such as `f32`.
+fn number_size(value_type: &[u8]) -> Option<u64> {
+    let digits = str::from_utf8(value_type.get(1..)?).ok()?;
+    let bits: u64 = digits.parse().ok()?;
+    Some(bits / 8)
 }

@@ -1,7 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::eval::trace::Address;
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::origin::Address;
+use crate::model::view::KernelView;
 use crate::source::Span;
 use crate::spec::{descriptor, header};
 
@@ -20,76 +20,100 @@ pub(super) static RULE: Rule = Rule {
 };
 
 const CODE_ALIGNMENT: u64 = 256;
+const DESCRIPTOR_ALIGNMENT: u64 = descriptor::SIZE as u64;
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let (launch, trace) = (kernel.launch, kernel.trace());
-    let linked = |offset: u64| {
-        Some(Address {
-            offset: kernel.model.address?.wrapping_add(offset),
-            modulus: CODE_ALIGNMENT,
-        })
-    };
-    let block = trace.map(|trace| trace.block_address).or_else(|| linked(0));
-    let label = trace.and_then(|trace| trace.label);
-    if launch.is_header() {
-        let row = header::KERNEL_CODE_ENTRY_BYTE_OFFSET;
-        let offset = launch.value(row);
-        if offset.is_multiple_of(CODE_ALIGNMENT) {
-            return misaligned(
-                kernel,
-                "header",
-                block,
-                CODE_ALIGNMENT,
-                label.or(kernel.opening()),
-            );
-        }
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    if kernel.launch.is_header() {
+        check_header(kernel)
+    } else {
+        check_descriptor(kernel)
+    }
+}
+
+fn check_header(kernel: &KernelView) -> Option<Box<Finding>> {
+    let field = header::KERNEL_CODE_ENTRY_BYTE_OFFSET;
+    let offset = kernel.launch.value(field);
+    if !offset.is_multiple_of(CODE_ALIGNMENT) {
         let message = format!(
             "the code of {kernel} starts {} bytes after its header, not a multiple of {CODE_ALIGNMENT}",
-            row.number(offset)
+            field.number(offset)
         );
-        return Some(RULE.code.about(message).also(kernel.place(row), ""));
+        return Some(RULE.code.about(message).also(kernel.place(field), ""));
     }
-    let code = trace.map_or_else(
-        || linked(launch.value(descriptor::KERNEL_CODE_ENTRY_BYTE_OFFSET)),
-        |trace| trace.code_address,
-    );
-    let descriptor = misaligned(
+    let place = label(kernel).or(kernel.opening());
+    let address = block_address(kernel);
+    misaligned(kernel, "header", address, CODE_ALIGNMENT, place)
+}
+
+fn check_descriptor(kernel: &KernelView) -> Option<Box<Finding>> {
+    let of_block = misaligned(
         kernel,
         "descriptor",
-        block,
-        descriptor::SIZE as u64,
+        block_address(kernel),
+        DESCRIPTOR_ALIGNMENT,
         kernel.opening(),
     );
-    [
-        descriptor,
-        misaligned(kernel, "code", code, CODE_ALIGNMENT, label),
-    ]
-    .into_iter()
-    .flatten()
-    .max_by_key(|found| found.severity)
+    let of_code = misaligned(
+        kernel,
+        "code",
+        code_address(kernel),
+        CODE_ALIGNMENT,
+        label(kernel),
+    );
+    let findings = of_block.into_iter().chain(of_code);
+    findings.max_by_key(|finding| finding.severity)
+}
+
+fn label(kernel: &KernelView) -> Option<Span> {
+    kernel.origin?.label
+}
+
+fn block_address(kernel: &KernelView) -> Option<Address> {
+    match kernel.origin {
+        Some(origin) => Some(origin.block_address),
+        None => linked_address(kernel, 0),
+    }
+}
+
+fn code_address(kernel: &KernelView) -> Option<Address> {
+    let offset = kernel
+        .launch
+        .value(descriptor::KERNEL_CODE_ENTRY_BYTE_OFFSET);
+    match kernel.origin {
+        Some(origin) => origin.code_address,
+        None => linked_address(kernel, offset),
+    }
+}
+
+/// The address `offset` bytes after the block, in a linked object.
+fn linked_address(kernel: &KernelView, offset: u64) -> Option<Address> {
+    Some(Address {
+        offset: kernel.kernel.address?.wrapping_add(offset),
+        modulus: CODE_ALIGNMENT,
+    })
 }
 
 fn misaligned(
-    kernel: &Kernel,
+    kernel: &KernelView,
     what: &str,
     address: Option<Address>,
     bytes: u64,
     place: Option<Span>,
-) -> Option<Found> {
+) -> Option<Box<Finding>> {
     let finding = match address?.is_aligned_to(bytes) {
         Some(true) => return None,
-        Some(false) => RULE.code.about(format!(
-            "the {what} of {kernel} is not aligned to {bytes} bytes"
-        )),
-        None => RULE
-            .code
-            .about(format!(
-                "nothing aligns the {what} of {kernel} to {bytes} bytes"
-            ))
-            .severity(Severity::Warning),
+        Some(false) => {
+            let message = format!("the {what} of {kernel} is not aligned to {bytes} bytes");
+            RULE.code.about(message)
+        }
+        None => {
+            let message = format!("nothing aligns the {what} of {kernel} to {bytes} bytes");
+            RULE.code.about(message).severity(Severity::Warning)
+        }
     };
     let finding = finding
         .also(place, "")
-        .help(format!("put `.p2align {}` before it", bytes.ilog2()));
-    Some(finding.fix(place.and_then(|place| kernel.align(place, bytes))))
+        .help(format!("put `.p2align {}` before it", bytes.ilog2()))
+        .fix(place.and_then(|place| kernel.align(place, bytes)));
+    Some(finding)
 }

@@ -1,8 +1,10 @@
 use rustc_hash::FxHashSet;
 
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::{Kernel, Subject};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::subject::Subject;
+use crate::model::view::KernelView;
+use crate::spec::Os;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -17,27 +19,22 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Whole(check),
 };
 
-fn check(subject: &Subject) -> Vec<Found> {
-    // An entry with the right name and the wrong symbol is one mistake, which `unknown-symbol` reports.
-    let named: FxHashSet<&[u8]> = subject
-        .entries
-        .iter()
-        .filter_map(|entry| entry.text(".name"))
-        .collect();
-    let lacks_entry = |kernel: &&Kernel| {
-        kernel.is_hsa() && kernel.entry.is_none() && !named.contains(kernel.model.name())
-    };
-    let report = |kernel: &Kernel| {
-        let finding = RULE
-            .code
-            .about(format!("no metadata describes {kernel}"))
-            .also(kernel.opening(), "");
-        finding.help("HIP and OpenCL cannot launch it")
-    };
-    subject
-        .kernels
-        .iter()
-        .filter(lacks_entry)
-        .map(report)
-        .collect()
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    if subject.target().os != Os::Amdhsa {
+        return Vec::new();
+    }
+    // The right name with the wrong symbol is one mistake, which `unknown-symbol` reports.
+    let described = subject.view.metadata.kernels();
+    let named: FxHashSet<&[u8]> = described.filter_map(|kernel| kernel.name()).collect();
+    let is_missing =
+        |kernel: &&KernelView| kernel.metadata.is_none() && !named.contains(kernel.name());
+    let undescribed = subject.kernels.iter().filter(is_missing);
+    undescribed.map(report).collect()
+}
+
+fn report(kernel: &KernelView) -> Box<Finding> {
+    RULE.code
+        .about(format!("no metadata describes {kernel}"))
+        .also(kernel.opening(), "")
+        .help("HIP and OpenCL cannot launch it")
 }

@@ -1,5 +1,7 @@
 //! The rules. Each file holds one: its name, its reason, its examples and its check.
 
+#![expect(clippy::vec_box, reason = "findings are built and passed on in boxes")]
+
 #[macro_use]
 mod examples;
 
@@ -30,9 +32,13 @@ mod vgpr_overflow;
 mod wave_size;
 mod workgroup_size;
 
-use super::subject::{Entry, Kernel, Subject};
+use std::cmp::Ordering;
+
+use super::subject::Subject;
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::spec::Field;
+use crate::model::KernelMetadata;
+use crate::model::view::KernelView;
+use crate::spec::{Field, Key};
 
 pub(crate) static RULES: &[&Rule] = &[
     &vgpr_overflow::RULE,
@@ -74,48 +80,48 @@ pub(crate) struct Rule {
     pub(super) check: Check,
 }
 
-pub(super) type Found = Box<Finding>;
-
 /// What a rule is run on.
 #[derive(Clone, Copy)]
 pub(super) enum Check {
     /// Nothing: the assembler warns of it, and `check` gives that warning the rule's severity.
     Assembler,
-    Whole(fn(&Subject) -> Vec<Found>),
-    Kernel(fn(&Kernel) -> Option<Found>),
-    /// Each kernel of the metadata.
-    Entry(fn(&Entry) -> Vec<Found>),
+    Whole(fn(&Subject) -> Vec<Box<Finding>>),
+    Kernel(fn(&KernelView) -> Option<Box<Finding>>),
+    /// Each kernel that the metadata describes, whether it exists or not.
+    Metadata(fn(KernelMetadata) -> Vec<Box<Finding>>),
 }
 
 impl Rule {
     /// Compares a header field or its counterpart with a key. Only too small an allocation is an error.
     fn sizes_disagree(
         &self,
-        kernel: &Kernel,
-        field: &'static Field,
-        key: &str,
+        kernel: &KernelView,
+        header_field: &'static Field,
+        key: &Key,
         memory: &str,
-    ) -> Option<Found> {
-        let row = kernel.launch.row_for(field);
-        let size = kernel.launch.value(row);
-        let said = kernel.said(key).filter(|said| said.value != size)?;
+    ) -> Option<Box<Finding>> {
+        let field = kernel.launch.row_for(header_field);
+        let size = kernel.launch.value(field);
+        let stated = kernel.stated(key)?;
+        let severity = match size.cmp(&stated.value) {
+            Ordering::Less => Severity::Error,
+            Ordering::Equal => return None,
+            Ordering::Greater => Severity::Warning,
+        };
         let message = format!(
             "the {} of {kernel} gives {size} bytes of {memory}, and the metadata {}",
             kernel.block_kind(),
-            said.value
+            stated.value
         );
-        let finding = self.code.about(message).also(
-            kernel.place(row),
-            kernel.remark(row, format!("{size} here")),
-        );
-        let finding = finding
-            .also(said.at, format!("{} here", said.value))
+        let remark = kernel.remark(field, format!("{size} here"));
+        let finding = self
+            .code
+            .about(message)
+            .severity(severity)
+            .also(kernel.place(field), remark)
+            .also(stated.at, format!("{} here", stated.value))
             .help("make both say what the code uses");
-        Some(if size < said.value {
-            finding
-        } else {
-            finding.severity(Severity::Warning)
-        })
+        Some(finding)
     }
 }
 

@@ -1,9 +1,9 @@
 use bstr::ByteSlice;
 
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::lint::subject::Subject;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::spec::{Action, Dialect, Directive, Os, Release, Version};
 
 pub(super) static RULE: Rule = Rule {
@@ -19,39 +19,36 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Whole(check),
 };
 
-fn check(subject: &Subject) -> Vec<Found> {
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
     Vec::from_iter(obsolete(subject))
 }
 
-fn obsolete(subject: &Subject) -> Option<Found> {
-    let (target, (trace, map)) = (&subject.setup.target, subject.source?);
-    let last = Version::find(target.version)
-        .filter(|_| target.os == Os::Amdhsa)?
-        .releases
-        .last;
+fn obsolete(subject: &Subject) -> Option<Box<Finding>> {
+    let target = subject.target();
+    let map = subject.view.map?;
+    let last = Version::find(target.version)?.releases.last;
+    if target.os != Os::Amdhsa || last == Release::LATEST {
+        return None;
+    }
     // An old `amdhsa.version` suggests v3, but every release still takes it.
     let needs_version = |(directive, at): &&(&Directive, Span)| match directive.action {
         _ if target.dialect() == Dialect::Legacy || subject.is_version_chosen => true,
         Action::CodeObjectVersion => true,
-        Action::Target => {
-            let (source, within) = map.resolve(at.written);
-            let line = &source.text()[source.line_at(within.start()).1];
-            line.contains_str("+xnack") || line.contains_str("+sram-ecc")
-        }
+        Action::Target => has_v3_features(map, *at),
         _ => false,
     };
-    let &(_, directive) = trace
-        .directives
-        .iter()
-        .find(needs_version)
-        .filter(|_| last < Release::LATEST)?;
+    let (_, at) = subject.directives.iter().find(needs_version)?;
     let message = format!(
         "this is code object v{}, which LLVM dropped after release {last}",
         target.version
     );
-    Some(
-        RULE.code
-            .at(directive, message)
-            .help("`kdasm migrate` ports it"),
-    )
+    Some(RULE.code.at(*at, message).help("`kdasm migrate` ports it"))
+}
+
+/// Whether the line spells a target's features as only v3 does.
+fn has_v3_features(map: &SourceMap, at: Span) -> bool {
+    let (source, within) = map.resolve(at.written);
+    let (_, range) = source.line_at(within.start());
+    let line = &source.text()[range];
+    line.contains_str("+xnack") || line.contains_str("+sram-ecc")
 }

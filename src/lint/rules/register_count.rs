@@ -1,9 +1,9 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::eval::trace::Highest;
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::origin::Highest;
 use crate::model::registers::{SGPR_GRANULE, granules};
-use crate::spec::{Feature, Field, header};
+use crate::model::view::KernelView;
+use crate::spec::{Feature, Field, Key, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -22,7 +22,7 @@ pub(super) static RULE: Rule = Rule {
 /// One register file, as the header or descriptor has it.
 struct File {
     name: &'static str,
-    key: &'static str,
+    key: &'static Key,
     count: &'static Field,
     /// What `count` leaves out and the metadata includes.
     extras: u64,
@@ -33,84 +33,81 @@ struct File {
     highest: Option<Highest>,
 }
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let (launch, usage) = (kernel.launch, kernel.usage());
-    let vgprs = File {
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    disagreement(kernel, vgprs(kernel)).or_else(|| disagreement(kernel, sgprs(kernel)?))
+}
+
+fn vgprs(kernel: &KernelView) -> File {
+    File {
         name: "VGPRs",
-        key: ".vgpr_count",
-        count: launch.row_for(header::WORKITEM_VGPR_COUNT),
+        key: Key::VGPR_COUNT,
+        count: kernel.launch.row_for(header::WORKITEM_VGPR_COUNT),
         extras: 0,
-        allocated: launch.allocated_vgprs(),
+        allocated: kernel.launch.allocated_vgprs(),
         all: kernel.processor().vgprs.into(),
-        granule: launch.vgpr_granule(),
-        highest: usage.vgprs,
-    };
-    disagreement(kernel, vgprs).or_else(|| {
-        let sgprs = File {
-            name: "SGPRs",
-            key: ".sgpr_count",
-            count: launch.row_for(header::WAVEFRONT_SGPR_COUNT),
-            extras: launch
-                .declared_registers()
-                .map_or(0, |declared| declared.extra_sgprs(&kernel.setup.target)),
-            allocated: kernel
-                .available_sgprs()
-                .filter(|_| !kernel.processor().has(Feature::SgprInitBug))?,
-            all: kernel.processor().sgprs.into(),
-            granule: SGPR_GRANULE,
-            highest: usage.sgprs,
-        };
-        disagreement(kernel, sgprs)
+        granule: kernel.launch.vgpr_granule(),
+        highest: kernel.registers().vgprs,
+    }
+}
+
+/// `None` where the allocation does not follow from the count.
+fn sgprs(kernel: &KernelView) -> Option<File> {
+    if kernel.processor().has(Feature::SgprInitBug) {
+        return None;
+    }
+    let declared = kernel.launch.declared_registers();
+    Some(File {
+        name: "SGPRs",
+        key: Key::SGPR_COUNT,
+        count: kernel.launch.row_for(header::WAVEFRONT_SGPR_COUNT),
+        extras: declared.map_or(0, |declared| declared.extra_sgprs(kernel.target())),
+        allocated: kernel.available_sgprs()?,
+        all: kernel.processor().sgprs.into(),
+        granule: SGPR_GRANULE,
+        highest: kernel.registers().sgprs,
     })
 }
 
-fn disagreement(kernel: &Kernel, file: File) -> Option<Found> {
-    let File {
-        name,
-        key,
-        count,
-        extras,
-        allocated,
-        all,
-        granule,
-        highest,
-    } = file;
+fn disagreement(kernel: &KernelView, file: File) -> Option<Box<Finding>> {
+    let stated = kernel.stated(file.key)?;
     // In v2, 0 is a count that was not given.
-    let said = kernel
-        .said(key)
-        .filter(|said| said.value > 0 || !kernel.launch.is_header())?;
-    let differs = |truth: String| {
-        RULE.code
-            .about(format!(
-                "the metadata of {kernel} says {} {name}, but {truth}",
-                said.value
-            ))
-            .also(said.at, "")
-    };
-    if said.value > allocated {
-        return Some(differs(format!("{allocated} are allocated")).also(kernel.place(count), ""));
+    if stated.value == 0 && kernel.launch.is_header() {
+        return None;
     }
-    let declared = if kernel.sets(count) {
-        kernel.launch.value(count)
+    let differs = |truth: String| {
+        let message = format!(
+            "the metadata of {kernel} says {} {}, but {truth}",
+            stated.value, file.name
+        );
+        RULE.code.about(message).also(stated.at, "")
+    };
+    if stated.value > file.allocated {
+        let finding = differs(format!("{} are allocated", file.allocated));
+        return Some(finding.also(kernel.place(file.count), ""));
+    }
+    let declared = if kernel.sets(file.count) {
+        kernel.launch.value(file.count)
     } else {
         0
     };
-    let raise = |named: u64| {
-        kernel
-            .entry?
-            .set_number(key, (declared.max(named) + extras).min(allocated))
-            .filter(|_| named <= allocated)
-    };
-    if let Some(highest) = highest.filter(|highest| said.value < highest.count) {
-        return Some(
-            differs(format!("the code names {}", highest.count))
-                .also(highest.at, "the highest")
-                .fix(raise(highest.count)),
-        );
+    if let Some(highest) = file.highest
+        && stated.value < highest.count
+    {
+        let finding = differs(format!("the code names {}", highest.count));
+        let finding = finding.also(highest.at, "the highest");
+        if highest.count > file.allocated {
+            return Some(finding);
+        }
+        let raised = (declared.max(highest.count) + file.extras).min(file.allocated);
+        return Some(finding.fix(kernel.restate(stated, raised)));
     }
     // To limit occupancy, compilers declare one register more than a multiple of four, or all there are.
-    let limits_occupancy = (declared + extras) % 4 == 1 || declared + extras >= all;
-    (granules(said.value, granule) < granules(declared, granule) && !limits_occupancy).then(|| {
-        differs(format!("`{}` is {declared}", kernel.spell(count))).also(kernel.place(count), "")
-    })
+    let total = declared + file.extras;
+    let limits_occupancy = total % 4 == 1 || total >= file.all;
+    let is_lower = granules(stated.value, file.granule) < granules(declared, file.granule);
+    if !is_lower || limits_occupancy {
+        return None;
+    }
+    let finding = differs(format!("`{}` is {declared}", kernel.spell(file.count)));
+    Some(finding.also(kernel.place(file.count), ""))
 }

@@ -1,7 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
-use crate::spec::header;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
+use crate::spec::{Key, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -17,11 +17,11 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     RULE.sizes_disagree(
         kernel,
         header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE,
-        ".private_segment_fixed_size",
+        Key::PRIVATE_SEGMENT_FIXED_SIZE,
         "scratch memory",
     )
 }

@@ -1,7 +1,6 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
-use crate::model::registers::extra_sgprs;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
 use crate::spec::descriptor;
 use crate::text::listed;
 
@@ -20,51 +19,52 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let (highest, available) = (kernel.usage().sgprs?, kernel.available_sgprs()?);
-    let (named, (extras, names)) = (highest.count, kernel.extra_sgprs());
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let highest = kernel.registers().sgprs?;
+    let available = kernel.available_sgprs()?;
+    let named = highest.count;
+    let extras = kernel.extra_sgprs();
     let needed = named + extras;
     if needed <= available {
         return None;
     }
     let share = if extras > 0 {
-        format!(" ({extras} of them for {})", listed(names))
+        format!(
+            " ({extras} of them for {})",
+            listed(kernel.extras().names())
+        )
     } else {
         String::new()
     };
-    let row = kernel.sgpr_row();
-    let help = match kernel.launch.declared_registers() {
-        Some(declared) if declared.next_free_sgpr >= named => {
-            let field = if declared.reserve_vcc || kernel.usage().flat_scratch.is_some() {
-                descriptor::RESERVE_FLAT_SCRATCH
-            } else {
-                descriptor::RESERVE_VCC
-            };
-            kernel.advice(field, 1)
-        }
-        _ => kernel.advice(row, kernel.sgpr_setting(named, extras)),
-    };
-    let finding = RULE.code.at(
-        highest.at,
-        format!("{kernel} needs {needed} SGPRs{share}, but has {available}"),
-    );
-    let finding = finding.label(format!("names s{}", named - 1));
-    let finding = finding.also(
-        kernel.place(row),
-        kernel.remark(row, format!("allocates {available}")),
-    );
-    let usage = kernel.usage();
-    let certain = extra_sgprs(
-        kernel.processor(),
-        usage.vcc.is_some(),
-        usage.flat_scratch.is_some(),
-        usage.xnack_mask.is_some(),
-    );
-    let is_only_on_replay = kernel.launch.is_header() && named + certain <= available;
-    let finding = if is_only_on_replay {
-        finding.severity(Severity::Warning)
+    let fits_without_replay = named + kernel.certain_extras().count(kernel) <= available;
+    let severity = if kernel.launch.is_header() && fits_without_replay {
+        Severity::Warning
     } else {
-        finding
+        Severity::Error
     };
-    Some(finding.help(help).fix(kernel.allocate_sgprs(named, extras)))
+    let field = kernel.sgpr_field();
+    let message = format!("{kernel} needs {needed} SGPRs{share}, but has {available}");
+    let remark = kernel.remark(field, format!("allocates {available}"));
+    let finding = RULE
+        .code
+        .at(highest.at, message)
+        .severity(severity)
+        .label(format!("names s{}", named - 1))
+        .also(kernel.place(field), remark)
+        .help(advice(kernel, named, extras))
+        .fix(kernel.allocate_sgprs(named, extras));
+    Some(finding)
+}
+
+/// If the count covers the named registers, what is missing is a reservation.
+fn advice(kernel: &KernelView, named: u64, extras: u64) -> String {
+    let declared = kernel.launch.declared_registers();
+    let Some(declared) = declared.filter(|declared| declared.next_free_sgpr >= named) else {
+        return kernel.advice(kernel.sgpr_field(), kernel.sgpr_value(named, extras));
+    };
+    if declared.reserve_vcc || kernel.registers().flat_scratch.is_some() {
+        kernel.advice(descriptor::RESERVE_FLAT_SCRATCH, 1)
+    } else {
+        kernel.advice(descriptor::RESERVE_VCC, 1)
+    }
 }

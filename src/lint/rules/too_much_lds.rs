@@ -1,6 +1,6 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
 use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
@@ -15,16 +15,18 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let row = kernel
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let field = kernel
         .launch
         .row_for(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
-    let (size, processor) = (kernel.launch.value(row), kernel.processor());
-    (size > processor.lds_bytes.into()).then(|| {
-        let message = format!(
-            "{kernel} asks for {size} bytes of LDS, but a work-group on {} has {}",
-            processor.name, processor.lds_bytes
-        );
-        RULE.code.about(message).also(kernel.place(row), "")
-    })
+    let size = kernel.launch.value(field);
+    let processor = kernel.processor();
+    if size <= processor.lds_bytes.into() {
+        return None;
+    }
+    let message = format!(
+        "{kernel} asks for {size} bytes of LDS, but a work-group on {} has {}",
+        processor.name, processor.lds_bytes
+    );
+    Some(RULE.code.about(message).also(kernel.place(field), ""))
 }

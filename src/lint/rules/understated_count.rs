@@ -1,7 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::eval::trace::Highest;
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::origin::Highest;
+use crate::model::view::KernelView;
 use crate::spec::{Field, header};
 
 pub(super) static RULE: Rule = Rule {
@@ -17,54 +17,53 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let usage = kernel.usage();
-    let vgprs = usage
-        .vgprs
-        .filter(|highest| highest.count <= kernel.assured_vgprs());
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    vgprs(kernel).or_else(|| sgprs(kernel))
+}
+
+fn vgprs(kernel: &KernelView) -> Option<Box<Finding>> {
+    let highest = kernel.registers().vgprs?;
+    if highest.count > kernel.assured_vgprs() {
+        return None;
+    }
+    understated(kernel, header::WORKITEM_VGPR_COUNT, highest, 0, 'v')
+}
+
+fn sgprs(kernel: &KernelView) -> Option<Box<Finding>> {
+    let highest = kernel.registers().sgprs?;
     // Where the hardware ignores the count, so does this rule.
-    let fits = |highest: &Highest| {
-        kernel
-            .available_sgprs()
-            .is_some_and(|has| highest.count + kernel.extra_sgprs().0 <= has)
-    };
-    understated(kernel, header::WORKITEM_VGPR_COUNT, vgprs, 0, 'v').or_else(|| {
-        let extras = if kernel.launch.is_header() {
-            kernel.extra_sgprs().0
-        } else {
-            0
-        };
-        understated(
-            kernel,
-            header::WAVEFRONT_SGPR_COUNT,
-            usage.sgprs.filter(fits),
-            extras,
-            's',
-        )
-    })
+    let available = kernel.available_sgprs()?;
+    let extras = kernel.extra_sgprs();
+    if highest.count + extras > available {
+        return None;
+    }
+    // Only a header's count includes the extras.
+    let included = if kernel.launch.is_header() { extras } else { 0 };
+    understated(kernel, header::WAVEFRONT_SGPR_COUNT, highest, included, 's')
 }
 
 fn understated(
-    kernel: &Kernel,
+    kernel: &KernelView,
     count: &'static Field,
-    highest: Option<Highest>,
+    highest: Highest,
     extras: u64,
     file: char,
-) -> Option<Found> {
-    let (row, highest) = (kernel.launch.row_for(count), highest?);
-    let stated = kernel.launch.value(row);
-    (kernel.sets(row) && stated < highest.count).then(|| {
-        let message = format!(
-            "{kernel} names {file}{}, but `{}` is {stated}",
-            highest.count - 1,
-            kernel.spell(row)
-        );
-        let finding = RULE
-            .code
-            .at(highest.at, message)
-            .also(kernel.place(row), "too low");
-        finding
-            .help(kernel.advice(row, highest.count + extras))
-            .fix(kernel.set(row, highest.count + extras))
-    })
+) -> Option<Box<Finding>> {
+    let field = kernel.launch.row_for(count);
+    let declared = kernel.launch.value(field);
+    if !kernel.sets(field) || declared >= highest.count {
+        return None;
+    }
+    let message = format!(
+        "{kernel} names {file}{}, but `{}` is {declared}",
+        highest.count - 1,
+        kernel.spell(field)
+    );
+    let finding = RULE
+        .code
+        .at(highest.at, message)
+        .also(kernel.place(field), "too low")
+        .help(kernel.advice(field, highest.count + extras))
+        .fix(kernel.set(field, highest.count + extras));
+    Some(finding)
 }

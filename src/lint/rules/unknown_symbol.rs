@@ -1,10 +1,9 @@
-use rustc_hash::FxHashSet;
-
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::{Entry, Subject};
-use crate::model::DESCRIPTOR_SUFFIX;
-use crate::spec::Dialect;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::fixes::replace_string;
+use crate::lint::subject::Subject;
+use crate::model::{DESCRIPTOR_SUFFIX, KernelMetadata};
+use crate::spec::{Dialect, Key};
 use crate::text::{closest, shown};
 
 pub(super) static RULE: Rule = Rule {
@@ -24,61 +23,69 @@ pub(super) static RULE: Rule = Rule {
 /// How many kernels a misspelt name is compared with.
 const CANDIDATES: usize = 32;
 
-fn check(subject: &Subject) -> Vec<Found> {
-    let names: FxHashSet<&[u8]> = subject
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    let view = subject.view;
+    let undescribed: Vec<&str> = subject
         .kernels
         .iter()
-        .map(|kernel| kernel.model.name())
+        .filter(|kernel| kernel.metadata.is_none())
+        .take(CANDIDATES)
+        .filter_map(|kernel| str::from_utf8(kernel.name()).ok())
         .collect();
-    let undescribed = subject
-        .kernels
-        .iter()
-        .filter(|kernel| kernel.entry.is_none())
-        .take(CANDIDATES);
-    let undescribed: Vec<&str> = undescribed
-        .filter_map(|kernel| str::from_utf8(kernel.model.name()).ok())
-        .collect();
-    let orphans = subject
-        .entries
-        .iter()
-        .filter(|entry| entry.kernel_name().is_none_or(|name| !names.contains(name)));
-    let report = |entry: &Entry| match subject.setup.target.dialect() {
-        Dialect::Legacy => {
-            let finding = RULE.code.about(format!(
-                "the metadata describes {entry}, but no header has that name"
-            ));
-            Some(
-                finding
-                    .also(entry.place(".name"), "")
-                    .suggest(closest(entry.text(".name")?, undescribed.iter().copied())),
-            )
-        }
-        Dialect::Modern => no_descriptor(entry, &names, &undescribed),
+    let report = |metadata| match subject.target().dialect() {
+        Dialect::Legacy => no_header(metadata, &undescribed),
+        Dialect::Modern => no_descriptor(subject, metadata, &undescribed),
     };
+    let described = view.metadata.kernels();
+    let orphans = described.filter(|metadata| view.kernel_for(*metadata).is_none());
     orphans.filter_map(report).collect()
 }
 
-fn no_descriptor(entry: &Entry, names: &FxHashSet<&[u8]>, undescribed: &[&str]) -> Option<Found> {
-    let symbol = entry.text(".symbol")?;
-    let stem = entry
-        .kernel_name()
-        .or(symbol.strip_suffix(b"@kd"))
-        .unwrap_or(symbol);
-    let descriptor_of = |name: &[u8]| [name, DESCRIPTOR_SUFFIX].concat();
-    let certain = names.contains(stem).then(|| descriptor_of(stem));
-    let likely = certain.clone().or_else(|| {
-        let name = entry.text(".name").filter(|name| names.contains(name));
-        name.or_else(|| closest(stem, undescribed.iter().copied()).map(str::as_bytes))
-            .map(descriptor_of)
-    });
+fn no_header(metadata: KernelMetadata, undescribed: &[&str]) -> Option<Box<Finding>> {
+    let likely = closest(metadata.name()?, undescribed.iter().copied());
     let message = format!(
-        "the `.symbol` of {entry} is `{}`, which names no descriptor",
-        shown(symbol)
+        "the metadata describes {}, but no header has that name",
+        metadata.title()
     );
     let finding = RULE
         .code
         .about(message)
-        .also(entry.place(".symbol"), "")
-        .suggest(likely.map(shown));
-    Some(finding.fix(certain.and_then(|symbol| entry.set_text(".symbol", &symbol))))
+        .also(metadata.map.place(Key::NAME), "")
+        .suggest(likely);
+    Some(finding)
+}
+
+fn no_descriptor(
+    subject: &Subject,
+    metadata: KernelMetadata,
+    undescribed: &[&str],
+) -> Option<Box<Finding>> {
+    let symbol = metadata.map.text(Key::SYMBOL)?;
+    let place = metadata.map.place(Key::SYMBOL);
+    let message = format!(
+        "the `{}` of {} is `{}`, which names no descriptor",
+        Key::SYMBOL,
+        metadata.title(),
+        shown(symbol)
+    );
+    let finding = RULE.code.about(message).also(place, "");
+
+    let exists = |name: &[u8]| subject.view.kernel_named(name).is_some();
+    let descriptor_of = |name: &[u8]| [name, DESCRIPTOR_SUFFIX].concat();
+    let stem = metadata
+        .kernel_name()
+        .or(symbol.strip_suffix(b"@kd"))
+        .unwrap_or(symbol);
+    // If only the suffix is wrong, the fix is certain.
+    if exists(stem) {
+        let meant = descriptor_of(stem);
+        let source = subject.view.map.zip(place);
+        let fix = source.and_then(|(map, place)| replace_string(map, place, &meant));
+        return Some(finding.suggest(Some(shown(&meant))).fix(fix));
+    }
+    let likely = match metadata.name() {
+        Some(name) if exists(name) => Some(name),
+        _ => closest(stem, undescribed.iter().copied()).map(str::as_bytes),
+    };
+    Some(finding.suggest(likely.map(descriptor_of).map(shown)))
 }

@@ -1,7 +1,8 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::{Kernel, Subject};
-use crate::spec::{Field, Release, Releases, descriptor};
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::subject::Subject;
+use crate::model::view::KernelView;
+use crate::spec::{Field, Key, Release, descriptor};
 use crate::target::Target;
 
 pub(super) static RULE: Rule = Rule {
@@ -17,59 +18,57 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Whole(check),
 };
 
-fn check(subject: &Subject) -> Vec<Found> {
-    let target = &subject.setup.target;
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
     let unstable: Vec<(&Field, String)> = descriptor::FIELDS
         .iter()
-        .filter_map(|field| Some((field, history(field, target)?)))
+        .filter_map(|field| Some((field, history(field, subject.target())?)))
         .collect();
-    let written = subject.kernels.iter().filter(|kernel| {
-        !kernel.launch.is_header()
-            && kernel
-                .trace()
-                .is_some_and(|trace| !trace.entries.is_empty())
-    });
-    let left = written.flat_map(|kernel| {
-        unstable
-            .iter()
-            .map(move |(field, history)| (kernel, *field, history))
-    });
-    left.filter(|(kernel, field, _)| !kernel.sets(field))
-        .map(|(kernel, field, history)| report(kernel, field, history))
-        .collect()
+    let mut findings = Vec::new();
+    for kernel in &subject.kernels {
+        let has_settings = kernel
+            .origin
+            .is_some_and(|origin| !origin.settings.is_empty());
+        if kernel.launch.is_header() || !has_settings {
+            continue;
+        }
+        for (field, history) in &unstable {
+            if !kernel.sets(field) {
+                findings.push(report(kernel, field, history));
+            }
+        }
+    }
+    findings
 }
 
 /// The default in words, if it differs among the releases that have this processor.
 fn history(field: &Field, target: &Target) -> Option<String> {
-    let Releases { first, last } = target.processor.releases;
+    let releases = target.processor.releases;
     let default = |release: Release| target.default_of(field, release);
-    let (change, _) = field
-        .defaults
-        .iter()
-        .find(|(since, _)| (first..=last).contains(since) && default(*since) != default(first))?;
+    let first = default(releases.first);
+    let mut changes = field.defaults.iter().map(|(since, _)| *since);
+    let change = changes.find(|since| releases.contains(*since) && default(*since) != first)?;
+    let later = default(change);
     Some(format!(
-        "is {} before LLVM {change} and {} from then on",
-        default(first),
-        default(*change)
+        "is {first} before LLVM {change} and {later} from then on"
     ))
 }
 
-fn report(kernel: &Kernel, field: &'static Field, history: &str) -> Found {
+fn report(kernel: &KernelView, field: &'static Field, history: &str) -> Box<Finding> {
     let value = kernel.launch.value(field);
     let message = format!(
         "{kernel} leaves `{}` to its default, which {history}",
         kernel.spell(field)
     );
-    let finding = RULE.code.about(message).also(
-        kernel.opening(),
-        format!("{value} in LLVM {}", kernel.setup.release),
-    );
+    let remark = format!("{value} in LLVM {}", kernel.setup.release);
+    let finding = RULE
+        .code
+        .about(message)
+        .also(kernel.opening(), remark)
+        .help("give it a value");
     // Which default the author had in mind is certain only if the metadata confirms it.
-    let lanes = kernel
-        .said(".wavefront_size")
-        .filter(|_| field == descriptor::WAVEFRONT_SIZE32);
-    let is_confirmed = lanes.is_some_and(|lanes| lanes.value == kernel.launch.unit().wave_size());
+    let lanes = kernel.stated(Key::WAVEFRONT_SIZE).map(|lanes| lanes.value);
+    if field == descriptor::WAVEFRONT_SIZE32 && lanes == Some(kernel.launch.unit().wave_size()) {
+        return finding.fix(kernel.set(field, value));
+    }
     finding
-        .help("give it a value")
-        .fix(kernel.set(field, value).filter(|_| is_confirmed))
 }

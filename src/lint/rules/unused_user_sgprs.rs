@@ -1,8 +1,8 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::descriptor::max_user_sgprs;
-use crate::spec::header;
+use crate::model::view::KernelView;
+use crate::spec::{Os, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -18,21 +18,25 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let row = kernel.launch.row_for(header::USER_SGPR_COUNT);
-    let (count, enabled) = (kernel.launch.value(row), kernel.launch.enabled_user_sgprs());
-    let most = max_user_sgprs(&kernel.setup.target);
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    // Mesa and PAL load registers in their own ways.
+    if kernel.target().os != Os::Amdhsa {
+        return None;
+    }
+    let field = kernel.launch.row_for(header::USER_SGPR_COUNT);
+    let count = kernel.launch.value(field);
+    let enabled = kernel.launch.enabled_user_sgprs();
+    let most = max_user_sgprs(kernel.target());
     // Some gfx11 processors must load at least 16 SGPRs.
     let is_padding = kernel.processor().generation() == 11
         && count + kernel.launch.enabled_system_sgprs() >= most;
-    (kernel.is_hsa() && (enabled + 1..=most).contains(&count) && !is_padding).then(|| {
-        let message = format!("{kernel} declares {count} user SGPRs, but enables {enabled}");
-        let help = format!(
-            "the system SGPRs start at s{count}; if the code expects s{enabled}, lower the count"
-        );
-        RULE.code
-            .about(message)
-            .also(kernel.place(row), "")
-            .help(help)
-    })
+    if count <= enabled || count > most || is_padding {
+        return None;
+    }
+    let message = format!("{kernel} declares {count} user SGPRs, but enables {enabled}");
+    let help = format!(
+        "the system SGPRs start at s{count}; if the code expects s{enabled}, lower the count"
+    );
+    let finding = RULE.code.about(message).also(kernel.place(field), "");
+    Some(finding.help(help))
 }

@@ -1,7 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::descriptor::max_user_sgprs;
+use crate::model::view::KernelView;
 use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
@@ -24,32 +24,28 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let row = kernel.launch.row_for(header::USER_SGPR_COUNT);
-    let (count, enabled) = (kernel.launch.value(row), kernel.launch.enabled_user_sgprs());
-    let most = max_user_sgprs(&kernel.setup.target);
-    if count.max(enabled) > most {
-        let message = format!(
-            "{kernel} asks for {} user SGPRs, but the hardware loads at most {most}",
-            count.max(enabled)
-        );
-        return Some(
-            RULE.code
-                .about(message)
-                .also(kernel.place(row), "")
-                .help("enable fewer of them"),
-        );
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let field = kernel.launch.row_for(header::USER_SGPR_COUNT);
+    let count = kernel.launch.value(field);
+    let enabled = kernel.launch.enabled_user_sgprs();
+    let asked = count.max(enabled);
+    let most = max_user_sgprs(kernel.target());
+    if asked > most {
+        let message =
+            format!("{kernel} asks for {asked} user SGPRs, but the hardware loads at most {most}");
+        let finding = RULE.code.about(message).also(kernel.place(field), "");
+        return Some(finding.help("enable fewer of them"));
     }
-    (count < enabled).then(|| {
-        let finding = RULE.code.about(format!(
-            "{kernel} enables {enabled} user SGPRs, but its count is {count}"
-        ));
-        let finding = finding.also(
-            kernel.place(row),
-            kernel.remark(row, format!("the enables need {enabled}")),
-        );
-        finding
-            .help(kernel.advice(row, enabled))
-            .fix(kernel.set(row, enabled))
-    })
+    if count >= enabled {
+        return None;
+    }
+    let message = format!("{kernel} enables {enabled} user SGPRs, but its count is {count}");
+    let remark = kernel.remark(field, format!("the enables need {enabled}"));
+    let finding = RULE
+        .code
+        .about(message)
+        .also(kernel.place(field), remark)
+        .help(kernel.advice(field, enabled))
+        .fix(kernel.set(field, enabled));
+    Some(finding)
 }

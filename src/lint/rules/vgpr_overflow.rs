@@ -1,6 +1,6 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
 use crate::spec::descriptor;
 
 pub(super) static RULE: Rule = Rule {
@@ -18,35 +18,33 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let highest = kernel.usage().vgprs?;
-    let (needed, allocated) = (highest.count, kernel.assured_vgprs());
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let highest = kernel.registers().vgprs?;
+    let needed = highest.count;
     let overflow = |has: u64| {
         let message = format!("{kernel} needs {needed} VGPRs, but asks for {has}");
-        RULE.code
-            .at(highest.at, message)
-            .label(format!("names v{}", needed - 1))
+        let finding = RULE.code.at(highest.at, message);
+        finding.label(format!("names v{}", needed - 1))
     };
+    let allocated = kernel.assured_vgprs();
     if needed > allocated {
-        let row = kernel.vgpr_row();
-        let finding = overflow(allocated).also(
-            kernel.place(row),
-            kernel.remark(row, format!("covers {allocated}")),
-        );
-        return Some(
-            finding
-                .help(kernel.advice(row, kernel.vgpr_setting(needed)))
-                .fix(kernel.allocate_vgprs(needed)),
-        );
+        let field = kernel.vgpr_field();
+        let remark = kernel.remark(field, format!("covers {allocated}"));
+        let finding = overflow(allocated)
+            .also(kernel.place(field), remark)
+            .help(kernel.advice(field, kernel.vgpr_value(needed)))
+            .fix(kernel.allocate_vgprs(needed));
+        return Some(finding);
     }
-    let first_agpr = kernel
-        .first_agpr()
-        .filter(|first| needed > *first && kernel.usage().agprs.is_some())?;
-    let (row, offset) = (descriptor::ACCUM_OFFSET, needed.next_multiple_of(4));
-    let finding = overflow(first_agpr).also(kernel.place(row), "the AGPRs start here");
-    Some(
-        finding
-            .help(kernel.advice(row, offset))
-            .fix(kernel.set(row, offset)),
-    )
+    let first_agpr = kernel.first_agpr()?;
+    if needed <= first_agpr || kernel.registers().agprs.is_none() {
+        return None;
+    }
+    let field = descriptor::ACCUM_OFFSET;
+    let offset = needed.next_multiple_of(4);
+    let finding = overflow(first_agpr)
+        .also(kernel.place(field), "the AGPRs start here")
+        .help(kernel.advice(field, offset))
+        .fix(kernel.set(field, offset));
+    Some(finding)
 }

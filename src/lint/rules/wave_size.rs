@@ -1,7 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::Kernel;
-use crate::spec::header;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
+use crate::model::view::KernelView;
+use crate::spec::{Key, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -16,27 +16,25 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let lanes = kernel.launch.unit().wave_size();
-    let said = kernel
-        .said(".wavefront_size")
-        .filter(|said| said.value != lanes)?;
+    let stated = kernel.stated(Key::WAVEFRONT_SIZE)?;
+    if stated.value == lanes {
+        return None;
+    }
     let message = format!(
         "{kernel} runs in waves of {lanes} lanes, but its metadata says {}",
-        said.value
+        stated.value
     );
-    let finding = RULE.code.about(message).also(said.at, "");
+    let finding = RULE.code.about(message).also(stated.at, "");
     if !kernel.processor().is_rdna() {
-        return Some(
-            finding
-                .severity(Severity::Warning)
-                .help(format!("{} has no other size", kernel.processor().name)),
-        );
+        let help = format!("{} has no other size", kernel.processor().name);
+        return Some(finding.severity(Severity::Warning).help(help));
     }
-    let row = kernel.launch.row_for(header::ENABLE_WAVEFRONT_SIZE32);
-    let finding = finding.also(
-        kernel.place(row),
-        kernel.remark(row, format!("selects {lanes} lanes")),
-    );
-    Some(finding.help("make both say the size that the code was written for"))
+    let field = kernel.launch.row_for(header::ENABLE_WAVEFRONT_SIZE32);
+    let remark = kernel.remark(field, format!("selects {lanes} lanes"));
+    let finding = finding
+        .also(kernel.place(field), remark)
+        .help("make both say the size that the code was written for");
+    Some(finding)
 }

@@ -1,8 +1,7 @@
-use super::{Check, Found, Rule};
-use crate::diagnostic::{Code, Severity};
-use crate::lint::subject::{Given, Kernel};
-use crate::model::KernelMetadata;
+use super::{Check, Rule};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::occupancy::MAX_WORKGROUP_SIZE;
+use crate::model::view::KernelView;
 use crate::spec::descriptor;
 
 pub(super) static RULE: Rule = Rule {
@@ -18,16 +17,10 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-fn check(kernel: &Kernel) -> Option<Found> {
-    let entry = kernel.entry?;
-    let largest = entry
-        .number(".max_flat_workgroup_size")
-        .filter(|size| size.value > 0);
-    let required = KernelMetadata(entry.node).required_workgroup_size();
-    let required = required.map(|value| Given {
-        value,
-        at: entry.place(".reqd_workgroup_size"),
-    });
+fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+    let metadata = kernel.metadata?;
+    let largest = metadata.largest_workgroup_size();
+    let required = metadata.required_workgroup_size();
     let size = required.or(largest)?;
     let verb = if required.is_some() {
         "requires"
@@ -35,33 +28,29 @@ fn check(kernel: &Kernel) -> Option<Found> {
         "permits"
     };
     let too_large = |limit: String| {
-        RULE.code
-            .about(format!(
-                "{kernel} {verb} work-groups of {}, but {limit}",
-                size.value
-            ))
-            .also(size.at, "")
+        let message = format!("{kernel} {verb} work-groups of {}, but {limit}", size.value);
+        RULE.code.about(message).also(size.at, "")
     };
-    if let Some(largest) = largest.filter(|largest| size.value > largest.value) {
-        return Some(
-            too_large(format!("permits at most {}", largest.value)).also(largest.at, "the limit"),
-        );
+    if let Some(largest) = largest
+        && size.value > largest.value
+    {
+        let finding = too_large(format!("permits at most {}", largest.value));
+        return Some(finding.also(largest.at, "the limit"));
     }
     if size.value > MAX_WORKGROUP_SIZE {
-        return Some(too_large(format!(
-            "no processor runs more than {MAX_WORKGROUP_SIZE}"
-        )));
+        let limit = format!("no processor runs more than {MAX_WORKGROUP_SIZE}");
+        return Some(too_large(limit));
     }
-    let (unit, vgprs) = (kernel.launch.unit(), kernel.launch.allocated_vgprs());
+    let unit = kernel.launch.unit();
+    let vgprs = kernel.launch.allocated_vgprs();
     let fitting = unit.waves_for_vgprs(vgprs) * unit.simds() * unit.wave_size();
     let may_split = !kernel.launch.is_header() && kernel.launch.value(descriptor::TG_SPLIT) != 0;
-    (size.value > fitting && !may_split).then(|| {
-        let finding = too_large(format!("with {vgprs} VGPRs only {fitting} work-items fit"));
-        finding
-            .also(
-                kernel.place(kernel.vgpr_row()),
-                format!("allocates {vgprs}"),
-            )
-            .help("use smaller work-groups or fewer VGPRs")
-    })
+    if size.value <= fitting || may_split {
+        return None;
+    }
+    let place = kernel.place(kernel.vgpr_field());
+    let finding = too_large(format!("with {vgprs} VGPRs only {fitting} work-items fit"))
+        .also(place, format!("allocates {vgprs}"))
+        .help("use smaller work-groups or fewer VGPRs");
+    Some(finding)
 }

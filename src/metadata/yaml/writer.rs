@@ -63,7 +63,7 @@ impl Writer {
             self.out.extend(b"- ");
             self.node(item, column + INDENT);
         }
-        for (index, (key, value)) in node.entries().iter().enumerate() {
+        for (index, (key, value)) in node.pairs().iter().enumerate() {
             self.new_line_if(index > 0, column);
             let start = self.out.len();
             self.inline(key, true);
@@ -88,7 +88,7 @@ impl Writer {
     fn takes_one_line(&self, node: &Node) -> bool {
         match node.items().first() {
             Some(first) => self.style.schema == Schema::V2 && first.as_u64().is_some(),
-            None => node.entries().is_empty(),
+            None => node.pairs().is_empty(),
         }
     }
 

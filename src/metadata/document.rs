@@ -1,0 +1,129 @@
+//! A block of metadata, read once and then asked for what the assembler needs of it.
+
+use bstr::ByteSlice;
+
+use super::node::Node;
+use super::{modernize, msgpack, schema, v2, yaml};
+use crate::diagnostic::Fault;
+use crate::spec::{Behaviour, Key, Release, Schema, VERSIONS};
+
+/// The YAML of a block as one release reads it. Its places are offsets in that YAML.
+pub(crate) struct Document<'y> {
+    schema: Schema,
+    yaml: &'y [u8],
+    release: Release,
+    /// Typed and checked. `None` if the syntax is wrong, or if llvm-mc does not read this form.
+    root: Option<Node<'y>>,
+    faults: Vec<Fault>,
+}
+
+impl<'y> Document<'y> {
+    /// Reads and checks text that has been through [`without_comments`](super::without_comments).
+    pub fn parse(schema: Schema, yaml: &'y [u8], release: Release) -> Self {
+        let mut document = Self {
+            schema,
+            yaml,
+            release,
+            root: None,
+            faults: Vec::new(),
+        };
+        if document.is_copied() {
+            return document;
+        }
+        match yaml::read(yaml, release) {
+            Ok(mut root) => {
+                document.faults = schema::conform(&mut root, schema, yaml, release);
+                document.root = Some(root);
+            }
+            Err(fault) => document.faults.push(fault),
+        }
+        document
+    }
+
+    /// The first code object version whose metadata has this `amdhsa.version`.
+    pub fn version(&self) -> Option<u8> {
+        if self.schema != Schema::Modern {
+            return None;
+        }
+        let numbers = self.root.as_ref()?.get(Key::VERSION)?.items();
+        let minor = u8::try_from(numbers.get(1)?.as_u64()?).ok()?;
+        let mut versions = VERSIONS.iter();
+        let version = versions.find(|version| version.metadata_minor == Some(minor))?;
+        Some(version.number)
+    }
+
+    /// Releases disagree on whether words such as `n` are booleans. If this one refuses the block
+    /// and one of the other kind takes it, the block becomes what that one reads.
+    ///
+    /// Returns the faults that are gone. A block without faults is not read again.
+    pub fn accept_other_booleans(&mut self) -> Vec<Fault> {
+        if self.schema != Schema::Modern || self.faults.is_empty() {
+            return Vec::new();
+        }
+        let last_with_words = Behaviour::YamlWordBooleans.releases().last;
+        let release = if self.release <= last_with_words {
+            Release::LATEST
+        } else {
+            last_with_words
+        };
+        // Two trees at once would double the memory that a large block takes.
+        self.root = None;
+        let other = Self::parse(self.schema, self.yaml, release);
+        if !other.faults.is_empty() {
+            return Vec::new();
+        }
+        std::mem::replace(self, other).faults
+    }
+
+    /// The payload of the block's note, or all of its mistakes.
+    pub fn into_payload(mut self) -> Result<Vec<u8>, Vec<Fault>> {
+        self.payload()
+    }
+
+    /// The payload, and what [`into_tree`](Self::into_tree) gives.
+    pub fn into_payload_and_tree(mut self) -> Result<(Vec<u8>, Option<Node<'y>>), Vec<Fault>> {
+        if self.schema == Schema::V2 {
+            let tree = self.modernized();
+            return Ok((self.payload()?, tree));
+        }
+        let payload = self.payload()?;
+        Ok((payload, self.into_tree()))
+    }
+
+    /// The block with the key names of v3, whatever mistakes it has apart from its syntax.
+    pub fn into_tree(mut self) -> Option<Node<'y>> {
+        if self.is_copied() {
+            self.root = yaml::read(self.yaml, self.release).ok();
+        }
+        match self.schema {
+            Schema::Modern | Schema::Pal => self.root,
+            Schema::Runtime | Schema::CodeObject | Schema::V2 => self.modernized(),
+        }
+    }
+
+    /// llvm-mc copies the two oldest forms into their note unread.
+    fn is_copied(&self) -> bool {
+        matches!(self.schema, Schema::Runtime | Schema::CodeObject)
+    }
+
+    fn modernized(&self) -> Option<Node<'static>> {
+        Some(modernize(self.root.as_ref()?, self.schema).tree)
+    }
+
+    /// Writing uses up the tree of v2, and sorts the keys of the others.
+    fn payload(&mut self) -> Result<Vec<u8>, Vec<Fault>> {
+        if !self.faults.is_empty() {
+            return Err(std::mem::take(&mut self.faults));
+        }
+        let Some(mut root) = self.root.take() else {
+            return Ok(self.yaml.replace("\r\n", "\n").replace("\r", "\n"));
+        };
+        if self.schema == Schema::V2 {
+            let kept = v2::normalise(root, self.release);
+            return Ok(yaml::write(&kept, yaml::Style::note(self.release)));
+        }
+        let payload = msgpack::write(&mut root, self.release);
+        self.root = Some(root);
+        Ok(payload)
+    }
+}

@@ -1,0 +1,56 @@
+//! A kernel's arguments, as its metadata describes them.
+
+use std::fmt;
+
+use bstr::BStr;
+
+use super::metadata::Map;
+use crate::spec::Key;
+
+/// One argument of a kernel, in any form of metadata.
+///
+/// A method gives `None` where the metadata says nothing, or something that kdasm does not know.
+#[derive(Clone, Copy)]
+pub struct Argument<'a> {
+    pub(crate) map: Map<'a>,
+    /// Its position in the kernel's list.
+    pub(crate) index: usize,
+}
+
+impl<'a> Argument<'a> {
+    /// Its name in the kernel's source.
+    pub fn name(&self) -> Option<&'a [u8]> {
+        self.map.text(Key::ARG_NAME)
+    }
+
+    /// The name of its type, such as `float*`.
+    pub fn type_name(&self) -> Option<&'a [u8]> {
+        self.map.text(Key::ARG_TYPE_NAME)
+    }
+
+    /// Where it starts in the kernarg segment. In v2 that follows from the sizes and alignments.
+    pub fn offset(&self) -> Option<u64> {
+        self.map.number(Key::ARG_OFFSET)
+    }
+
+    /// The bytes that it takes.
+    pub fn size(&self) -> Option<u64> {
+        self.map.number(Key::ARG_SIZE)
+    }
+
+    /// Whether the runtime supplies it, not the caller. This also holds for unknown kinds.
+    pub fn is_hidden(&self) -> bool {
+        let kind = self.map.text(Key::ARG_VALUE_KIND);
+        kind.is_some_and(|kind| kind.starts_with(b"hidden_"))
+    }
+}
+
+impl fmt::Debug for Argument<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Argument")
+            .field("name", &self.name().map(BStr::new))
+            .field("offset", &self.offset())
+            .field("size", &self.size())
+            .finish_non_exhaustive()
+    }
+}
