@@ -127,6 +127,10 @@ impl Extent {
         self.end as usize
     }
 
+    pub fn len(self) -> usize {
+        self.end() - self.start()
+    }
+
     pub fn is_empty(self) -> bool {
         self.start == self.end
     }

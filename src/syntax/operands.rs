@@ -1,24 +1,33 @@
-//! Runs the grammar on one statement's operands.
+//! Reads one statement's operands.
 
-use lalrpop_util::ParseError;
+use rustc_hash::FxHashMap;
 
-use super::depth::Depth;
 use super::expression::Term;
-use super::grammar::StatementParser;
 use super::literal;
+use super::mistakes::describe;
+use super::plan::{Plan, Step};
 use super::statement::is_name_byte;
-use super::token::{Malformed, Token, tokens};
+use super::token::{Token, tokens};
 use crate::diagnostic::{Fault, codes};
 use crate::limits;
 use crate::source::Extent;
 use crate::spec::Shape;
 use crate::text::shown;
 
+pub(crate) use super::mistakes::stray_character;
+
+/// Longer statements seldom repeat, and a real source has a few hundred forms at most.
+const LONGEST_KEPT_PLAN: usize = 64;
+const MOST_KEPT_PLANS: usize = 4096;
+
 /// The operands of the statement parsed last. It is reused, so parsing seldom allocates.
-#[derive(Default, Debug, PartialEq)]
+#[derive(Default)]
 pub(crate) struct Operands {
     pub list: Vec<Operand>,
-    pub(super) terms: Vec<Term>,
+    terms: Vec<Term>,
+    kinds: Vec<Token>,
+    places: Vec<Extent>,
+    plans: FxHashMap<Box<[Token]>, Plan>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,177 +48,116 @@ pub(crate) enum Form {
 }
 
 impl Operands {
+    /// After a mistake, the list has the operands that came before it.
     #[inline(always)]
     pub fn parse(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
         self.list.clear();
         self.terms.clear();
         if matches!(shape, Shape::Expression | Shape::Expressions)
-            && self.take_lone_term(text, within)
+            && let Some(term) = lone_term(text, within)
         {
+            self.terms.push(term);
+            self.list.push(Operand {
+                form: Form::Expression,
+                at: within,
+                terms: (0, 1),
+            });
             return Ok(());
         }
-        self.parse_with_grammar(shape, text, within)
-    }
-
-    /// Most values are one number or one symbol, which is too little work for a parser.
-    #[inline(always)]
-    fn take_lone_term(&mut self, text: &[u8], within: Extent) -> bool {
-        let term = match &text[within] {
-            digits @ [b'0'..=b'9', ..] => match literal::integer(digits) {
-                Ok(number) => Term::Number(number),
-                Err(_) => return false,
-            },
-            name @ [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..]
-                if name.iter().all(|&byte| is_name_byte(byte)) =>
-            {
-                Term::Symbol(within)
-            }
-            _ => return false,
-        };
-        self.terms.push(term);
-        self.push(Form::Expression, within.start(), within.end());
-        true
-    }
-
-    #[inline(never)]
-    fn parse_with_grammar(
-        &mut self,
-        shape: Shape,
-        text: &[u8],
-        within: Extent,
-    ) -> Result<(), Fault> {
-        if within.end() - within.start() > limits::STATEMENT_BYTES.most {
-            return Err(
-                limits::STATEMENT_BYTES.exceeded_at(Extent::new(within.start(), within.start()))
-            );
-        }
-        let mut depth = Depth::default();
-        let guarded = tokens(text, within).map(|(token, at)| match depth.after(token) {
-            levels if levels > limits::EXPRESSION_NESTING.most => Err(Malformed::TooDeep(at)),
-            _ => Ok((at.start(), token, at.end())),
-        });
-        let start = std::iter::once(Ok((within.start(), Token::Start(shape), within.start())));
-        StatementParser::new()
-            .parse(text, self, start.chain(guarded))
-            .map_err(|error| describe(error, shape, text, within))
+        self.parse_tokens(shape, text, within)
     }
 
     pub fn terms(&self, operand: Operand) -> &[Term] {
         &self.terms[operand.terms.0 as usize..operand.terms.1 as usize]
     }
 
-    #[inline]
-    pub(super) fn push(&mut self, form: Form, start: usize, end: usize) {
-        let first_term = self.list.last().map_or(0, |previous| previous.terms.1);
-        self.list.push(Operand {
-            form,
-            at: Extent::new(start, end),
-            terms: (first_term, self.terms.len() as u32),
-        });
-    }
-
-    pub(super) fn push_literal(&mut self, text: &[u8], at: Extent) -> Result<(), Malformed> {
-        self.terms.push(match literal::number(&text[at]) {
-            Ok(number) => Term::Number(number),
-            Err(_) if literal::is_label_reference(&text[at]) => Term::Symbol(at),
-            Err(reason) => return Err(Malformed::Literal(at, reason)),
-        });
+    #[inline(never)]
+    fn parse_tokens(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
+        let start = Extent::new(within.start(), within.start());
+        if within.len() > limits::STATEMENT_BYTES.most {
+            return Err(limits::STATEMENT_BYTES.exceeded_at(start));
+        }
+        let Self {
+            list,
+            terms,
+            kinds,
+            places,
+            plans,
+        } = self;
+        kinds.clear();
+        places.clear();
+        kinds.push(Token::Start(shape));
+        places.push(start);
+        for (kind, place) in tokens(text, within) {
+            kinds.push(kind);
+            places.push(place);
+        }
+        if let Some(plan) = plans.get(&kinds[..]) {
+            return follow(plan, text, places, list, terms);
+        }
+        let (plan, refusal) = Plan::of(kinds);
+        follow(&plan, text, places, list, terms)?;
+        if let Some(refusal) = refusal {
+            return Err(describe(refusal, &text[..within.end()], kinds, places));
+        }
+        if kinds.len() <= LONGEST_KEPT_PLAN && plans.len() < MOST_KEPT_PLANS {
+            plans.insert(kinds[..].into(), plan);
+        }
         Ok(())
     }
 }
 
-fn describe(
-    error: ParseError<usize, Token, Malformed>,
-    shape: Shape,
-    text: &[u8],
-    within: Extent,
-) -> Fault {
-    let expectation = |expected: &[String], at: usize| {
-        // The parser's states are shared, so it lists closers and commas that cannot come here.
-        let before = tokens(text, Extent::new(within.start(), at));
-        let is_in_brackets = before.map(|(token, _)| token.nesting()).sum::<isize>() > 0;
-        let takes = |token: &str| match token {
-            ")" | "]" if !is_in_brackets => false,
-            "," if shape == Shape::Expression => false,
-            _ => expected.iter().any(|name| name.trim_matches('"') == token),
-        };
-        let wishes = [
-            ("~", "a value"),
-            (")", "`)`"),
-            ("]", "`]`"),
-            ("=", "`=`"),
-            (",", "`,`"),
-            ("name", "a name"),
-            ("string", "a string"),
-        ];
-        wishes
-            .into_iter()
-            .find(|(token, _)| takes(token))
-            .map_or("the end of the line", |(_, words)| words)
-    };
-    match error {
-        ParseError::User {
-            error: Malformed::TooDeep(at),
-        } => limits::EXPRESSION_NESTING.exceeded_at(at),
-        ParseError::User {
-            error: Malformed::Literal(at, reason),
-        } => codes::SYNTAX.at(at, format!("`{}` is {reason}", shown(&text[at]))),
-        ParseError::UnrecognizedToken {
-            token: (start, Token::Invalid, _),
-            ..
+/// Most values are one number or one symbol, which is too little work for a lexer.
+#[inline(always)]
+fn lone_term(text: &[u8], within: Extent) -> Option<Term> {
+    match &text[within] {
+        digits @ [b'0'..=b'9', ..] => literal::integer(digits).ok().map(Term::Number),
+        name @ [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..]
+            if name.iter().all(|&byte| is_name_byte(byte)) =>
+        {
+            Some(Term::Symbol(within))
         }
-        | ParseError::InvalidToken { location: start } => {
-            stray_character(&text[..within.end()], start)
-        }
-        ParseError::UnrecognizedToken {
-            token: (start, _, end),
-            expected,
-        } => {
-            let found = shown(&text[start..end]);
-            codes::SYNTAX
-                .at(Extent::new(start, end), format!("unexpected `{found}`"))
-                .label(format!("expected {}", expectation(&expected, start)))
-        }
-        ParseError::ExtraToken {
-            token: (start, _, end),
-        } => codes::SYNTAX.at(
-            Extent::new(start, end),
-            format!("unexpected `{}`", shown(&text[start..end])),
-        ),
-        ParseError::UnrecognizedEof { expected, .. } => {
-            let end = Extent::new(within.end(), within.end());
-            codes::SYNTAX
-                .at(end, "the line ends too early")
-                .label(format!("expected {}", expectation(&expected, within.end())))
-        }
+        _ => None,
     }
 }
 
-/// Names a character that starts no token, which is often one that an editor put in.
-pub(crate) fn stray_character(text: &[u8], at: usize) -> Fault {
-    let (character, length) = bstr::decode_utf8(&text[at..]);
-    let place = Extent::new(at, at + length);
-    match character {
-        Some('"') => codes::SYNTAX.at(place, "this string is never closed"),
-        Some('\\') => codes::SYNTAX
-            .at(place, "stray `\\`")
-            .help("no enclosing macro has a parameter of that name"),
-        Some(ascii) if ascii.is_ascii_graphic() => {
-            codes::SYNTAX.at(place, format!("unexpected `{ascii}`"))
+/// Fills a plan in with the tokens of one statement.
+#[inline]
+fn follow(
+    plan: &Plan,
+    text: &[u8],
+    places: &[Extent],
+    list: &mut Vec<Operand>,
+    terms: &mut Vec<Term>,
+) -> Result<(), Fault> {
+    let place = |token: u32| places[token as usize];
+    for &step in plan.steps() {
+        match step {
+            Step::Number(token) => terms.push(number(text, place(token))?),
+            Step::Symbol(token) => terms.push(Term::Symbol(place(token))),
+            Step::Unary(operator) => terms.push(Term::Unary(operator)),
+            Step::Binary(operator) => terms.push(Term::Binary(operator)),
+            Step::Call(token, count) => terms.push(Term::Call(place(token), count)),
+            Step::Operand(form, first, end) => {
+                let first_term = list.last().map_or(0, |previous| previous.terms.1);
+                list.push(Operand {
+                    form,
+                    // A gap has no token, so it comes out empty, at the comma after it.
+                    at: place(first).through(place(end - 1)),
+                    terms: (first_term, terms.len() as u32),
+                });
+            }
         }
-        Some(other) => codes::SYNTAX
-            .at(
-                place,
-                format!("unexpected character U+{:04X}", u32::from(other)),
-            )
-            .help("outside comments and strings, use plain ASCII spaces, quotes and signs"),
-        None => codes::SYNTAX.at(
-            place,
-            format!(
-                "unexpected byte `{}` outside a comment",
-                shown(&text[place])
-            ),
-        ),
+    }
+    Ok(())
+}
+
+#[inline]
+fn number(text: &[u8], at: Extent) -> Result<Term, Fault> {
+    match literal::number(&text[at]) {
+        Ok(number) => Ok(Term::Number(number)),
+        Err(_) if literal::is_label_reference(&text[at]) => Ok(Term::Symbol(at)),
+        Err(reason) => Err(codes::SYNTAX.at(at, format!("`{}` is {reason}", shown(&text[at])))),
     }
 }
 
@@ -219,17 +167,38 @@ mod tests {
 
     use super::*;
 
+    type Parsed = Result<(Vec<Operand>, Vec<Term>), String>;
+
+    fn outcome(result: Result<(), Fault>, operands: &Operands) -> Parsed {
+        result.map_err(|fault| fault.message)?;
+        Ok((operands.list.clone(), operands.terms.clone()))
+    }
+
+    fn parse(operands: &mut Operands, text: &str) -> Parsed {
+        let result = operands.parse(
+            Shape::Expressions,
+            text.as_bytes(),
+            Extent::new(0, text.len()),
+        );
+        outcome(result, operands)
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
 
         #[test]
-        fn the_shortcut_agrees_with_the_grammar(text in "(0[xXb]?)?[0-9a-fA-F]{0,17}[uUlL]{0,2}|[a-zA-Z_.$][a-z0-9_.$?@+ ]{0,6}") {
-            let all = Extent::new(0, text.len());
-            let (mut quick, mut full) = (Operands::default(), Operands::default());
-            let quick_result = quick.parse(Shape::Expression, text.as_bytes(), all);
-            let full_result = full.parse_with_grammar(Shape::Expression, text.as_bytes(), all);
-            prop_assert_eq!(quick_result.is_ok(), full_result.is_ok());
-            prop_assert_eq!(quick, full);
+        fn a_lone_term_agrees_with_the_grammar(text in "(0[xXb]?)?[0-9a-fA-F]{0,17}[uUlL]{0,2}|[a-zA-Z_.$][a-z0-9_.$?@+ ]{0,6}") {
+            let mut full = Operands::default();
+            let result = full.parse_tokens(Shape::Expressions, text.as_bytes(), Extent::new(0, text.len()));
+            prop_assert_eq!(parse(&mut Operands::default(), &text), outcome(result, &full));
+        }
+
+        #[test]
+        fn a_kept_plan_agrees_with_the_grammar(texts in prop::collection::vec("(-?(a|bc|7|09|1f) ?[+*,]){0,2}(a|12|0x)", 8)) {
+            let mut used = Operands::default();
+            for text in texts {
+                prop_assert_eq!(parse(&mut used, &text), parse(&mut Operands::default(), &text));
+            }
         }
     }
 }

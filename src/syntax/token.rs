@@ -1,5 +1,7 @@
 //! The tokens of operands. A token is only a kind: its text stays in the source.
 
+use std::hash::{Hash, Hasher};
+
 use logos::Logos;
 
 use crate::source::Extent;
@@ -135,10 +137,11 @@ impl Token {
     }
 }
 
-/// Why the parser was stopped at a token that it would have taken.
-pub(crate) enum Malformed {
-    Literal(Extent, &'static str),
-    TooDeep(Extent),
+/// The shape that `Start` holds is left out, which only makes a few more hashes alike.
+impl Hash for Token {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        std::mem::discriminant(self).hash(hasher);
+    }
 }
 
 pub(crate) fn tokens(text: &[u8], within: Extent) -> impl Iterator<Item = (Token, Extent)> + Clone {
