@@ -33,11 +33,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod analysis;
+mod assemble;
 mod binary;
 pub mod bundle;
 mod diagnostic;
 mod edit;
-mod eval;
 mod expand;
 mod explain;
 mod format;
@@ -56,9 +57,10 @@ mod syntax;
 mod target;
 mod text;
 
+pub use analysis::{Analysis, MacroDefinition, SymbolDefinition, analyze};
+pub use assemble::{Assembly, assemble};
 pub use diagnostic::*;
 pub use edit::*;
-pub use eval::{Assembly, assemble};
 pub use explain::*;
 pub use format::*;
 pub use limits::MAX_SOURCE_BYTES;

@@ -104,7 +104,7 @@ impl Loader for NoIncludes {
 }
 
 /// A range of the text at hand, which may be a file or a macro's expansion.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Extent {
     start: u32,
     end: u32,

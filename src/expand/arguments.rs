@@ -3,13 +3,16 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::cursor::Cursor;
+pub(super) use super::cursor::Percent;
 use crate::diagnostic::{Fault, codes};
 use crate::source::Extent;
-use crate::syntax::line::skip_blanks;
 use crate::syntax::token::Token;
 use crate::text::{closest, shown};
 
-use super::cursor::{Cursor, Evaluate};
+/// Comparing a keyword with more parameters than this would be slow.
+const MOST_PARAMETERS_COMPARED: usize = 100;
+
 #[derive(Default)]
 pub(crate) struct Signature {
     parameters: IndexMap<Box<[u8]>, Parameter, FxBuildHasher>,
@@ -25,9 +28,29 @@ struct Parameter {
 
 /// The text of each argument, in the order of the parameters.
 #[derive(Default)]
-pub(crate) struct Arguments {
+pub(super) struct Arguments {
     text: Vec<u8>,
-    values: Vec<Extent>,
+    /// `None` for one that is left out. `""` is given, though it is empty.
+    values: Vec<Option<Extent>>,
+}
+
+impl Parameter {
+    /// Reads what follows a parameter's name.
+    fn read(text: &[u8], cursor: &mut Cursor<'_>) -> Result<Self, Fault> {
+        let mut parameter = Self::default();
+        if cursor.take(Token::Colon).is_some() {
+            let qualifier = cursor.name("`req` or `vararg`")?;
+            match &text[qualifier] {
+                b"req" => parameter.is_required = true,
+                b"vararg" => parameter.is_vararg = true,
+                _ => return Err(codes::SYNTAX.at(qualifier, "expected `req` or `vararg`")),
+            }
+        }
+        if cursor.take(Token::Assign).is_some() {
+            cursor.plain_argument(&mut parameter.default)?;
+        }
+        Ok(parameter)
+    }
 }
 
 impl Signature {
@@ -37,20 +60,9 @@ impl Signature {
         let macro_name = cursor.name("the macro's name")?;
         let mut signature = Self::default();
         cursor.take(Token::Comma);
-        while cursor.next.is_some() {
+        while !cursor.is_at_end() {
             let name = cursor.name("a parameter's name")?;
-            let mut parameter = Parameter::default();
-            if cursor.take(Token::Colon).is_some() {
-                let qualifier = cursor.name("`req` or `vararg`")?;
-                (parameter.is_required, parameter.is_vararg) =
-                    (&text[qualifier] == b"req", &text[qualifier] == b"vararg");
-                if !parameter.is_required && !parameter.is_vararg {
-                    return Err(codes::SYNTAX.at(qualifier, "expected `req` or `vararg`"));
-                }
-            }
-            if cursor.take(Token::Assign).is_some() {
-                cursor.plain_argument(&mut parameter.default)?;
-            }
+            let parameter = Parameter::read(text, &mut cursor)?;
             if signature
                 .parameters
                 .last()
@@ -58,52 +70,46 @@ impl Signature {
             {
                 return Err(codes::SYNTAX.at(name, "no parameter can follow a `vararg` one"));
             }
-            if signature
-                .parameters
-                .insert(text[name].into(), parameter)
-                .is_some()
-            {
-                return Err(codes::REDEFINED.at(
-                    name,
-                    format!(
-                        "the macro has two parameters called `{}`",
-                        shown(&text[name])
-                    ),
-                ));
+            if signature.position(&text[name]).is_some() {
+                let message = format!(
+                    "the macro has two parameters called `{}`",
+                    shown(&text[name])
+                );
+                return Err(codes::REDEFINED.at(name, message));
             }
+            signature.parameters.insert(text[name].into(), parameter);
             cursor.take(Token::Comma);
         }
         Ok((macro_name, signature))
     }
 
     /// Reads the operands of `.irp` or `.irpc`: one parameter, and the values that it takes.
-    pub fn of_repetition(
+    pub(super) fn of_repetition<E: From<Fault>>(
         text: &[u8],
         operands: Extent,
-        mut evaluate: Evaluate<'_>,
-    ) -> Result<(Self, Arguments), Fault> {
+        mut percent: Percent<'_, E>,
+    ) -> Result<(Self, Arguments), E> {
         let mut cursor = Cursor::new(text, operands);
         let name = cursor.name("the parameter's name")?;
-        cursor
-            .take(Token::Comma)
-            .ok_or_else(|| codes::SYNTAX.at(cursor.here(), "expected `,` and the values"))?;
-        let (mut values, mut given) = (Arguments::default(), 0);
-        while cursor.next.is_some() {
-            let start = values.text.len();
-            let is_given = cursor.argument(&mut values.text, &mut evaluate)?;
-            values.values.push(Extent::new(start, values.text.len()));
-            given = if is_given { values.values.len() } else { given };
+        if cursor.take(Token::Comma).is_none() {
+            return Err(codes::SYNTAX
+                .at(cursor.here(), "expected `,` and the values")
+                .into());
+        }
+        let mut arguments = Arguments::default();
+        while !cursor.is_at_end() {
+            let value = cursor.argument(&mut arguments.text, &mut percent)?;
+            arguments.values.push(value);
             cursor.take(Token::Comma);
         }
-        values.values.truncate(given);
-        Ok((
-            Self {
-                parameters: [(text[name].into(), Parameter::default())]
-                    .into_iter()
-                    .collect(),
-            },
-            values,
-        ))
+        while arguments.values.last() == Some(&None) {
+            arguments.values.pop();
+        }
+        let mut signature = Self::default();
+        signature
+            .parameters
+            .insert(text[name].into(), Parameter::default());
+        Ok((signature, arguments))
     }
 
     pub fn position(&self, name: &[u8]) -> Option<usize> {
@@ -114,91 +120,100 @@ impl Signature {
         self.parameters.len()
     }
 
+    pub fn parameter_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.parameters.keys().map(|name| &name[..])
+    }
+
     /// Matches the operands of a call of the macro `name` with the parameters.
-    pub fn bind(
+    pub(super) fn bind<E: From<Fault>>(
         &self,
         text: &[u8],
         name: Extent,
         operands: Extent,
-        mut evaluate: Evaluate<'_>,
-    ) -> Result<Arguments, Fault> {
+        mut percent: Percent<'_, E>,
+    ) -> Result<Arguments, E> {
         let mut cursor = Cursor::new(text, operands);
-        let mut out = Vec::with_capacity(text[operands].len());
-        let mut values: Vec<Option<Extent>> = vec![None; self.parameters.len()];
-        let (mut position, mut has_keywords) = (0, false);
-        while cursor.next.is_some() {
+        let mut arguments = Arguments {
+            text: Vec::with_capacity(operands.len()),
+            values: vec![None; self.parameters.len()],
+        };
+        let mut position = 0;
+        let mut has_keywords = false;
+        while !cursor.is_at_end() {
             let keyword = cursor.keyword();
             has_keywords |= keyword.is_some();
             let index = match keyword {
-                Some(keyword) => self
-                    .position(&text[keyword])
-                    .ok_or_else(|| self.unknown(text, name, keyword))?,
-                None if has_keywords => {
-                    return Err(codes::MACRO_ARGUMENTS.at(
-                        cursor.here(),
-                        "a positional argument cannot follow a named one",
-                    ));
+                Some(keyword) => self.position_of_keyword(text, name, keyword)?,
+                None if has_keywords => return Err(positional_after_named(cursor.here()).into()),
+                None if position < self.parameters.len() => position,
+                None => {
+                    return Err(self
+                        .too_many(text, name, cursor.here().through(operands))
+                        .into());
                 }
-                None if position >= values.len() => {
-                    return Err(self.too_many(text, name, cursor.here().through(operands)));
-                }
-                None => position,
             };
-            let start = out.len();
-            let is_given = if self.parameters[index].is_vararg {
-                // As in llvm-mc, the blanks before a comment are part of it.
-                let rest = &text[cursor.here().start()..skip_blanks(text, operands.end())];
-                out.extend(rest);
-                cursor.jump_to(operands.end());
-                !rest.is_empty()
+            let value = if self.parameters[index].is_vararg {
+                cursor.rest(&mut arguments.text)
             } else {
-                cursor.argument(&mut out, &mut evaluate)?
+                cursor.argument(&mut arguments.text, &mut percent)?
             };
-            values[index] = is_given
-                .then_some(Extent::new(start, out.len()))
-                .or(values[index]);
+            if value.is_some() {
+                arguments.values[index] = value;
+            }
             position += 1;
             cursor.take(Token::Comma);
         }
-        let complete =
-            values
-                .into_iter()
-                .zip(&self.parameters)
-                .map(|(value, (parameter_name, parameter))| match value {
-                    Some(value) => Ok(value),
-                    None if parameter.is_required => {
-                        let message = format!(
-                            "`{}` needs a value for `{}`",
-                            shown(&text[name]),
-                            shown(parameter_name)
-                        );
-                        Err(codes::MACRO_ARGUMENTS.at(name, message))
-                    }
-                    None => {
-                        out.extend(&parameter.default);
-                        Ok(Extent::new(out.len() - parameter.default.len(), out.len()))
-                    }
-                });
-        Ok(Arguments {
-            values: complete.collect::<Result<_, _>>()?,
-            text: out,
-        })
+        self.add_defaults(&mut arguments, text, name)?;
+        Ok(arguments)
     }
 
-    fn unknown(&self, text: &[u8], name: Extent, keyword: Extent) -> Fault {
-        let names = self
-            .parameters
-            .keys()
-            .take(100)
-            .filter_map(|name| std::str::from_utf8(name).ok());
+    fn add_defaults(
+        &self,
+        arguments: &mut Arguments,
+        text: &[u8],
+        name: Extent,
+    ) -> Result<(), Fault> {
+        for (value, (parameter_name, parameter)) in
+            arguments.values.iter_mut().zip(&self.parameters)
+        {
+            if value.is_some() {
+                continue;
+            }
+            if parameter.is_required {
+                let message = format!(
+                    "`{}` needs a value for `{}`",
+                    shown(&text[name]),
+                    shown(parameter_name)
+                );
+                return Err(codes::MACRO_ARGUMENTS.at(name, message));
+            }
+            let start = arguments.text.len();
+            arguments.text.extend(&parameter.default);
+            *value = Some(Extent::new(start, arguments.text.len()));
+        }
+        Ok(())
+    }
+
+    fn position_of_keyword(
+        &self,
+        text: &[u8],
+        name: Extent,
+        keyword: Extent,
+    ) -> Result<usize, Fault> {
+        if let Some(position) = self.position(&text[keyword]) {
+            return Ok(position);
+        }
+        let known = self.parameter_names().take(MOST_PARAMETERS_COMPARED);
+        let likely = closest(
+            &text[keyword],
+            known.filter_map(|name| str::from_utf8(name).ok()),
+        );
         let message = format!(
             "`{}` has no parameter called `{}`",
             shown(&text[name]),
             shown(&text[keyword])
         );
-        codes::MACRO_ARGUMENTS
-            .at(keyword, message)
-            .suggest(closest(&text[keyword], names))
+        Err(codes::MACRO_ARGUMENTS.at(keyword, message).suggest(likely))
     }
 
     fn too_many(&self, text: &[u8], name: Extent, surplus: Extent) -> Fault {
@@ -213,21 +228,33 @@ impl Signature {
     }
 }
 
+fn positional_after_named(at: Extent) -> Fault {
+    codes::MACRO_ARGUMENTS.at(at, "a positional argument cannot follow a named one")
+}
+
 impl Arguments {
     pub fn single(value: &[u8]) -> Self {
         Self {
             text: value.to_vec(),
-            values: vec![Extent::new(0, value.len())],
+            values: vec![Some(Extent::new(0, value.len()))],
         }
     }
 
-    pub fn get(&self, index: usize) -> &[u8] {
-        self.values
-            .get(index)
-            .map_or(&[], |value| &self.text.as_slice()[*value])
+    pub fn each_byte(text: Vec<u8>) -> Self {
+        let values = (0..text.len())
+            .map(|at| Some(Extent::new(at, at + 1)))
+            .collect();
+        Self { text, values }
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        (0..self.values.len()).map(|index| self.get(index))
+    pub fn get(&self, index: usize) -> &[u8] {
+        match self.values.get(index) {
+            Some(Some(value)) => &self.text.as_slice()[*value],
+            _ => &[],
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.values.len()
     }
 }

@@ -1,15 +1,13 @@
 //! Reads macro arguments. Blanks separate them as commas do, unless an operator is near.
 
-use std::io::Write;
-
 use crate::diagnostic::{Fault, codes};
 use crate::source::Extent;
 use crate::syntax::line::skip_blanks;
 use crate::syntax::literal;
 use crate::syntax::token::{Token, tokens};
 
-/// Evaluates the `%expression` of `.altmacro`. Without one, the mode is off.
-pub(crate) type Evaluate<'a> = Option<&'a mut dyn FnMut(Extent) -> Result<i64, Fault>>;
+/// Evaluates the `%expression` of `.altmacro`. Without one, that mode is off.
+pub(super) type Percent<'a, E> = Option<&'a mut dyn FnMut(Extent) -> Result<i64, E>>;
 
 /// Reads tokens one at a time, and can tell whether blanks came before the next.
 pub(super) struct Cursor<'a> {
@@ -20,7 +18,7 @@ pub(super) struct Cursor<'a> {
     may_have_brackets: bool,
     /// The end of what has been read.
     read: usize,
-    pub next: Option<(Token, Extent)>,
+    next: Option<(Token, Extent)>,
 }
 
 impl<'a> Cursor<'a> {
@@ -37,31 +35,28 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
-    pub fn jump_to(&mut self, offset: usize) {
+    fn jump_to(&mut self, offset: usize) {
         self.read = offset;
         self.next = tokens(self.text, Extent::new(offset, self.text.len())).next();
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.next.is_none()
+    }
+
+    /// The next token, or else the end.
     pub fn here(&self) -> Extent {
         self.next
             .map_or(Extent::new(self.read, self.read), |(_, at)| at)
     }
 
-    /// llvm-mc reads `<text>` on into what would be a comment.
-    fn require_no_hidden_bracket(&self, opening: Extent) -> Result<(), Fault> {
-        match self.beyond.iter().find(|byte| b">\r\n".contains(byte)) {
-            Some(b'>') => Err(codes::MACRO_ARGUMENTS
-                .at(
-                    opening,
-                    "the `>` that would end this argument is in a comment",
-                )
-                .help("put the argument in quotes")),
-            _ => Ok(()),
-        }
+    fn peek(&self, wanted: Token) -> Option<Extent> {
+        let (token, at) = self.next?;
+        (token == wanted).then_some(at)
     }
 
     pub fn take(&mut self, wanted: Token) -> Option<Extent> {
-        let (_, at) = self.next.filter(|(token, _)| *token == wanted)?;
+        let at = self.peek(wanted)?;
         self.jump_to(at.end());
         Some(at)
     }
@@ -71,60 +66,104 @@ impl<'a> Cursor<'a> {
             .ok_or_else(|| codes::SYNTAX.at(self.here(), format!("expected {what}")))
     }
 
-    /// The `name` of `name=`.
+    /// Takes `name=`, and returns the name.
     pub fn keyword(&mut self) -> Option<Extent> {
-        let (_, name) = self.next.filter(|(token, _)| *token == Token::Name)?;
+        let name = self.peek(Token::Name)?;
         let sign = skip_blanks(self.text, name.end());
-        let is_keyword =
-            self.text.get(sign) == Some(&b'=') && self.text.get(sign + 1) != Some(&b'=');
-        is_keyword.then(|| self.jump_to(sign + 1)).map(|()| name)
+        let rest = &self.text[sign..];
+        if !rest.starts_with(b"=") || rest.starts_with(b"==") {
+            return None;
+        }
+        self.jump_to(sign + 1);
+        Some(name)
+    }
+
+    /// Appends one argument of any form to `out`, and says where it is there, if there was one.
+    pub fn argument<E: From<Fault>>(
+        &mut self,
+        out: &mut Vec<u8>,
+        percent: &mut Percent<'_, E>,
+    ) -> Result<Option<Extent>, E> {
+        let (read_before, start) = (self.read, out.len());
+        match (self.next, percent) {
+            (Some((Token::Percent, at)), Some(evaluate)) => {
+                self.jump_to(at.end());
+                let value = evaluate(self.expression())?;
+                out.extend(value.to_string().as_bytes());
+            }
+            (Some((Token::Less, at)), Some(_)) if self.may_have_brackets => {
+                self.bracketed_or_plain(at, out)?
+            }
+            _ => self.plain_argument(out)?,
+        }
+        let is_given = self.read > read_before;
+        Ok(is_given.then_some(Extent::new(start, out.len())))
+    }
+
+    /// Appends all that is left. As in llvm-mc, the blanks before a comment are part of it.
+    pub fn rest(&mut self, out: &mut Vec<u8>) -> Option<Extent> {
+        let start = out.len();
+        out.extend(&self.text[self.here().start()..]);
+        out.extend(&self.beyond[..skip_blanks(self.beyond, 0)]);
+        self.jump_to(self.text.len());
+        (out.len() > start).then_some(Extent::new(start, out.len()))
     }
 
     /// Appends one argument, less the blanks around its operators and the quotes of its strings.
     pub fn plain_argument(&mut self, out: &mut Vec<u8>) -> Result<(), Fault> {
-        let (first, mut depth, mut may_go_on) = (self.here(), 0, true);
+        let first = self.here();
+        let mut open_parentheses = 0_usize;
+        let mut awaits_operand = true;
         while let Some((token, at)) = self.next {
-            let is_operator =
-                (token.is_operator() && token != Token::Percent) || &self.text[at] == b".";
+            let joins = self.joins_operands(token, at);
+            let follows_blank = at.start() > self.read;
             match token {
                 Token::Assign => {
-                    return Err(codes::MACRO_ARGUMENTS
-                        .at(at, "unexpected `=` in a macro argument")
-                        .help("put the argument in quotes"));
+                    let fault = codes::MACRO_ARGUMENTS.at(at, "unexpected `=` in a macro argument");
+                    return Err(fault.help("put the argument in quotes"));
                 }
-                _ if depth > 0 => out.extend(&self.text[self.read..at.start()]),
+                _ if open_parentheses > 0 => out.extend(&self.text[self.read..at.start()]),
                 Token::Comma => break,
-                _ if at.start() > self.read && !may_go_on && !is_operator => break,
+                _ if follows_blank && !awaits_operand && !joins => break,
                 _ => {}
             }
-            depth = (depth + isize::from(token == Token::OpenParenthesis)
-                - isize::from(token == Token::CloseParenthesis))
-            .max(0);
-            out.extend(if token == Token::String {
-                literal::contents(&self.text[at])
-            } else {
-                &self.text[at]
-            });
-            may_go_on = is_operator;
+            match token {
+                Token::OpenParenthesis => open_parentheses += 1,
+                Token::CloseParenthesis => open_parentheses = open_parentheses.saturating_sub(1),
+                _ => {}
+            }
+            match token {
+                Token::String => out.extend(literal::contents(&self.text[at])),
+                _ => out.extend(&self.text[at]),
+            }
+            awaits_operand = joins;
             self.jump_to(at.end());
         }
-        if depth > 0 {
-            return Err(codes::MACRO_ARGUMENTS.at(
-                Extent::new(first.start(), self.read),
-                "a parenthesis in this argument is never closed",
-            ));
+        if open_parentheses > 0 {
+            let argument = Extent::new(first.start(), self.read);
+            return Err(codes::MACRO_ARGUMENTS
+                .at(argument, "a parenthesis in this argument is never closed"));
         }
         Ok(())
     }
 
-    /// The tokens from here on that can be one expression.
+    /// llvm-mc's list has `.` and lacks `%`.
+    fn joins_operands(&self, token: Token, at: Extent) -> bool {
+        match token {
+            Token::Percent => false,
+            _ => token.is_operator() || &self.text[at] == b".",
+        }
+    }
+
+    /// Takes the tokens that can be one expression.
     fn expression(&mut self) -> Extent {
-        let (start, mut depth, mut has_operand) = (self.here().start(), 0, false);
+        let start = self.here().start();
+        let mut depth = 0;
+        let mut has_operand = false;
         while let Some((token, at)) = self.next {
             let is_call = token == Token::OpenParenthesis && at.start() == self.read;
-            if depth <= 0
-                && (token == Token::Comma || (has_operand && !token.is_operator() && !is_call))
-            {
+            let starts_another = has_operand && !token.is_operator() && !is_call;
+            if depth <= 0 && (token == Token::Comma || starts_another) {
                 break;
             }
             depth += token.nesting();
@@ -134,47 +173,37 @@ impl<'a> Cursor<'a> {
         Extent::new(start, self.read)
     }
 
-    /// Appends the text of `<text>`, in which `!` protects the next character.
-    fn bracketed(&mut self, out: &mut Vec<u8>) -> bool {
-        let (length, mut at) = (out.len(), self.here().start() + 1);
-        loop {
-            let (byte, spelled) = match self.text[at..] {
-                [b'>', ..] => break,
-                [b'!', byte, ..] => (byte, 2),
-                [byte, ..] => (byte, 1),
-                [] => {
-                    out.truncate(length);
-                    return false;
-                }
-            };
-            out.push(byte);
-            at += spelled;
+    fn bracketed_or_plain(&mut self, opening: Extent, out: &mut Vec<u8>) -> Result<(), Fault> {
+        if let Some((contents, end)) = bracketed(self.text, opening.end()) {
+            out.extend(contents);
+            self.jump_to(end);
+            return Ok(());
         }
-        self.jump_to(at + 1);
-        true
+        self.may_have_brackets = false;
+        // llvm-mc reads `<text>` on into what would be a comment.
+        if self.beyond.iter().find(|byte| b">\r\n".contains(byte)) == Some(&b'>') {
+            return Err(codes::MACRO_ARGUMENTS
+                .at(
+                    opening,
+                    "the `>` that would end this argument is in a comment",
+                )
+                .help("put the argument in quotes"));
+        }
+        self.plain_argument(out)
     }
+}
 
-    /// Appends one argument of any form, and returns whether there was one.
-    pub fn argument(
-        &mut self,
-        out: &mut Vec<u8>,
-        evaluate: &mut Evaluate<'_>,
-    ) -> Result<bool, Fault> {
-        let start = self.read;
-        match (self.next, evaluate) {
-            (Some((Token::Percent, at)), Some(evaluate)) => {
-                self.jump_to(at.end());
-                let _ = write!(out, "{}", evaluate(self.expression())?);
-            }
-            (Some((Token::Less, at)), Some(_)) if self.may_have_brackets => {
-                self.may_have_brackets = self.bracketed(out);
-                if !self.may_have_brackets {
-                    self.require_no_hidden_bracket(at)?;
-                    self.plain_argument(out)?;
-                }
-            }
-            _ => self.plain_argument(out)?,
-        }
-        Ok(self.read > start)
+/// The text from `at` up to a `>`, and the offset after that. `!` protects the next character.
+fn bracketed(text: &[u8], mut at: usize) -> Option<(Vec<u8>, usize)> {
+    let mut contents = Vec::new();
+    loop {
+        let (byte, length) = match text[at..] {
+            [] => return None,
+            [b'>', ..] => return Some((contents, at + 1)),
+            [b'!', byte, ..] => (byte, 2),
+            [byte, ..] => (byte, 1),
+        };
+        contents.push(byte);
+        at += length;
     }
 }

@@ -15,9 +15,9 @@ use rules::Check;
 pub(crate) use rules::RULES;
 use subject::Subject;
 
+use crate::assemble::{Observer, Origins, Outcome, Request};
 use crate::diagnostic::{Diagnostics, Finding, Findings, Severity};
 use crate::edit::{self, Edit, Overlay, Rewrite};
-use crate::eval::{Evaluation, Purpose, evaluate};
 use crate::model::CodeObject;
 use crate::model::view::ObjectView;
 use crate::source::{Loader, Source, SourceMap};
@@ -62,7 +62,7 @@ pub fn rules() -> impl Iterator<Item = RuleInfo> {
     })
 }
 
-/// Assembles a source and runs the [`rules`] on it. If it does not assemble, says why instead.
+/// Assembles a source and runs the [`rules`] on it. Past an error, they run on what is sound.
 ///
 /// An error means that a kernel can misbehave or fail to load.
 ///
@@ -151,9 +151,10 @@ pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Box<Finding>))
 }
 
 /// One assembly and what the rules found in it.
-struct Pass {
-    map: SourceMap,
-    findings: Findings,
+pub(crate) struct Pass {
+    pub map: SourceMap,
+    pub findings: Findings,
+    pub object: Option<CodeObject<'static>>,
     /// Kept apart from the findings, whose number is limited.
     edits: Vec<Edit>,
     assembles: bool,
@@ -161,24 +162,40 @@ struct Pass {
 
 impl Pass {
     fn run(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Self {
-        let Evaluation {
+        Self::observe(source, options, loader, check, || ()).0
+    }
+
+    /// Lets another observer watch the same assembly.
+    pub fn observe<O: Observer>(
+        source: &Source,
+        options: &Options,
+        loader: &dyn Loader,
+        check: &CheckOptions,
+        new_observer: impl Fn() -> O,
+    ) -> (Self, O) {
+        let request = Request {
+            reads_operands: true,
+            ..Request::new(source, options, loader)
+        };
+        let (outcome, (mut origins, observer)) =
+            request.observe(|| (Origins::default(), new_observer()));
+        let Outcome {
             map,
             mut findings,
             product,
-        } = evaluate(source, options, loader, Purpose::Check);
+        } = outcome;
+        let assembles = !findings.has_errors();
         let allowed = Allowed::new(check, &map, &mut findings);
-        findings.retain(|finding| finding.severity == Severity::Error || !allowed.covers(finding));
-        for rule in RULES {
-            if matches!(rule.check, Check::Assembler) {
-                findings.set_severity(&rule.code);
-            }
-        }
+        grade_assembler_findings(&mut findings, &allowed);
+        let mut object = product.map(|product| product.object);
         let mut edits = Vec::new();
-        if let Some(product) = &product {
-            let view = ObjectView::of_source(&product.object, &map);
+        if let Some(object) = &mut object {
+            origins.attach_to(object);
+            let view = ObjectView::of_source(object, &map);
             let subject = Subject {
-                directives: &product.trace.directives,
+                directives: &origins.directives,
                 is_version_chosen: options.code_object_version.is_some(),
+                is_whole: assembles,
                 ..Subject::new(&view)
             };
             run_rules(&subject, |finding| {
@@ -189,12 +206,16 @@ impl Pass {
             });
             findings.sort();
         }
-        Self {
-            map,
-            findings,
-            edits,
-            assembles: product.is_some(),
-        }
+        (
+            Self {
+                map,
+                findings,
+                object,
+                edits,
+                assembles,
+            },
+            observer,
+        )
     }
 
     /// Two rules may want the same line changed. The second gets its turn in the next pass.
@@ -206,6 +227,16 @@ impl Pass {
 
     fn diagnostics(self) -> Diagnostics {
         self.findings.resolve(&self.map)
+    }
+}
+
+/// Some of the assembler's warnings are rules too, with a severity of their own.
+fn grade_assembler_findings(findings: &mut Findings, allowed: &Allowed) {
+    findings.retain(|finding| finding.severity == Severity::Error || !allowed.covers(finding));
+    for rule in RULES {
+        if matches!(rule.check, Check::Assembler) {
+            findings.set_severity(&rule.code);
+        }
     }
 }
 

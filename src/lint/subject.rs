@@ -13,6 +13,8 @@ pub(super) struct Subject<'a> {
     pub directives: &'a [(&'static Directive, Span)],
     /// Whether an option names the code object version.
     pub is_version_chosen: bool,
+    /// False for a source with errors. What seems to be missing from it may only have failed.
+    pub is_whole: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -22,6 +24,7 @@ impl<'a> Subject<'a> {
             kernels: view.kernels().collect(),
             directives: &[],
             is_version_chosen: false,
+            is_whole: true,
         }
     }
 

@@ -8,6 +8,7 @@ mod completion;
 mod counts;
 mod descriptor_text;
 mod directives;
+mod evaluation;
 mod header;
 mod metadata;
 mod metadata_text;
@@ -19,20 +20,27 @@ mod verify;
 
 use rustc_hash::FxHashMap;
 
+use crate::assemble::{Dialects, Request};
 use crate::diagnostic::{Diagnostics, Findings, codes};
 use crate::edit::{self, Edit, Overlay, Rewrite};
-use crate::eval::trace::Trace;
-use crate::eval::{self, Evaluation, Product, Purpose};
 use crate::model::Kernel;
 use crate::model::origin::{KernelOrigin, MetadataOrigin};
 use crate::model::view::{KernelView, ObjectView};
 use crate::source::{Extent, Loader, Source, SourceMap};
 use crate::spec::{Action, Behaviour, Os, Release, Version};
 use crate::target::{Claims, Options, Setup};
+use evaluation::{Evaluation, Product, Trace, evaluate};
 use outline::Outline;
 
 /// The oldest version that a port can have.
 const OLDEST_TARGET: u8 = 4;
+
+/// The assembler's warnings about things that the port rewrites.
+const MENDED_BY_PORT: [&str; 3] = [
+    codes::DROPPED.name,
+    codes::TARGET_MISMATCH.name,
+    codes::METADATA_SCHEMA.name,
+];
 
 /// A port that assembles to the same launch state as its original.
 #[derive(Clone, Debug)]
@@ -90,8 +98,7 @@ pub fn migrate(
     if findings.has_errors() {
         return Err(findings.resolve(&map));
     }
-    // The port itself deals with what LLVM has dropped or ignores.
-    findings.retain(|finding| finding.code != codes::DROPPED.name);
+    findings.retain(|finding| !MENDED_BY_PORT.contains(&finding.code));
 
     let outline = Outline::of(&map);
     let claims = claims_after(
@@ -113,13 +120,11 @@ pub fn migrate(
     }
 
     overlay.add(edit::apply(&map, edits));
-    let ported = eval::evaluate_claiming(
-        &overlay.current(source),
-        options,
-        &overlay,
-        Purpose::Verify,
-        claims,
-    );
+    let edited = overlay.current(source);
+    let ported = evaluate(Request {
+        claims: Some(claims),
+        ..Request::new(&edited, options, &overlay)
+    });
     verify::compare(&original, &ported, &mut findings);
     let rewrites = overlay.into_rewrites();
     findings.sort();
@@ -173,15 +178,11 @@ fn assemble_with_safe_parameters(
 
 /// `--llvm` describes the original, so it does not apply to a file that has been ported since.
 fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) -> Evaluation {
-    let usual = eval::evaluate(
-        source,
-        &Options {
-            llvm: None,
-            ..options.clone()
-        },
-        loader,
-        Purpose::Migrate,
-    );
+    let any_release = Options {
+        llvm: None,
+        ..options.clone()
+    };
+    let usual = assemble_half_ported(Request::new(source, &any_release, loader));
     let is_settled = |product: &Product| {
         let Setup {
             release, target, ..
@@ -199,7 +200,21 @@ fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) ->
     if options.llvm.is_none() || usual.product.as_ref().is_some_and(is_settled) {
         return usual;
     }
-    eval::evaluate(source, options, loader, Purpose::Migrate)
+    assemble_half_ported(Request::new(source, options, loader))
+}
+
+/// A source that assembles means what llvm-mc takes it to mean. One that does not may have an
+/// include that is ported already.
+fn assemble_half_ported(request: Request<'_>) -> Evaluation {
+    let as_it_is = evaluate(request.clone());
+    let is_whole = |product: &Product| !product.trace.awaits_other_dialect;
+ if as_it_is.product.as_ref().is_some_and(is_whole) {
+        return as_it_is;
+    }
+    evaluate(Request {
+        dialects: Dialects::Mixed,
+        ..request
+    })
 }
 
 /// The same processor and features, under the latest release.

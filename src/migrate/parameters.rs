@@ -4,10 +4,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::evaluation::Trace;
 use super::outline::{Item, Outline};
 use crate::diagnostic::{Finding, codes};
 use crate::edit::Edit;
-use crate::eval::trace::Trace;
 use crate::expand::{Signature, is_parameter_byte};
 use crate::source::Extent;
 use crate::spec::{Action, Behaviour, Directive};

@@ -1,7 +1,7 @@
 //! Compares the port, assembled as the latest LLVM would, with its original.
 
+use super::evaluation::{Evaluation, Product};
 use crate::diagnostic::{Findings, Severity, codes};
-use crate::eval::{Evaluation, Product};
 use crate::model::view::{KernelView, ObjectView};
 use crate::model::{Argument, Kernel, KernelMetadata, Launch};
 use crate::source::Span;

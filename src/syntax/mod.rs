@@ -11,7 +11,7 @@ mod mistakes;
 pub(crate) mod operands;
 pub(crate) mod outline;
 mod plan;
-pub(crate) mod printed;
+pub(crate) mod registers;
 mod scan;
 pub(crate) mod statement;
 pub(crate) mod token;

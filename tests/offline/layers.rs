@@ -10,8 +10,9 @@ const LAYERS: &[&[&str]] = &[
     &["syntax", "metadata"],
     &["expand", "model"],
     &["binary", "bundle"],
-    &["eval", "print", "format"],
+    &["assemble", "print", "format"],
     &["lint", "migrate", "patch", "explain", "query", "json"],
+    &["analysis"],
 ];
 
 /// The crate roots, and the generator of the reference pages, which is a test.

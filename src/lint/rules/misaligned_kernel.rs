@@ -1,5 +1,6 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
+use crate::lint::subject::Subject;
 use crate::model::origin::Address;
 use crate::model::view::KernelView;
 use crate::source::Span;
@@ -16,13 +17,21 @@ pub(super) static RULE: Rule = Rule {
              the address depends on the size of instructions or on the linker.",
     bad: with_header!("kernel_code_entry_byte_offset = 260"),
     good: with_header!("kernel_code_entry_byte_offset = 256"),
-    check: Check::Kernel(check),
+    check: Check::Whole(check),
 };
 
 const CODE_ALIGNMENT: u64 = 256;
 const DESCRIPTOR_ALIGNMENT: u64 = descriptor::SIZE as u64;
 
-fn check(kernel: &KernelView) -> Option<Box<Finding>> {
+fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    // A statement that failed may have moved the address.
+    if !subject.is_whole {
+        return Vec::new();
+    }
+    subject.kernels.iter().filter_map(check_kernel).collect()
+}
+
+fn check_kernel(kernel: &KernelView) -> Option<Box<Finding>> {
     if kernel.launch.is_header() {
         check_header(kernel)
     } else {

@@ -20,7 +20,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject) -> Vec<Box<Finding>> {
-    if subject.target().os != Os::Amdhsa {
+    if subject.target().os != Os::Amdhsa || !subject.is_whole {
         return Vec::new();
     }
     // The right name with the wrong symbol is one mistake, which `unknown-symbol` reports.

@@ -24,6 +24,9 @@ pub(super) static RULE: Rule = Rule {
 const CANDIDATES: usize = 32;
 
 fn check(subject: &Subject) -> Vec<Box<Finding>> {
+    if !subject.is_whole {
+        return Vec::new();
+    }
     let view = subject.view;
     let undescribed: Vec<&str> = subject
         .kernels

@@ -1,0 +1,154 @@
+//! All that an editor asks of a source, from one run that goes on past errors.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::assemble::contents::label_number;
+use crate::assemble::{Event, Observer, Scene};
+use crate::diagnostic::{Diagnostics, Label};
+use crate::expand::Notice;
+use crate::lint::{CheckOptions, Pass};
+use crate::model::CodeObject;
+use crate::source::{Extent, Loader, Source, SourceMap};
+use crate::target::Options;
+
+/// What [`analyze`] could make of a source.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// The kernels and notes that have no errors. `None` if the target is unknown or a limit was passed.
+    pub object: Option<CodeObject<'static>>,
+    /// What [`check`](crate::check) says, each with its fix if it has one.
+    pub diagnostics: Diagnostics,
+    /// Each place that gave a symbol a value, in the order in which they first ran.
+    pub symbols: Vec<SymbolDefinition>,
+    /// Each place that defined a macro, in the same order.
+    pub macros: Vec<MacroDefinition>,
+}
+
+/// A label or an assignment.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SymbolDefinition {
+    /// The symbol's name, with a macro's arguments filled in.
+    pub name: Vec<u8>,
+    /// The name as written.
+    pub place: Label,
+    /// The number that it was last given there. `None` for a label, or a value that had to wait.
+    pub value: Option<i64>,
+}
+
+/// A `.macro`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MacroDefinition {
+    /// The macro's name.
+    pub name: Vec<u8>,
+    /// The name as written.
+    pub place: Label,
+    /// The names of its parameters.
+    pub parameters: Vec<Vec<u8>>,
+}
+
+/// Assembles and checks a source, and returns the result together with its errors.
+///
+/// ```
+/// use kdasm::{CheckOptions, NoIncludes, Options, Source};
+///
+/// let text = r#"
+///     .amdgcn_target "amdgcn-amd-amdhsa--gfx900"
+///     TILE = 4 * 16
+///     .long 1 +
+/// add:
+///     v_mov_b32 v[TILE], 1
+///     .rodata
+///     .amdhsa_kernel add
+///         .amdhsa_next_free_vgpr 4
+///         .amdhsa_next_free_sgpr 8
+///     .end_amdhsa_kernel
+/// "#;
+/// let source = Source::new("add.s", text);
+/// let analysis = kdasm::analyze(&source, &Options::default(), &NoIncludes, &CheckOptions::default());
+/// let codes: Vec<_> = analysis.diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
+/// assert_eq!(codes[..2], ["syntax", "vgpr-overflow"]);
+/// assert_eq!(analysis.symbols[0].value, Some(64));
+/// assert_eq!(analysis.object.unwrap().kernels()[0].name(), b"add");
+/// ```
+pub fn analyze(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+    check: &CheckOptions,
+) -> Analysis {
+    let (pass, definitions) = Pass::observe(source, options, loader, check, Definitions::default);
+    let Definitions { symbols, macros } = definitions;
+    let map = &pass.map;
+    let symbols = symbols
+        .into_iter()
+        .map(|((name, written), value)| SymbolDefinition {
+            name,
+            place: place(map, written),
+            value,
+        });
+    let macros = macros
+        .into_iter()
+        .map(|((name, written), parameters)| MacroDefinition {
+            name,
+            place: place(map, written),
+            parameters,
+        });
+    Analysis {
+        symbols: symbols.collect(),
+        macros: macros.collect(),
+        diagnostics: pass.findings.resolve(map),
+        object: pass.object,
+    }
+}
+
+fn place(map: &SourceMap, written: Extent) -> Label {
+    let (source, extent) = map.resolve(written);
+    Label {
+        source: source.clone(),
+        range: extent.start()..extent.end(),
+        text: String::new(),
+    }
+}
+
+/// By name and place in the source map, so that a line which runs many times counts once.
+type ByPlace<T> = IndexMap<(Vec<u8>, Extent), T, FxBuildHasher>;
+
+#[derive(Default)]
+struct Definitions {
+    symbols: ByPlace<Option<i64>>,
+    macros: ByPlace<Vec<Vec<u8>>>,
+}
+
+impl Observer for Definitions {
+    fn observe(&mut self, event: Event<'_>, scene: Scene<'_>) {
+        let symbols = scene.symbols;
+        let known = self.symbols.len() + self.macros.len();
+        match event {
+            Event::Label(id) if label_number(symbols.name(id)).is_none() => {
+                self.symbols
+                    .insert((symbols.name(id).to_vec(), symbols[id].span.written), None);
+            }
+            Event::Assigned { id, name } => {
+                let key = (symbols.name(id).to_vec(), name.text.locate(name.at));
+                self.symbols.insert(key, symbols[id].constant());
+            }
+            Event::Expander(Notice::MacroDefined {
+                name,
+                at,
+                signature,
+            }) => {
+                let parameters = signature.parameter_names().map(<[u8]>::to_vec);
+                self.macros
+                    .insert((name.to_vec(), at.written), parameters.collect());
+            }
+            _ => {}
+        }
+        scene
+            .budget
+            .keep_records(self.symbols.len() + self.macros.len() - known);
+    }
+}

@@ -1,0 +1,111 @@
+//! The assembler: statements in, code object out.
+//!
+//! Each module imports only from those before it in this list.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `interrupt` | Why a statement or a run stops; a restart is such a value |
+//! | `resolve` | The target, from the options and the file |
+//! | `contents` | Sections, symbols and blocks, as plain state |
+//! | `observer` | The events that others can watch |
+//! | `builder` | The target and contents of one run, and expressions |
+//! | `handlers` | What each statement does |
+//! | `finish` | Late values, kernels and the ELF image |
+//! | `dispatch`, `run` | From the expander to the handlers, and from a request to its outcome |
+//! | `origins` | The observer that gives kernels and metadata their places |
+
+mod builder;
+pub(crate) mod contents;
+mod dispatch;
+mod finish;
+mod handlers;
+mod interrupt;
+mod observer;
+mod origins;
+mod resolve;
+mod run;
+
+pub(crate) use observer::{Event, Observer, Scene};
+pub(crate) use origins::Origins;
+pub(crate) use resolve::Dialects;
+pub(crate) use run::{Outcome, Product, Request};
+
+use crate::diagnostic::Diagnostics;
+use crate::model::CodeObject;
+use crate::source::{Loader, Source};
+use crate::target::Options;
+
+/// Assembles the directives of a source, to the same bytes as llvm-mc.
+///
+/// ```
+/// use kdasm::{NoIncludes, Options, Source};
+///
+/// let text = r#"
+///     .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"
+///     .amdgpu_hsa_kernel add
+/// add:
+///     .amd_kernel_code_t
+///         kernarg_segment_byte_size = 3 * 8
+///     .end_amd_kernel_code_t
+/// "#;
+/// let assembly = kdasm::assemble(&Source::new("add.s", text), &Options::default(), &NoIncludes)?;
+/// let kernel = &assembly.object().kernels()[0];
+/// assert_eq!(kernel.launch().get("kernarg_segment_byte_size"), Some(24));
+/// # Ok::<(), kdasm::Diagnostics>(())
+/// ```
+pub fn assemble(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+) -> Result<Assembly, Diagnostics> {
+    let Outcome {
+        map,
+        findings,
+        product,
+    } = Request::new(source, options, loader).run();
+    let has_errors = findings.has_errors();
+    let diagnostics = findings.resolve(&map);
+    match product {
+        Some(product) if !has_errors => Ok(Assembly {
+            product,
+            diagnostics,
+        }),
+        _ => Err(diagnostics),
+    }
+}
+
+/// A source that assembled.
+pub struct Assembly {
+    product: Product,
+    diagnostics: Diagnostics,
+}
+
+impl Assembly {
+    /// The warnings and notes.
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.diagnostics
+    }
+
+    /// The kernels and notes.
+    pub fn object(&self) -> &CodeObject<'static> {
+        &self.product.object
+    }
+
+    /// Whether the source has instructions, which [`to_elf`](Self::to_elf) leaves out.
+    pub fn has_instructions(&self) -> bool {
+        self.product.has_instructions
+    }
+
+    /// A relocatable object. It is complete only if the source has no instructions.
+    pub fn to_elf(&self) -> Vec<u8> {
+        self.product.image.to_bytes()
+    }
+}
+
+impl std::fmt::Debug for Assembly {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Assembly")
+            .field("object", self.object())
+            .finish_non_exhaustive()
+    }
+}

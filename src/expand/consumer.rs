@@ -1,0 +1,74 @@
+//! What the expander needs from whoever takes its statements.
+
+use super::{Call, Following, Operand, Parsed, Signature, Text};
+use crate::diagnostic::Fault;
+use crate::source::{Extent, Source, Span};
+
+/// Takes the expanded statements in order, and answers the questions that expansion depends on.
+pub(crate) trait Consumer {
+    /// Why the consumer wants no more statements. The expander returns it.
+    type Stop;
+
+    fn label(&mut self, text: &Text<'_>, name: Extent) -> Result<(), Interrupt<Self::Stop>>;
+
+    fn assignment(
+        &mut self,
+        text: &Text<'_>,
+        name: Extent,
+        value: Extent,
+    ) -> Result<(), Interrupt<Self::Stop>>;
+
+    /// A directive that opens a block takes the block's lines from `following`.
+    fn directive(
+        &mut self,
+        call: Call<'_>,
+        following: &mut Following<'_>,
+    ) -> Result<(), Interrupt<Self::Stop>>;
+
+    fn instruction(
+        &mut self,
+        text: &Text<'_>,
+        mnemonic: Extent,
+        operands: Extent,
+    ) -> Result<(), Interrupt<Self::Stop>>;
+
+    /// `.incbin`, with the file that it names.
+    fn embed(&mut self, operands: Parsed<'_>, file: &Source) -> Result<(), Interrupt<Self::Stop>>;
+
+    /// The value of an expression in `.if`, `.rept` or `%expression`.
+    fn number(&mut self, expression: Operand<'_>) -> Result<i64, Interrupt<Self::Stop>>;
+
+    /// The answer to `.ifdef`.
+    fn is_defined(&mut self, name: Operand<'_>) -> bool;
+
+    fn notice(&mut self, notice: Notice<'_>);
+}
+
+/// Why a statement did not run to its end.
+pub(crate) enum Interrupt<Stop> {
+    /// It is reported, and the run goes on with the next statement.
+    Mistake(Fault),
+    Stop(Stop),
+}
+
+impl<Stop> From<Fault> for Interrupt<Stop> {
+    fn from(fault: Fault) -> Self {
+        Self::Mistake(fault)
+    }
+}
+
+/// Something that the expander did itself.
+#[derive(Clone, Copy)]
+pub(crate) enum Notice<'a> {
+    MacroDefined {
+        name: &'a [u8],
+        at: Span,
+        signature: &'a Signature,
+    },
+    /// Where the macro's definition has its name.
+    MacroCalled(Span),
+    /// `.altmacro` or `.noaltmacro`.
+    Alternate(bool),
+    /// A file that `.include` or `.incbin` names.
+    Loaded(&'a Source),
+}
