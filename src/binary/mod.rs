@@ -1,5 +1,7 @@
 //! AMDGPU ELF files: reading one into a [`CodeObject`](crate::CodeObject), and writing a relocatable one.
 
+mod code;
+mod file;
 mod read;
 mod write;
 

@@ -1,19 +1,18 @@
 //! Finds the kernels and notes of a relocatable, linked or stripped code object.
 
-use object::LittleEndian as Le;
-use object::elf::{self as names, FileHeader64};
-use object::read::elf::{FileHeader, NoteIterator, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::elf::{self as names, Sym64};
+use object::read::elf::{NoteIterator, SectionHeader, Sym};
+use object::{LittleEndian as Le, SymbolIndex};
 
 use super::elf;
-use crate::diagnostic::Error;
+use super::file::{Elf, File, Place, Symbols, damaged};
+use crate::diagnostic::{Error, ErrorKind};
 use crate::limits;
 use crate::model::note::Isa;
-use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch, LdsVariable, Note};
-use crate::spec::{Dialect, descriptor, header};
-use crate::target::ElfIdentity;
+use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, FileBytes, Kernel, Launch, LdsVariable, Note};
+use crate::spec::{Dialect, Schema, descriptor, header};
+use crate::target::{Setup, Target};
 use crate::text::shown;
-
-type Elf = FileHeader64<Le>;
 
 /// The notes that a section holds. The first malformed one is an error, and the last item.
 pub(crate) fn notes_in(section: &[u8]) -> impl Iterator<Item = object::Result<Note<'_>>> {
@@ -29,16 +28,6 @@ pub(crate) fn notes_in(section: &[u8]) -> impl Iterator<Item = object::Result<No
         })
 }
 
-/// Names the part of the file that could not be read.
-fn corrupt(offset: u64, part: &str) -> impl Fn(object::Error) -> Error {
-    move |error| {
-        Error::at(
-            offset as usize,
-            format!("{part} is cut short or corrupt ({error})"),
-        )
-    }
-}
-
 impl<'a> CodeObject<'a> {
     /// Reads an AMDGPU ELF file of any code object version.
     ///
@@ -51,165 +40,139 @@ impl<'a> CodeObject<'a> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let file = Elf::parse(bytes).map_err(corrupt(0, "the ELF header"))?;
-        if file.e_machine(Le) != names::EM_AMDGPU || !file.is_little_endian() {
-            return Err(Error::new("this ELF file is not an AMDGPU code object"));
-        }
-        let sections = file
-            .sections(Le, bytes)
-            .map_err(corrupt(file.e_shoff(Le), "the section table"))?;
-        if sections.is_empty() {
-            return Err(Error::new(
-                "the code object has no section table, so its kernels cannot be found",
-            ));
-        }
-        let notes = read_notes(&sections, bytes)?;
-        let ident = file.e_ident();
-        let identity = ElfIdentity {
-            os_abi: ident.os_abi.0,
-            abi_version: ident.abi_version,
-            flags: file.e_flags(Le).0,
-        };
-        let mut claims =
-            identity.claims(notes.iter().find_map(Isa::decode).map(|isa| isa.version))?;
-        // The first releases with descriptors left the ABI version at v2's.
-        if claims.version == Some(2)
-            && notes
-                .iter()
-                .any(|note| note.schema() == Some(crate::spec::Schema::Modern))
-        {
-            claims.version = Some(3);
-        }
+        let file = File::parse(bytes)?;
+        let notes = read_notes(&file)?;
         let mut object = Self {
-            setup: claims.setup(),
+            setup: setup_of(&file, &notes)?,
             kernels: Vec::new(),
             notes,
             lds_variables: Vec::new(),
             metadata_origins: Vec::new(),
+            file: Some(FileBytes(bytes)),
         };
-
-        let table = |kind| {
-            sections
-                .symbols(Le, bytes, kind)
-                .map_err(corrupt(file.e_shoff(Le), "the symbol table"))
-        };
-        let symbols = table(names::SHT_SYMTAB)?;
-        let symbols = if symbols.is_empty() {
-            table(names::SHT_DYNSYM)?
-        } else {
-            symbols
-        };
-        object.read_symbols(&symbols, &sections, bytes, file.e_type(Le) != names::ET_REL)?;
+        object.read_symbols(&file.symbols()?)?;
         object.kernels.sort_by_key(|kernel| kernel.file_offset);
         Ok(object)
     }
 
-    fn read_symbols(
-        &mut self,
-        symbols: &SymbolTable<'_, Elf>,
-        sections: &SectionTable<'_, Elf>,
-        bytes: &[u8],
-        is_linked: bool,
-    ) -> Result<(), Error> {
-        let table_offset = sections
-            .section(symbols.section())
-            .map_or(0, |section| section.sh_offset(Le));
+    fn read_symbols(&mut self, symbols: &Symbols) -> Result<(), Error> {
         let mut name_bytes = 0;
-        for (index, symbol) in symbols.enumerate() {
-            let is_header = symbol.st_type().0 == elf::STT_AMDGPU_HSA_KERNEL;
-            if !is_header && symbol.st_type().0 > elf::STT_OBJECT {
+        for (index, symbol) in symbols.table.enumerate() {
+            if !may_name_data(symbol) {
                 continue;
             }
-            let name = symbols
-                .symbol_name(Le, symbol)
-                .map_err(corrupt(table_offset, "a symbol's name"))?;
+            let name = symbols.name(symbol)?;
             // Symbols can share one long name, which would make the work quadratic.
             name_bytes += name.len() + header::SIZE;
             if name_bytes > limits::SECTION_BYTES.most {
-                return Err(Error::at(
-                    table_offset as usize,
-                    format!("the symbols take {}", limits::SECTION_BYTES),
-                ));
+                let message = format!("the symbols take {}", limits::SECTION_BYTES);
+                return Err(ErrorKind::Limit.at(symbols.file_offset as usize, message));
             }
-            let address = symbol.st_value(Le);
             if symbol.st_shndx(Le).0 == elf::SHN_AMDGPU_LDS {
                 self.lds_variables.push(LdsVariable {
                     name: name.to_vec(),
                     size: symbol.st_size(Le),
-                    alignment: address,
+                    alignment: symbol.st_value(Le),
                 });
             }
-            let (name, size) = match name.strip_suffix(DESCRIPTOR_SUFFIX) {
-                _ if is_header && self.target().dialect() == Dialect::Modern => {
-                    let (name, version) = (shown(name), self.target().version);
-                    let message =
-                        format!("`{name}` is a v2 kernel, but the code object is v{version}");
-                    return Err(Error::at(table_offset as usize, message));
-                }
-                _ if is_header => (name, header::SIZE),
-                Some(kernel) if self.target().dialect() == Dialect::Modern => {
-                    (kernel, descriptor::SIZE)
-                }
-                _ => continue,
-            };
-            let Some(section) = symbols
-                .symbol_section(Le, symbol, index)
-                .map_err(corrupt(table_offset, "a symbol"))?
-            else {
-                continue;
-            };
-            let section = sections
-                .section(section)
-                .map_err(corrupt(table_offset, "a symbol"))?;
-            let contents = section
-                .data(Le, bytes)
-                .map_err(corrupt(section.sh_offset(Le), "a kernel's section"))?;
-            let start =
-                address.wrapping_sub(if is_linked { section.sh_addr(Le) } else { 0 }) as usize;
-            let file_offset = (section.sh_offset(Le) as usize).saturating_add(start);
-            let block = contents.get(start..).and_then(|rest| rest.get(..size)).ok_or_else(|| {
-                Error::at(
-                    file_offset,
-                    format!(
-                        "the section ends before the {size} bytes that kernel `{}` is launched from",
-                        shown(name)
-                    ),
-                )
-            })?;
-            self.kernels.push(Kernel {
-                name: name.to_vec(),
-                launch: Launch::decode(block, self.target())?,
-                is_global: !symbol.is_local(),
-                has_symbol: true,
-                file_offset: Some(file_offset),
-                address: is_linked.then_some(address),
-                origin: None,
-            });
+            if let Some((kernel, _)) = symbols.kernel(index, symbol, name, self.target())? {
+                self.kernels.push(kernel);
+            }
         }
         Ok(())
     }
 }
 
-fn read_notes<'a>(
-    sections: &SectionTable<'a, Elf>,
-    bytes: &'a [u8],
-) -> Result<Vec<Note<'a>>, Error> {
-    let (mut notes, mut total) = (Vec::new(), 0);
-    for section in sections
-        .iter()
-        .filter(|section| section.sh_type(Le) == names::SHT_NOTE)
-    {
-        let corrupt = corrupt(section.sh_offset(Le), "a note");
-        let contents = section.data(Le, bytes).map_err(&corrupt)?;
+/// Whether a symbol of this type can be a header, a descriptor or an LDS variable.
+pub(super) fn may_name_data(symbol: &Sym64<Le>) -> bool {
+    matches!(
+        symbol.st_type().0,
+        elf::STT_NOTYPE | elf::STT_OBJECT | elf::STT_AMDGPU_HSA_KERNEL
+    )
+}
+
+impl Symbols<'_, '_> {
+    /// The kernel whose header or descriptor a symbol names, and the place of that block.
+    pub(super) fn kernel(
+        &self,
+        index: SymbolIndex,
+        symbol: &Sym64<Le>,
+        name: &[u8],
+        target: Target,
+    ) -> Result<Option<(Kernel, Place)>, Error> {
+        let is_header = symbol.st_type().0 == elf::STT_AMDGPU_HSA_KERNEL;
+        let (name, size) = match (target.dialect(), name.strip_suffix(DESCRIPTOR_SUFFIX)) {
+            (Dialect::Legacy, _) if is_header => (name, header::SIZE),
+            (Dialect::Modern, _) if is_header => {
+                let message = format!(
+                    "`{}` is a v2 kernel, but the code object is v{}",
+                    shown(name),
+                    target.version
+                );
+                return Err(ErrorKind::Damaged.at(self.file_offset as usize, message));
+            }
+            (Dialect::Modern, Some(kernel)) => (kernel, descriptor::SIZE),
+            _ => return Ok(None),
+        };
+        let Some(place) = self.place(index)? else {
+            return Ok(None);
+        };
+        let section = self
+            .file
+            .section(place.section)
+            .map_err(damaged(self.file_offset, "a symbol"))?;
+        let contents = section
+            .data(Le, self.file.bytes)
+            .map_err(damaged(section.sh_offset(Le), "a kernel's section"))?;
+        let start = place.offset as usize;
+        let file_offset = (section.sh_offset(Le) as usize).saturating_add(start);
+        let Some(block) = contents.get(start..start.saturating_add(size)) else {
+            let message = format!(
+                "the section ends before the {size} bytes that kernel `{}` is launched from",
+                shown(name)
+            );
+            return Err(ErrorKind::Damaged.at(file_offset, message));
+        };
+        let kernel = Kernel {
+            name: name.to_vec(),
+            launch: Launch::decode(block, target)?,
+            is_global: !symbol.is_local(),
+            has_symbol: true,
+            file_offset: Some(file_offset),
+            address: self.file.is_linked().then_some(symbol.st_value(Le)),
+            origin: None,
+        };
+        Ok(Some((kernel, place)))
+    }
+}
+
+fn setup_of(file: &File, notes: &[Note]) -> Result<Setup, Error> {
+    let isa = notes.iter().find_map(Isa::decode);
+    let mut claims = file.identity().claims(isa.map(|isa| isa.version))?;
+    // The first releases with descriptors left the ABI version at v2's.
+    let is_modern = |note: &Note| note.schema() == Some(Schema::Modern);
+    if claims.version == Some(2) && notes.iter().any(is_modern) {
+        claims.version = Some(3);
+    }
+    Ok(claims.setup())
+}
+
+fn read_notes<'a>(file: &File<'a>) -> Result<Vec<Note<'a>>, Error> {
+    let mut notes = Vec::new();
+    let mut total = 0;
+    for section in file.sections.iter() {
+        if section.sh_type(Le) != names::SHT_NOTE {
+            continue;
+        }
+        let offset = section.sh_offset(Le);
+        let damaged = damaged(offset, "a note");
+        let contents = section.data(Le, file.bytes).map_err(&damaged)?;
         total += contents.len();
-        if total > bytes.len() {
-            return Err(Error::at(
-                section.sh_offset(Le) as usize,
-                "the note sections overlap",
-            ));
+        if total > file.bytes.len() {
+            return Err(ErrorKind::Damaged.at(offset as usize, "the note sections overlap"));
         }
         for note in notes_in(contents) {
-            notes.push(note.map_err(&corrupt)?);
+            notes.push(note.map_err(&damaged)?);
         }
     }
     Ok(notes)

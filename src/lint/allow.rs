@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::{CheckOptions, RULES};
-use crate::diagnostic::{Error, Finding, Findings, codes};
+use crate::diagnostic::{Error, ErrorKind, Finding, Findings, codes};
 use crate::source::{Extent, SourceMap, Span};
 use crate::syntax::line::skip_blanks;
 use crate::text::{closest, shown};
@@ -20,33 +20,32 @@ pub(super) struct Allowed<'a> {
 impl<'a> Allowed<'a> {
     /// Adds a warning for each name that allows nothing.
     pub fn new(options: &CheckOptions, map: &'a SourceMap, findings: &mut Findings) -> Self {
-        let mut known = |name: &[u8], place: Option<Span>| {
-            let found = names().find(|known| known.as_bytes() == name);
-            if found.is_none() && !findings.is_full() {
-                let finding =
-                    codes::UNKNOWN_RULE.about(format!("no rule is called `{}`", shown(name)));
+        let mut recognise = |name: &[u8], place: Option<Span>| {
+            let known = names().find(|known| known.as_bytes() == name);
+            if known.is_none() && !findings.is_full() {
+                let finding = codes::UNKNOWN_RULE.about(no_such_rule(name));
                 findings.push(finding.also(place, "").suggest(closest(name, names())));
             }
-            found
+            known
         };
-        let everywhere = options
-            .allow
-            .iter()
-            .filter_map(|name| known(name.as_bytes(), None))
-            .collect();
+        let mut everywhere = Vec::new();
+        for name in &options.allow {
+            everywhere.extend(recognise(name.as_bytes(), None));
+        }
         let mut lines = Vec::new();
         for (start, source) in map.files() {
-            let (text, mut from) = (source.text(), 0);
-            while let Some(marker) =
-                memmem::find(&text[from..], MARKER).map(|skipped| from + skipped)
-            {
-                let line = source.line_at(marker).1;
-                let listed = listed_names(text, marker + MARKER.len());
-                let mut names: Vec<_> = listed
-                    .filter_map(|name| known(&text[name], Some(name.shifted(*start).into())))
-                    .collect();
+            let text = source.text();
+            let mut from = 0;
+            while let Some(skipped) = memmem::find(&text[from..], MARKER) {
+                let marker = from + skipped;
+                let mut names = Vec::new();
+                for name in listed_names(text, marker + MARKER.len()) {
+                    let place = name.shifted(*start).into();
+                    names.extend(recognise(&text[name], Some(place)));
+                }
                 names.sort_unstable();
                 names.dedup();
+                let (_, line) = source.line_at(marker);
                 lines.push((Extent::new(line.start, line.end).shifted(*start), names));
                 from = line.end;
             }
@@ -60,42 +59,44 @@ impl<'a> Allowed<'a> {
 
     /// A comment counts on any line that the finding shows: its places, and the calls that led there.
     pub fn covers(&self, finding: &Finding) -> bool {
-        let is_allowed_at = |place: Span| {
-            let offset = place.written.start();
-            let line = self
-                .lines
-                .get(self.lines.partition_point(|(line, _)| line.end() <= offset));
-            line.is_some_and(|(line, names)| line.contains(offset) && names.contains(&finding.code))
-        };
-        let is_allowed_around = |place| {
-            is_allowed_at(place) || self.map.trail(place).any(|(_, call)| is_allowed_at(call))
-        };
-        self.everywhere.contains(&finding.code)
-            || finding
-                .labels
-                .iter()
-                .any(|(place, _)| is_allowed_around(*place))
+        if self.everywhere.contains(&finding.code) {
+            return true;
+        }
+        finding.labels.iter().any(|&(place, _)| {
+            let calls = self.map.trail(place).map(|(_, call)| call);
+            let mut shown = std::iter::once(place).chain(calls);
+            shown.any(|place| self.names_at(place).contains(&finding.code))
+        })
+    }
+
+    /// What a comment on the line of `place` allows.
+    fn names_at(&self, place: Span) -> &[&'static str] {
+        let offset = place.written.start();
+        let index = self.lines.partition_point(|(line, _)| line.end() <= offset);
+        match self.lines.get(index) {
+            Some((line, names)) if line.contains(offset) => names,
+            _ => &[],
+        }
     }
 }
 
 impl CheckOptions {
     /// Checks that each name is that of a rule or of one of the assembler's codes.
     pub fn validate(&self) -> Result<(), Error> {
-        let Some(unknown) = self
-            .allow
-            .iter()
-            .find(|name| !names().any(|known| known == *name))
-        else {
+        let is_unknown = |name: &&String| names().all(|known| known != *name);
+        let Some(unknown) = self.allow.iter().find(is_unknown) else {
             return Ok(());
         };
-        let hint = closest(unknown.as_bytes(), names())
-            .map(|likely| format!("; did you mean `{likely}`?"));
-        Err(Error::new(format!(
-            "no rule is called `{}`{}",
-            shown(unknown),
-            hint.unwrap_or_default()
-        )))
+        let mut message = no_such_rule(unknown.as_bytes());
+        if let Some(likely) = closest(unknown.as_bytes(), names()) {
+            message += &format!("; did you mean `{likely}`?");
+        }
+        Err(ErrorKind::NotFound.about(message))
     }
+}
+
+fn no_such_rule(name: &[u8]) -> String {
+    format!("no rule is called `{}`", shown(name))
 }
 
 /// The rules, and the assembler's codes. A message that stops the assembly is shown regardless.

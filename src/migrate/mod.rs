@@ -208,7 +208,7 @@ fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) ->
 fn assemble_half_ported(request: Request<'_>) -> Evaluation {
     let as_it_is = evaluate(request.clone());
     let is_whole = |product: &Product| !product.trace.awaits_other_dialect;
- if as_it_is.product.as_ref().is_some_and(is_whole) {
+    if as_it_is.product.as_ref().is_some_and(is_whole) {
         return as_it_is;
     }
     evaluate(Request {

@@ -1,6 +1,7 @@
 //! What a code object holds, whether it was assembled or read: kernels and notes.
 
 mod argument;
+mod code;
 pub(crate) mod descriptor;
 mod launch;
 pub(crate) mod metadata;
@@ -12,6 +13,7 @@ mod resources;
 pub(crate) mod view;
 
 pub use argument::Argument;
+pub use code::{KernelCode, MachineCode};
 pub use launch::Launch;
 pub use metadata::{KernelMetadata, Metadata};
 pub use note::Note;
@@ -25,7 +27,7 @@ use crate::target::{Setup, Target};
 /// What follows a kernel's name in the name of its descriptor.
 pub(crate) const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
 
-/// The kernels and notes of one code object, without its instructions.
+/// The kernels and notes of one code object.
 #[derive(Clone, Debug)]
 pub struct CodeObject<'a> {
     pub(crate) setup: Setup,
@@ -34,6 +36,18 @@ pub struct CodeObject<'a> {
     pub(crate) lds_variables: Vec<LdsVariable>,
     /// Empty unless it was assembled with its origins.
     pub(crate) metadata_origins: Vec<MetadataOrigin>,
+    /// `None` if it was assembled.
+    pub(crate) file: Option<FileBytes<'a>>,
+}
+
+/// The ELF file that an object was read from. `Debug` shows only its size.
+#[derive(Clone, Copy)]
+pub(crate) struct FileBytes<'a>(pub &'a [u8]);
+
+impl std::fmt::Debug for FileBytes<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
 }
 
 /// One header or descriptor, and the name that it goes by.

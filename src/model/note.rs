@@ -4,19 +4,22 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use crate::spec::Schema;
+use crate::spec::{Key, Schema};
 
 /// A note's owner and type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Kind(&'static str, u32);
+pub(crate) struct Kind {
+    owner: &'static str,
+    number: u32,
+}
 
-pub(crate) const VERSION: Kind = Kind("AMD", 1);
-pub(crate) const ISA: Kind = Kind("AMD", 3);
-pub(crate) const RUNTIME_METADATA: Kind = Kind("AMD", 7);
-pub(crate) const V2_METADATA: Kind = Kind("AMD", 10);
-pub(crate) const ISA_NAME: Kind = Kind("AMD", 11);
-pub(crate) const PAL_REGISTERS: Kind = Kind("AMD", 12);
-pub(crate) const METADATA: Kind = Kind("AMDGPU", 32);
+pub(crate) const VERSION: Kind = Kind::new("AMD", 1);
+pub(crate) const ISA: Kind = Kind::new("AMD", 3);
+pub(crate) const RUNTIME_METADATA: Kind = Kind::new("AMD", 7);
+pub(crate) const V2_METADATA: Kind = Kind::new("AMD", 10);
+pub(crate) const ISA_NAME: Kind = Kind::new("AMD", 11);
+pub(crate) const PAL_REGISTERS: Kind = Kind::new("AMD", 12);
+pub(crate) const METADATA: Kind = Kind::new("AMDGPU", 32);
 
 const DESCRIPTIONS: [(Kind, &str); 7] = [
     (VERSION, "code object version"),
@@ -37,6 +40,10 @@ pub struct Note<'a> {
 }
 
 impl Kind {
+    const fn new(owner: &'static str, number: u32) -> Self {
+        Self { owner, number }
+    }
+
     pub fn of(schema: Schema) -> Self {
         match schema {
             Schema::Runtime => RUNTIME_METADATA,
@@ -47,8 +54,8 @@ impl Kind {
 
     pub fn with(self, payload: Vec<u8>) -> Note<'static> {
         Note {
-            owner: self.0.as_bytes().into(),
-            kind: self.1,
+            owner: self.owner.as_bytes().into(),
+            kind: self.number,
             payload: payload.into(),
         }
     }
@@ -79,25 +86,29 @@ impl Note<'_> {
     }
 
     pub(crate) fn is(&self, kind: Kind) -> bool {
-        self.kind == kind.1 && *self.owner == *kind.0.as_bytes()
+        self.kind == kind.number && *self.owner == *kind.owner.as_bytes()
     }
 
     /// The form of metadata that it holds, if any.
     pub(crate) fn schema(&self) -> Option<Schema> {
-        let schema = [Schema::Modern, Schema::V2, Schema::Runtime]
-            .into_iter()
-            .find(|schema| self.is(Kind::of(*schema)))?;
-        // Two forms share each of these types, and only their keys tell them apart.
-        Some(match schema {
-            Schema::V2
-                if self.payload.contains_str("Kernels")
-                    && !self.payload.contains_str("SymbolName") =>
-            {
+        // Two forms can share a type, and then only their keys tell them apart.
+        let mentions = |key: &Key, schema| {
+            key.name_in(schema)
+                .is_some_and(|name| self.payload.contains_str(name))
+        };
+        if self.is(METADATA) {
+            let is_hsa = mentions(Key::VERSION, Schema::Modern);
+            return Some(if is_hsa { Schema::Modern } else { Schema::Pal });
+        }
+        if self.is(V2_METADATA) {
+            let is_older = mentions(Key::KERNELS, Schema::V2) && !mentions(Key::SYMBOL, Schema::V2);
+            return Some(if is_older {
                 Schema::CodeObject
-            }
-            Schema::Modern if !self.payload.contains_str("amdhsa.version") => Schema::Pal,
-            other => other,
-        })
+            } else {
+                Schema::V2
+            });
+        }
+        self.is(RUNTIME_METADATA).then_some(Schema::Runtime)
     }
 
     pub(crate) fn into_owned(self) -> Note<'static> {
@@ -143,10 +154,11 @@ pub(crate) struct Isa<'a> {
 
 impl<'a> Isa<'a> {
     pub fn decode(note: &'a Note<'_>) -> Option<Self> {
-        let (fixed, names) = note
-            .payload
-            .split_first_chunk::<16>()
-            .filter(|_| note.is(ISA))?;
+        if !note.is(ISA) {
+            return None;
+        }
+        // The sizes of the two names take the first word.
+        let (fixed, names) = note.payload.split_first_chunk::<16>()?;
         let word = |index: usize| u32::from_le_bytes(fixed.as_chunks().0[index]);
         let mut names = names.split(|&byte| byte == 0);
         Some(Self {
@@ -158,7 +170,11 @@ impl<'a> Isa<'a> {
 
     pub fn encode(&self) -> Note<'static> {
         let size = |name: &[u8]| (name.len() as u16).wrapping_add(1).to_le_bytes();
-        let (vendor, architecture) = (self.vendor, self.architecture);
+        let Self {
+            vendor,
+            architecture,
+            ..
+        } = *self;
         ISA.with(
             [
                 &size(vendor)[..],

@@ -49,67 +49,37 @@ impl Launch {
         }
     }
 
-    /// The plain VGPR and SGPR counts, extras included, if the block has any.
-    fn plain_counts(&self) -> (Option<u64>, Option<u64>) {
+    /// The plain VGPR count, if the block has one.
+    fn plain_vgprs(&self) -> Option<u64> {
         if self.is_header() {
-            let given = |field| Some(self.value(field)).filter(|count| *count > 0);
-            return (
-                given(header::WORKITEM_VGPR_COUNT),
-                given(header::WAVEFRONT_SGPR_COUNT),
-            );
+            return nonzero(self.value(header::WORKITEM_VGPR_COUNT));
         }
-        let declared = self.declared_registers();
-        declared
-            .map(|counts| {
-                (
-                    counts.next_free_vgpr,
-                    counts.next_free_sgpr + counts.extra_sgprs(&self.target),
-                )
-            })
-            .unzip()
+        Some(self.declared_registers()?.next_free_vgpr)
+    }
+
+    /// The plain SGPR count with the extras, if the block has one.
+    fn plain_sgprs(&self) -> Option<u64> {
+        if self.is_header() {
+            return nonzero(self.value(header::WAVEFRONT_SGPR_COUNT));
+        }
+        let declared = self.declared_registers()?;
+        Some(declared.next_free_sgpr + declared.extra_sgprs(&self.target))
     }
 }
 
 impl Resources {
     pub(super) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
         let stated = |key: &Key| metadata?.map.number(key);
-        let processor = launch.target.processor;
-        let (plain_vgprs, plain_sgprs) = launch.plain_counts();
-        let vector = [plain_vgprs, stated(Key::VGPR_COUNT)]
-            .into_iter()
-            .flatten()
-            .find(|count| launch.allocates_vgprs_for(*count));
-        let scalar = [plain_sgprs, stated(Key::SGPR_COUNT)]
-            .into_iter()
-            .flatten()
-            .find(|count| launch.allocates_sgprs_for(*count));
-        let all_vgprs = vector.unwrap_or_else(|| launch.allocated_vgprs());
-        let sgprs = scalar
-            .or(launch.allocated_sgprs())
-            .unwrap_or(processor.sgprs.into());
-        let (vgprs, agprs) = if processor.has(Feature::UnifiedVgprs) && !launch.is_header() {
-            let agprs = stated(Key::AGPR_COUNT)
-                .unwrap_or(all_vgprs.saturating_sub(launch.value(descriptor::ACCUM_OFFSET)));
-            (
-                if agprs > 0 {
-                    launch.value(descriptor::ACCUM_OFFSET).min(all_vgprs)
-                } else {
-                    all_vgprs
-                },
-                agprs,
-            )
-        } else {
-            (all_vgprs, stated(Key::AGPR_COUNT).unwrap_or(0))
-        };
+        let all_vgprs = all_vgprs(launch, stated(Key::VGPR_COUNT));
+        let (vgprs, agprs) = split_vgprs(launch, all_vgprs, stated(Key::AGPR_COUNT));
+        let sgprs = sgprs(launch, stated(Key::SGPR_COUNT));
+        let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
+        let kernarg_bytes = nonzero(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE))
+            .or_else(|| stated(Key::KERNARG_SEGMENT_SIZE));
 
         let unit = launch.unit();
-        let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
-        let largest = stated(Key::MAX_FLAT_WORKGROUP_SIZE)
-            .filter(|size| *size > 0)
-            .unwrap_or(MAX_WORKGROUP_SIZE);
-        let (least, most) = metadata
-            .and_then(|kernel| kernel.required_workgroup_size())
-            .map_or((1, largest), |size| (size.value, size.value));
+        let max_occupancy = launch.target.processor.waves;
+        let (least, most) = workgroup_sizes(metadata);
         let limits = [
             (unit.waves_for_vgprs(all_vgprs), Limiter::Vgprs),
             (unit.waves_for_sgprs(sgprs), Limiter::Sgprs),
@@ -124,26 +94,62 @@ impl Resources {
         ];
         let tightest = limits
             .into_iter()
-            .filter(|(waves, _)| *waves < processor.waves.into())
+            .filter(|(waves, _)| *waves < max_occupancy.into())
             .min_by_key(|(waves, _)| *waves);
         let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
-        let kernarg_bytes =
-            Some(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE)).filter(|size| *size > 0);
         Self {
             vgprs: narrow(vgprs),
             agprs: narrow(agprs),
             sgprs: narrow(sgprs),
             lds_bytes,
             scratch_bytes: launch.shared(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE),
-            kernarg_bytes: kernarg_bytes
-                .or_else(|| stated(Key::KERNARG_SEGMENT_SIZE))
-                .unwrap_or(0),
+            kernarg_bytes: kernarg_bytes.unwrap_or(0),
             wave_size: narrow(unit.wave_size()),
-            occupancy: tightest.map_or(processor.waves, |(waves, _)| narrow(waves)),
-            max_occupancy: processor.waves,
+            occupancy: tightest.map_or(max_occupancy, |(waves, _)| narrow(waves)),
+            max_occupancy,
             limited_by: tightest.map(|(_, limiter)| limiter),
             sgpr_spills: stated(Key::SGPR_SPILL_COUNT),
             vgpr_spills: stated(Key::VGPR_SPILL_COUNT),
         }
     }
+}
+
+/// In a unified register file, the AGPRs are among them.
+fn all_vgprs(launch: &Launch, stated: Option<u64>) -> u64 {
+    let mut counts = launch.plain_vgprs().into_iter().chain(stated);
+    let agreeing = counts.find(|count| launch.allocates_vgprs_for(*count));
+    agreeing.unwrap_or_else(|| launch.allocated_vgprs())
+}
+
+/// The VGPRs and the AGPRs.
+fn split_vgprs(launch: &Launch, all: u64, stated_agprs: Option<u64>) -> (u64, u64) {
+    if launch.is_header() || !launch.target.processor.has(Feature::UnifiedVgprs) {
+        return (all, stated_agprs.unwrap_or(0));
+    }
+    let first_agpr = launch.value(descriptor::ACCUM_OFFSET);
+    match stated_agprs.unwrap_or(all.saturating_sub(first_agpr)) {
+        0 => (all, 0),
+        agprs => (first_agpr.min(all), agprs),
+    }
+}
+
+fn sgprs(launch: &Launch, stated: Option<u64>) -> u64 {
+    let mut counts = launch.plain_sgprs().into_iter().chain(stated);
+    let agreeing = counts.find(|count| launch.allocates_sgprs_for(*count));
+    agreeing
+        .or(launch.allocated_sgprs())
+        .unwrap_or(launch.target.processor.sgprs.into())
+}
+
+/// The least and the most work-items that a work-group may have.
+fn workgroup_sizes(metadata: Option<KernelMetadata<'_>>) -> (u64, u64) {
+    if let Some(required) = metadata.and_then(|metadata| metadata.required_workgroup_size()) {
+        return (required.value, required.value);
+    }
+    let largest = metadata.and_then(|metadata| metadata.largest_workgroup_size());
+    (1, largest.map_or(MAX_WORKGROUP_SIZE, |size| size.value))
+}
+
+fn nonzero(number: u64) -> Option<u64> {
+    (number > 0).then_some(number)
 }

@@ -437,3 +437,28 @@ fn a_fix_lands_in_the_include_that_holds_the_value() {
     );
     assert!(result.diagnostics.worst() < Some(Severity::Warning));
 }
+
+#[test]
+fn a_diagnostic_carries_its_fix_with_the_file_s_line_breaks() {
+    let fix_for = |settings: &str| {
+        let text = format!(
+            ".amd_kernel_code_t\r\n  enable_sgpr_kernarg_segment_ptr = 1\r\n{settings}.end_amd_kernel_code_t\r\n"
+        );
+        let source = Source::new("k.s", text.as_str());
+        let diagnostics = kdasm::check(&source, &options("gfx803"), &NoIncludes, &quiet());
+        let diagnostic = diagnostics
+            .iter()
+            .find(|it| it.code == "user-sgpr-count")
+            .unwrap();
+        let [edit] = &diagnostic.fix[..] else {
+            panic!("{diagnostics}")
+        };
+        let replacement = String::from_utf8(edit.replacement.clone()).unwrap();
+        (text[edit.range.clone()].to_owned(), replacement)
+    };
+    assert_eq!(
+        fix_for("  user_sgpr_count = 1\r\n"),
+        ("1".into(), "2".into())
+    );
+    assert_eq!(fix_for(""), ("".into(), "\r\n  user_sgpr_count = 2".into()));
+}

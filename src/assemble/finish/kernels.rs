@@ -81,6 +81,7 @@ pub(crate) fn code_object(builder: &Builder<'_>, blocks: Vec<Block>) -> CodeObje
         notes: notes.map(Note::into_owned).collect(),
         lds_variables: lds_variables(&builder.symbols),
         metadata_origins: Vec::new(),
+        file: None,
     }
 }
 
