@@ -113,12 +113,8 @@ impl Port<'_> {
         let (_, spelling) = Triple::split(text)
             .ok()
             .filter(|_| matches!(item.action(), Some(Action::IsaNameNote | Action::Target)))?;
-        match self.old().target.version {
-            _ if spelling.contains(':') => TargetId::parse(spelling).ok(),
-            version if version == 3 || spelling.contains('+') => TargetId::parse_v3(spelling).ok(),
-            2 => TargetId::parse_v2(spelling).ok(),
-            _ => TargetId::parse(spelling).ok(),
-        }
+        let old = self.old().target;
+        TargetId::parse_stated(spelling, old.os, Some(old.version)).ok()
     }
 
     /// The operand of `.amdgcn_target` for a directive that names a processor.

@@ -20,6 +20,7 @@ use crate::text::{closest, shown};
 /// let decoded = Launch::decode(descriptor.encode(), target)?;
 /// assert_eq!(decoded.get("granulated_workitem_vgpr_count"), Some(4));
 /// assert_eq!(decoded.get("kernarg_size"), Some(24));
+/// assert_eq!(decoded, descriptor);
 /// # Ok::<(), kdasm::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -34,6 +35,16 @@ enum Block {
     /// With the counts that source declared, if it came from source.
     Descriptor([u8; descriptor::SIZE], Option<Registers>),
 }
+
+/// Two are equal if they have the same bytes and the same target id, so a block from source equals
+/// the one read back from its binary. Register counts that round up alike make no difference.
+impl PartialEq for Launch {
+    fn eq(&self, other: &Self) -> bool {
+        self.target.id() == other.target.id() && self.encode() == other.encode()
+    }
+}
+
+impl Eq for Launch {}
 
 impl Launch {
     /// The header of an empty `.amd_kernel_code_t` block.

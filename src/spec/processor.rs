@@ -76,11 +76,12 @@ impl Processor {
     }
 
     /// The name and meaning of each feature that it has.
-    pub fn features(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+    pub fn features(&self) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+        let features = self.features;
         FEATURES
             .iter()
             .enumerate()
-            .filter(|(bit, _)| self.features >> bit & 1 == 1)
+            .filter(move |(bit, _)| features >> bit & 1 == 1)
             .map(|(_, row)| *row)
     }
 

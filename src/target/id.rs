@@ -134,6 +134,28 @@ impl TargetId {
         Ok(id)
     }
 
+    /// Reads what follows the triple in a directive. A bare name means something else in each
+    /// code object version, so `version` is the one to read it as, if that is settled.
+    pub fn parse_stated(text: &str, os: Os, version: Option<u8>) -> Result<Self, Error> {
+        if os != Os::Amdhsa || text.contains(':') {
+            return Self::parse(text);
+        }
+        if Self::is_v3_spelling(text) {
+            return Self::parse_v3(text);
+        }
+        match version {
+            Some(2) => Self::parse_v2(text),
+            Some(3) => Self::parse_v3(text),
+            // Only v2 has names such as gfx901.
+            _ => Self::parse(text).or_else(|_| Self::parse_v2(text)),
+        }
+    }
+
+    /// Whether only v3 spells a target like this.
+    pub fn is_v3_spelling(text: &str) -> bool {
+        text.contains('+') && !text.contains(':')
+    }
+
     /// Reads the spelling of v3, `gfx906+xnack`, in which a feature that is not named is off.
     pub fn parse_v3(text: &str) -> Result<Self, Error> {
         let mut parts = text.split('+');
@@ -150,7 +172,7 @@ impl TargetId {
     }
 
     /// Reads the spelling of v2, in which gfx901 is gfx900 with XNACK.
-    pub fn parse_v2(text: &str) -> Result<Self, Error> {
+    fn parse_v2(text: &str) -> Result<Self, Error> {
         let digits = |digits: &str| -> Option<[u32; 3]> {
             let mut digits = digits.chars().map(|digit| digit.to_digit(16));
             Some([digits.next()??, digits.next()??, digits.next()??])

@@ -34,6 +34,19 @@ pub struct Target {
     pub(crate) version: u8,
 }
 
+/// What a target says of a feature that a device can turn on and off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FeatureSetting {
+    /// The processor lacks the feature.
+    Unsupported,
+    /// The code runs with it on or off. Before code object v4, a binary records "on" this way too.
+    Any,
+    /// The code needs it off.
+    Off,
+    /// The code needs it on.
+    On,
+}
+
 impl Target {
     /// The amdhsa target for a processor name or target id, and a code object version.
     ///
@@ -59,6 +72,56 @@ impl Target {
     /// The code object version, from 2.
     pub fn code_object_version(&self) -> u8 {
         self.version
+    }
+
+    /// The processor's major version, minor version and stepping: `[9, 0, 10]` for gfx90a.
+    pub fn isa_version(&self) -> [u32; 3] {
+        self.processor.isa
+    }
+
+    /// What sets the processor apart from others of its generation, under the names that
+    /// [`explain`](crate::explain) gives.
+    ///
+    /// ```
+    /// use kdasm::{FeatureSetting, Target};
+    ///
+    /// let target = Target::new("gfx942:xnack-", 5)?;
+    /// assert!(target.features().any(|name| name == "architected_flat_scratch"));
+    /// assert_eq!(target.xnack(), FeatureSetting::Off);
+    /// assert_eq!(target.sramecc(), FeatureSetting::Any);
+    /// # Ok::<(), kdasm::Error>(())
+    /// ```
+    pub fn features(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.processor.features().map(|(name, _)| name)
+    }
+
+    /// Whether the code is for a device that replays memory accesses after a page fault.
+    pub fn xnack(&self) -> FeatureSetting {
+        self.setting(Feature::Xnack, self.xnack)
+    }
+
+    /// Whether the code is for a device that protects its SRAM with ECC.
+    pub fn sramecc(&self) -> FeatureSetting {
+        self.setting(Feature::Sramecc, self.sramecc)
+    }
+
+    fn setting(&self, feature: Feature, is_on: Option<bool>) -> FeatureSetting {
+        if !self.processor.has(feature) {
+            return FeatureSetting::Unsupported;
+        }
+        match is_on {
+            None => FeatureSetting::Any,
+            Some(false) => FeatureSetting::Off,
+            Some(true) => FeatureSetting::On,
+        }
+    }
+
+    /// The lanes in a wave, 32 or 64, by the options or the processor's default.
+    ///
+    /// An ELF header does not record it, and each kernel has its own:
+    /// [`Resources::wave_size`](crate::Resources::wave_size).
+    pub fn wave_size(&self) -> u32 {
+        if self.wave32 { 32 } else { 64 }
     }
 
     /// Whether `request` asks for code like this. See [`bundle::Entry::matches`](crate::bundle::Entry::matches).
@@ -188,7 +251,7 @@ impl Target {
             Preset::IsaMinor => self.processor.isa[1].into(),
             Preset::IsaStepping => self.processor.isa[2].into(),
             Preset::Wave32 => self.wave32.into(),
-            Preset::WaveSizeLog2 => 6 - u64::from(self.wave32),
+            Preset::WaveSizeLog2 => self.wave_size().ilog2().into(),
             Preset::WgpMode => (!self.cu_mode && !self.processor.has(Feature::CuOnly)).into(),
             Preset::TgSplit => self.tg_split.into(),
             Preset::Xnack => self.may_xnack().into(),

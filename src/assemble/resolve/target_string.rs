@@ -5,7 +5,7 @@ use crate::assemble::interrupt::Handled;
 use crate::diagnostic::{Error, Fault, Severity, codes};
 use crate::edit::Edit;
 use crate::expand::{Operand, Parsed};
-use crate::spec::{Action, Os};
+use crate::spec::Action;
 use crate::target::{Claims, Target, TargetId, Triple};
 use crate::text::shown;
 
@@ -54,10 +54,6 @@ pub(crate) fn match_target_string(
     Ok(expected)
 }
 
-fn is_v3_spelling(spelling: &str) -> bool {
-    spelling.contains('+') && !spelling.contains(':')
-}
-
 impl<'a> Stated<'a> {
     fn read(
         resolver: &Resolver,
@@ -69,17 +65,14 @@ impl<'a> Stated<'a> {
         let (triple, spelling) = Triple::split(written).map_err(mismatch)?;
         let version = resolver.setup().target.version;
         let is_v3_chosen = version == 3 && resolver.claims().version.is_some();
-        let id = if triple.os != Os::Amdhsa {
-            TargetId::parse(spelling)
-        } else if is_v3_spelling(spelling) || (is_v3_chosen && !spelling.contains(':')) {
-            TargetId::parse_v3(spelling)
+        let settled_version = if is_v3_chosen {
+            Some(3)
         } else if is_isa_name || version == 2 {
-            TargetId::parse_v2(spelling)
+            Some(2)
         } else {
-            TargetId::parse(spelling)
-                .or_else(|error| TargetId::parse_v2(spelling).map_err(|_| error))
+            None
         };
-        let id = id
+        let id = TargetId::parse_stated(spelling, triple.os, settled_version)
             .map_err(mismatch)
             .inspect_err(|_| operand.text.log.note_missing_text())?;
         Ok(Self {
@@ -92,7 +85,7 @@ impl<'a> Stated<'a> {
 
     /// The spelling tells something of the code object version too.
     fn claims(&self, known: &Claims) -> Claims {
-        let is_v3 = is_v3_spelling(self.spelling);
+        let is_v3 = TargetId::is_v3_spelling(self.spelling);
         let differs_in_v3 = TargetId::parse_v3(self.spelling).is_ok_and(|v3| v3 != self.id);
         let needs_v4 = self.spelling.contains(':') || (!is_v3 && differs_in_v3);
         let implies_v3 = is_v3 && known.release.is_none_or(|release| release.writes(3));
@@ -107,7 +100,7 @@ impl<'a> Stated<'a> {
     fn mismatch(&self, target: Target, expected: &str) -> Fault {
         let written = shown(String::from_utf8_lossy(self.operand.contents()).as_bytes());
         let refusal = |message: String| codes::TARGET_MISMATCH.at(self.operand.at, message);
-        let is_outdated = is_v3_spelling(self.spelling) && target.version > 3;
+        let is_outdated = TargetId::is_v3_spelling(self.spelling) && target.version > 3;
         if !is_outdated || self.id.processor != target.processor {
             return refusal(format!(
                 "the file is for `{written}`, but the target is `{expected}`"

@@ -232,7 +232,7 @@ fn wave_size_conflict(
     };
     let message = format!(
         "this asks for waves of {lanes} lanes, but the target has {}",
-        if target.wave32 { 32 } else { 64 }
+        target.wave_size()
     );
     let severity = if is_chosen {
         Severity::Error
