@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostics, Label};
 use crate::expand::Notice;
 use crate::lint::{CheckOptions, Pass};
 use crate::model::CodeObject;
-use crate::source::{Extent, Loader, Source, SourceMap};
+use crate::source::{Extent, Loader, Source};
 use crate::target::Options;
 
 /// What [`analyze`] could make of a source.
@@ -87,14 +87,14 @@ pub fn analyze(
         .into_iter()
         .map(|((name, written), value)| SymbolDefinition {
             name,
-            place: place(map, written),
+            place: Label::new(map, written, String::new()),
             value,
         });
     let macros = macros
         .into_iter()
         .map(|((name, written), parameters)| MacroDefinition {
             name,
-            place: place(map, written),
+            place: Label::new(map, written, String::new()),
             parameters,
         });
     Analysis {
@@ -102,15 +102,6 @@ pub fn analyze(
         macros: macros.collect(),
         diagnostics: pass.findings.resolve(map),
         object: pass.object,
-    }
-}
-
-fn place(map: &SourceMap, written: Extent) -> Label {
-    let (source, extent) = map.resolve(written);
-    Label {
-        source: source.clone(),
-        range: extent.start()..extent.end(),
-        text: String::new(),
     }
 }
 

@@ -27,6 +27,7 @@ limits! {
     RECORDS = 4_000_000, "symbols, macros, kernels, notes and values that wait for the end of the file";
     SECTIONS = 30_000, "sections";
     SECTION_BYTES = 256 * MIB, "bytes in all sections together";
+    MEASUREMENTS = 32, "rounds in which the size of the code decides what code there is";
     METADATA_NESTING = 64, "levels of nesting in metadata";
     METADATA_NODES = 12_000_000, "keys and values in one metadata block";
     BUNDLE_ENTRIES = 100_000, "entries in one bundle";
@@ -34,6 +35,7 @@ limits! {
     IMAGE_STRINGS = 256, "strings that describe one image of an offload binary";
     BUNDLE_ALIGNMENT = 2 * MIB, "bytes of alignment in a new bundle";
     DECOMPRESSED_BYTES = 1536 * MIB, "bytes in one decompressed bundle";
+    COMBINATIONS = 4096, "combinations of processors and symbol values for one file";
     DIAGNOSTICS = 200, "diagnostics shown for one file; the rest are counted";
 }
 

@@ -15,16 +15,36 @@ struct SourceData {
     path: PathBuf,
     text: Vec<u8>,
     line_starts: OnceLock<Vec<usize>>,
+    /// In the order of the text. Empty unless it is what the C preprocessor wrote.
+    stretches: Vec<Stretch>,
+}
+
+/// Lines of preprocessed text that come from successive lines of one file.
+pub(crate) struct Stretch {
+    /// The number of the first one.
+    pub line: usize,
+    pub file: Source,
+    pub line_in_file: usize,
 }
 
 impl Source {
     /// Wraps text in any encoding that agrees with ASCII. The path is never opened.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> Self {
+        Self::preprocessed(path.into(), text.into(), Vec::new())
+    }
+
+    pub(crate) fn preprocessed(path: PathBuf, text: Vec<u8>, stretches: Vec<Stretch>) -> Self {
         Self(Arc::new(SourceData {
-            path: path.into(),
-            text: text.into(),
+            path,
+            text,
             line_starts: OnceLock::new(),
+            stretches,
         }))
+    }
+
+    /// Whether it is [what the C preprocessor wrote](crate::preprocessor::read_output), which cannot be edited.
+    pub fn is_preprocessed(&self) -> bool {
+        !self.0.stretches.is_empty()
     }
 
     /// The path that the source was given.
@@ -39,18 +59,59 @@ impl Source {
 
     /// The number, from 1, of the line that holds `offset`, and where its text is.
     pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
+        let starts = self.line_starts();
+        let number = starts.partition_point(|&start| start <= offset).max(1);
+        (number, self.line(number))
+    }
+
+    /// Where the text of a line is. A number past either end gives the line at that end.
+    pub(crate) fn line(&self, number: usize) -> Range<usize> {
+        let (text, starts) = (self.text(), self.line_starts());
+        let start = starts[number.clamp(1, starts.len()) - 1];
+        let length = memchr::memchr2(b'\n', b'\r', &text[start..]).unwrap_or(text.len() - start);
+        start..start + length
+    }
+
+    fn line_starts(&self) -> &[usize] {
         let text = self.text();
-        let starts = self.0.line_starts.get_or_init(|| {
+        self.0.line_starts.get_or_init(|| {
             let breaks = memchr::memchr2_iter(b'\n', b'\r', text)
                 .filter(|&at| !text[at..].starts_with(b"\r\n"));
             std::iter::once(self.text_start())
                 .chain(breaks.map(|at| at + 1))
                 .collect()
-        });
-        let number = starts.partition_point(|&start| start <= offset).max(1);
-        let start = starts[number - 1];
-        let length = memchr::memchr2(b'\n', b'\r', &text[start..]).unwrap_or(text.len() - start);
-        (number, start..start + length)
+        })
+    }
+
+    /// Where the user wrote `extent`. What the C preprocessor has changed is shown as its whole line.
+    pub(crate) fn as_written(&self, extent: Extent) -> (&Source, Range<usize>) {
+        let stretches = &self.0.stretches;
+        if stretches.is_empty() {
+            return (self, extent.start()..extent.end());
+        }
+        let (number, line) = self.line_at(extent.start());
+        let index = stretches.partition_point(|stretch| stretch.line <= number);
+        let stretch = &stretches[index.saturating_sub(1)];
+        let file = &stretch.file;
+        let line_in_file = file.line(stretch.line_in_file + number.saturating_sub(stretch.line));
+        let mut shared = std::iter::zip(self.marks_in(line), file.marks_in(line_in_file.clone()))
+            .take_while(|(ours, theirs)| self.text()[*ours] == file.text()[*theirs])
+            .skip_while(|(ours, _)| *ours < extent.start())
+            .peekable();
+        let start = shared.peek().map(|(_, theirs)| *theirs);
+        let last = shared.find(|(ours, _)| ours + 1 == extent.end());
+        match (start, last) {
+            (Some(start), Some((_, last))) => (file, start..last + 1),
+            _ => {
+                let first = file.marks_in(line_in_file.clone()).next();
+                (file, first.unwrap_or(line_in_file.start)..line_in_file.end)
+            }
+        }
+    }
+
+    /// The offsets of the bytes that are not blank, since the preprocessor changes the spacing.
+    fn marks_in(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        range.filter(|at| !self.text()[*at].is_ascii_whitespace())
     }
 
     /// Where the text starts, after any byte order mark.
@@ -141,6 +202,16 @@ impl Extent {
 
     pub fn through(self, last: Self) -> Self {
         Self::new(self.start(), last.end())
+    }
+
+    /// Up to the end of `rest`, unless that is empty.
+    #[inline]
+    pub fn and_any(self, rest: Self) -> Self {
+        if rest.is_empty() {
+            self
+        } else {
+            self.through(rest)
+        }
     }
 
     pub fn shifted(self, by: usize) -> Self {
@@ -235,6 +306,12 @@ impl SourceMap {
             source,
             Extent::new(within(written.start()), within(written.end())),
         )
+    }
+
+    pub fn is_preprocessed(&self) -> bool {
+        self.files
+            .iter()
+            .any(|(_, source)| source.is_preprocessed())
     }
 
     pub fn text(&self, written: Extent) -> &[u8] {

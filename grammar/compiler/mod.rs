@@ -8,6 +8,7 @@ mod layout;
 mod metadata;
 mod processors;
 mod releases;
+mod spellings;
 
 use serde::de::DeserializeOwned;
 
@@ -30,6 +31,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     let header: layout::Spec = load(read, "header")?;
     let directives: directives::Spec = load(read, "directives")?;
     let metadata: metadata::Spec = load(read, "metadata")?;
+    let spellings: spellings::Spec = load(read, "spellings")?;
     let context = layout::Context {
         releases: &releases,
         processors: &processors,
@@ -42,6 +44,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
         ("header", header.emit(&context)),
         ("directives", directives.emit(&releases)),
         ("metadata", metadata.emit(&releases)),
+        ("spellings", spellings.emit(&releases, &processors)),
     ]
     .into_iter()
     .map(|(name, rust)| {

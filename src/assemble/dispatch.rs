@@ -1,12 +1,13 @@
 //! Takes the expander's statements, and hands each to its handler.
 
 use super::builder::Builder;
+use super::code_sizes::CodeSizes;
 use super::handlers::{self, Blocks, Instructions, Notes, data, sections, symbols};
 use super::interrupt::{Handled, Interrupt, Stop};
 use super::observer::Event;
 use super::resolve::match_target_string;
 use crate::binary::elf;
-use crate::diagnostic::{Fault, Findings, codes};
+use crate::diagnostic::{Findings, Mistake, codes};
 use crate::expand::{Call, Consumer, Following, Notice, Operand, Parsed, Text};
 use crate::source::{Extent, Source};
 use crate::spec::{Action, Data};
@@ -17,7 +18,7 @@ pub(super) struct Dispatcher<'a> {
     pub builder: Builder<'a>,
     pub blocks: Blocks,
     pub notes: Notes,
-    instructions: Instructions,
+    instructions: Instructions<'a>,
     /// The findings as they were at an `.end` after which the run went on to look for a target.
     pub findings_at_end: Option<Findings>,
 }
@@ -45,10 +46,10 @@ impl Consumer for Statements<'_> {
         let name = Operand::name(text, name);
         match expression {
             Ok(expression) => symbols::set(builder, name, expression),
-            Err(fault) => {
+            Err(mistake) => {
                 let id = builder.declare(name)?;
                 symbols::poison(builder, id);
-                Err(fault.into())
+                Err(mistake.into())
             }
         }
     }
@@ -63,9 +64,9 @@ impl Consumer for Statements<'_> {
         }
         match call.parse(&mut self.buffer) {
             Ok(operands) => self.dispatcher.run(operands, following),
-            Err(fault) => {
+            Err(mistake) => {
                 poison_assigned(builder, call, &self.buffer);
-                Err(fault.into())
+                Err(mistake.into())
             }
         }
     }
@@ -111,9 +112,13 @@ fn poison_assigned(builder: &mut Builder<'_>, call: Call<'_>, parsed: &Operands)
 }
 
 impl<'a> Dispatcher<'a> {
-    pub fn new(mut builder: Builder<'a>, reads_operands: bool) -> Self {
+    pub fn new(
+        mut builder: Builder<'a>,
+        reads_operands: bool,
+        sizes: Option<&'a CodeSizes>,
+    ) -> Self {
         Self {
-            instructions: Instructions::new(&mut builder, reads_operands),
+            instructions: Instructions::new(&mut builder, reads_operands, sizes),
             builder,
             blocks: Blocks::default(),
             notes: Notes::default(),
@@ -173,8 +178,8 @@ impl<'a> Dispatcher<'a> {
             }
             Action::Section => sections::switch(builder, operands),
             Action::PushSection => sections::push(builder, operands),
-            Action::PopSection => sections::pop(builder, call),
-            Action::PreviousSection => sections::switch_to_previous(builder, call),
+            Action::PopSection => sections::pop(builder, operands),
+            Action::PreviousSection => sections::switch_to_previous(builder, operands),
             Action::Align(form, unit) => sections::align(builder, operands, form, unit),
             Action::Data(kind) => emit_data(builder, operands, kind),
 
@@ -239,7 +244,7 @@ fn emit_data(builder: &mut Builder<'_>, operands: Parsed<'_>, kind: Data) -> Han
     }
 }
 
-fn refusal(call: Call<'_>) -> Fault {
+fn refusal(call: Call<'_>) -> Mistake {
     codes::UNAVAILABLE
         .at(call.word, format!("kdasm does not have `{}`", call.name()))
         .help("assemble this file with llvm-mc, and read the object with `kdasm dump`")

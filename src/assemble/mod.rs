@@ -7,6 +7,7 @@
 //! | `interrupt` | Why a statement or a run stops; a restart is such a value |
 //! | `resolve` | The target, from the options and the file |
 //! | `contents` | Sections, symbols and blocks, as plain state |
+//! | `code_sizes` | The sizes of instructions, if a toolchain has measured them |
 //! | `observer` | The events that others can watch |
 //! | `builder` | The target and contents of one run, and expressions |
 //! | `handlers` | What each statement does |
@@ -15,6 +16,7 @@
 //! | `origins` | The observer that gives kernels and metadata their places |
 
 mod builder;
+mod code_sizes;
 pub(crate) mod contents;
 mod dispatch;
 mod finish;
@@ -25,6 +27,9 @@ mod origins;
 mod resolve;
 mod run;
 
+pub(crate) use builder::split_specifier;
+pub(crate) use code_sizes::CodeSizes;
+pub(crate) use handlers::sections::S_NOP;
 pub(crate) use observer::{Event, Observer, Scene};
 pub(crate) use origins::Origins;
 pub(crate) use resolve::Dialects;

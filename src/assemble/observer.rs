@@ -1,6 +1,6 @@
 //! How to watch a run. An observer can only read, so the source means the same with or without one.
 
-use super::contents::{Block, Sections, SymbolId, Symbols};
+use super::contents::{Block, Destination, Location, Sections, SymbolId, Symbols};
 use crate::expand::{Budget, Call, Notice, Operand, Parsed, Text};
 use crate::metadata::Node;
 use crate::model::origin::Setting;
@@ -44,8 +44,10 @@ pub(crate) enum Event<'a> {
         text: &'a Text<'a>,
         mnemonic: Extent,
         operands: Extent,
+        /// What the run takes it for, if sizes have been measured.
+        size: Option<u8>,
     },
-    /// An operand needs this many registers of a file. Told only in a run that reads operands.
+    /// An operand needs this many registers of a file, and is counted. Told only in a run that reads operands.
     Register {
         file: RegisterFile,
         count: u64,
@@ -57,6 +59,12 @@ pub(crate) enum Event<'a> {
     },
     /// A label is placed at the current location.
     Label(SymbolId),
+    /// A symbol is about to get a value, which is `number` if that is known already.
+    Assigning {
+        id: SymbolId,
+        value: Operand<'a>,
+        number: Option<i64>,
+    },
     Assigned {
         id: SymbolId,
         name: Operand<'a>,
@@ -79,6 +87,30 @@ pub(crate) enum Event<'a> {
         call: Call<'a>,
         body: Extent,
         tree: &'a Node<'a>,
+    },
+    /// A directive has changed the current section.
+    Switched(Parsed<'a>),
+    /// A note or a `.lcomm` has left the section that the source is in, and then come back.
+    Detour,
+    DetourEnded,
+    /// The current section is padded, from `from` to the current location.
+    Aligned {
+        from: Location,
+        alignment: u64,
+        pattern: &'a [u8],
+        most: Option<u64>,
+    },
+    /// An expression is left for the end of the file.
+    Deferred {
+        expression: Operand<'a>,
+        destination: Destination,
+    },
+    /// The data that was deferred at this location has got its number.
+    Settled(Location),
+    /// A LEB128 number is passed over, since even its length depends on the code.
+    UnknownLeb128 {
+        value: Operand<'a>,
+        is_signed: bool,
     },
     /// `.end` stops the run.
     End(Call<'a>),

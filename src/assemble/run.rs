@@ -1,6 +1,7 @@
 //! One assembly from start to end, with its restarts.
 
 use super::builder::Builder;
+use super::code_sizes::CodeSizes;
 use super::contents::Definition;
 use super::dispatch::{Dispatcher, Statements};
 use super::finish;
@@ -13,7 +14,7 @@ use crate::expand::{Expander, Includes, Log};
 use crate::model::CodeObject;
 use crate::source::{Loader, Source, SourceMap, Span};
 use crate::syntax::operands::Operands;
-use crate::syntax::require_text;
+use crate::syntax::{preprocessor, require_text};
 use crate::target::{Claims, Options};
 use crate::text::shown;
 
@@ -36,6 +37,8 @@ pub(crate) struct Request<'a> {
     pub dialects: Dialects,
     /// Whether to read instructions for their registers even if no count is asked for.
     pub reads_operands: bool,
+    /// Without them, a distance across an instruction is unknown.
+    pub code_sizes: Option<&'a CodeSizes>,
 }
 
 pub(crate) struct Outcome {
@@ -60,6 +63,7 @@ impl<'a> Request<'a> {
             claims: None,
             dialects: Dialects::Own,
             reads_operands: false,
+            code_sizes: None,
         }
     }
 
@@ -105,7 +109,8 @@ impl<'a> Request<'a> {
                 None
             }
         };
-        let (map, findings) = log.into_parts();
+        let (map, mut findings) = log.into_parts();
+        report_preprocessor_lines(&map, &mut findings);
         Ok(Outcome {
             map,
             findings,
@@ -125,9 +130,9 @@ impl<'a> Request<'a> {
         Ok(claims)
     }
 
-    fn expand<'b>(&self, builder: Builder<'b>) -> Result<Dispatcher<'b>, Restart> {
+    fn expand<'b>(&'b self, builder: Builder<'b>) -> Result<Dispatcher<'b>, Restart> {
         let (log, setup) = (builder.log, builder.setup().clone());
-        let mut dispatcher = Dispatcher::new(builder, self.reads_operands);
+        let mut dispatcher = Dispatcher::new(builder, self.reads_operands, self.code_sizes);
         let symbols = &mut dispatcher.builder.symbols;
         for (name, value) in &self.options.defsyms {
             let id = symbols.intern(name.replace('\0', "").as_bytes());
@@ -158,8 +163,8 @@ impl<'a> Request<'a> {
             self.report_on_target(&builder);
             return None;
         }
-        if let Err(fault) = notes.finish(&mut builder) {
-            log.record(fault.relocate(Span::from));
+        if let Err(mistake) = notes.finish(&mut builder) {
+            log.record(mistake.relocate(Span::from));
         }
         finish::settle_symbols(&mut builder);
         let mut blocks = blocks.finish(&mut builder);
@@ -172,7 +177,7 @@ impl<'a> Request<'a> {
         if let Some(findings) = findings_at_end {
             log.replace_findings(findings);
         }
-        if builder.target.claims().processor.is_none() {
+        if !builder.target.claims().has_processor() {
             report_no_processor(&builder);
             return None;
         }
@@ -213,6 +218,20 @@ impl<'a> Request<'a> {
                 shown(setting)
             );
             builder.log.record(codes::IGNORED.about(message));
+        }
+    }
+}
+
+/// One warning for each file is enough.
+fn report_preprocessor_lines(map: &SourceMap, findings: &mut Findings) {
+    for (start, source) in map.files() {
+        if let Some(line) = preprocessor::first_plain_line(source) {
+            let message =
+                "this is meant for the C preprocessor, but the assembler reads it as a comment";
+            let help = "clang runs the preprocessor on a `.S` file and with `-x assembler-with-cpp`, \
+                        but never on a file that `.include` names";
+            let finding = codes::PREPROCESSOR.at(Span::from(line.shifted(*start)), message);
+            findings.push(finding.help(help));
         }
     }
 }

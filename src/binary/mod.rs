@@ -3,9 +3,11 @@
 mod code;
 mod file;
 mod read;
+mod relabel;
 mod write;
 
 pub(crate) use read::notes_in;
+pub(crate) use relabel::{relabel, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};
 
 /// The ELF numbers that the assembler and the reader share.
@@ -25,8 +27,11 @@ pub(crate) mod elf {
     pub const STT_OBJECT: u8 = 1;
     pub const STT_FUNC: u8 = 2;
     pub const STT_SECTION: u8 = 3;
+    pub const STT_TLS: u8 = 6;
     pub const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
+    pub const STV_INTERNAL: u8 = 1;
+    pub const STV_HIDDEN: u8 = 2;
     pub const STV_PROTECTED: u8 = 3;
 
     pub const SHN_UNDEF: u16 = 0;

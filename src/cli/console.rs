@@ -19,6 +19,8 @@ pub enum Failure {
     Usage(String),
     /// Wrong usage that lies in the value of one long option.
     OptionValue(&'static str, kdasm::Error),
+    /// Wrong usage that lies in a `kdasm.toml`.
+    Config(Diagnostics),
     /// The reader has all that it wants, which is no error.
     ClosedPipe,
 }

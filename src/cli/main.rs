@@ -3,10 +3,13 @@
 mod binary;
 mod commands;
 mod console;
+mod depfile;
 mod files;
 mod options;
 mod parallel;
+mod project;
 mod report;
+mod toolchain;
 mod view;
 
 use std::process::ExitCode;
@@ -53,6 +56,10 @@ fn main() -> ExitCode {
         Ok(()) | Err(Failure::ClosedPipe) => {}
         Err(Failure::Input(message)) => console.error(message),
         Err(Failure::Usage(message)) => return wrong_usage(message, &mut console),
+        Err(Failure::Config(mistakes)) => {
+            console.diagnostics(kdasm::config::FILE_NAME, &mistakes);
+            return ExitCode::from(WRONG_USAGE);
+        }
         Err(Failure::OptionValue(option, error)) => {
             let flag = line.spelling_of(option);
             return wrong_usage(format!("{flag}: {error}"), &mut console);

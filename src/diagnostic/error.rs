@@ -50,16 +50,6 @@ impl ErrorKind {
 }
 
 impl Error {
-    /// Short for [`ErrorKind::Invalid`].
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        ErrorKind::Invalid.about(message)
-    }
-
-    /// Short for [`ErrorKind::Damaged`].
-    pub(crate) fn at(offset: usize, message: impl Into<String>) -> Self {
-        ErrorKind::Damaged.at(offset, message)
-    }
-
     /// The same error, for bytes that start at `start` in a larger whole.
     pub(crate) fn shifted(self, start: usize) -> Self {
         let offset = start.saturating_add(self.offset.unwrap_or(0));

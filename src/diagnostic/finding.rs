@@ -58,8 +58,8 @@ pub(crate) struct Finding<Place = Span> {
     pub fix: Vec<Edit>,
 }
 
-/// A finding whose places are in the text at hand.
-pub(crate) type Fault = Box<Finding<Extent>>;
+/// A finding whose places are extents in the text being read.
+pub(crate) type Mistake = Box<Finding<Extent>>;
 
 impl<Place> Finding<Place> {
     /// Says what to notice at the place added last.
@@ -172,6 +172,10 @@ impl Findings {
         self.offered > limits::DIAGNOSTICS.most
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Finding> {
+        self.kept.iter()
+    }
+
     pub fn has_errors(&self) -> bool {
         self.kept
             .iter()
@@ -222,7 +226,10 @@ impl From<Box<Finding>> for Findings {
     }
 }
 
-fn resolve(finding: Finding, map: &SourceMap) -> Diagnostic {
+fn resolve(mut finding: Finding, map: &SourceMap) -> Diagnostic {
+    if map.is_preprocessed() {
+        finding.fix.clear();
+    }
     let trail = match finding.labels.first() {
         Some((main_place, _)) => trail_to(*main_place, map),
         None => Vec::new(),
@@ -232,7 +239,9 @@ fn resolve(finding: Finding, map: &SourceMap) -> Diagnostic {
         severity: finding.severity,
         code: finding.code,
         message: finding.message,
-        labels: labels.map(|(span, text)| label(span, text, map)).collect(),
+        labels: labels
+            .map(|(span, text)| Label::new(map, span.written, text))
+            .collect(),
         trail,
         help: finding.help,
         fix: finding.fix.iter().map(|edit| edit.resolve(map)).collect(),
@@ -248,22 +257,13 @@ fn trail_to(place: Span, map: &SourceMap) -> Vec<Label> {
     if steps.len() > 2 * TRAIL_ENDS {
         steps.drain(TRAIL_ENDS..steps.len() - TRAIL_ENDS);
     }
-    let describe = |(via, site)| {
+    let describe = |(via, site): (Via, Span)| {
         let text = match via {
             Via::Macro => "in this macro call",
             Via::Repetition => "in this repetition",
             Via::Include => "included from here",
         };
-        label(site, text.to_owned(), map)
+        Label::new(map, site.written, text.to_owned())
     };
     steps.into_iter().map(describe).collect()
-}
-
-fn label(place: Span, text: String, map: &SourceMap) -> Label {
-    let (source, extent) = map.resolve(place.written);
-    Label {
-        source: source.clone(),
-        range: extent.start()..extent.end(),
-        text,
-    }
 }

@@ -14,10 +14,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 pub use error::{Error, ErrorKind};
-pub(crate) use finding::{Code, Fault, Finding, Findings};
+pub(crate) use finding::{Code, Finding, Findings, Mistake};
 
 use crate::edit::TextEdit;
-use crate::source::Source;
+use crate::source::{Extent, Source, SourceMap};
 use crate::text::printable;
 
 /// How much a [`Diagnostic`] matters.
@@ -79,6 +79,16 @@ pub struct Label {
 }
 
 impl Label {
+    pub(crate) fn new(map: &SourceMap, written: Extent, text: String) -> Self {
+        let (source, extent) = map.resolve(written);
+        let (source, range) = source.as_written(extent);
+        Self {
+            source: source.clone(),
+            range,
+            text,
+        }
+    }
+
     /// The line and the column in characters, both from 1, at which the place starts.
     pub fn position(&self) -> (usize, usize) {
         self.position_of(self.range.start)

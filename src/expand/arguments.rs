@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::cursor::Cursor;
 pub(super) use super::cursor::Percent;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
 use crate::syntax::token::Token;
 use crate::text::{closest, shown};
@@ -36,7 +36,7 @@ pub(super) struct Arguments {
 
 impl Parameter {
     /// Reads what follows a parameter's name.
-    fn read(text: &[u8], cursor: &mut Cursor<'_>) -> Result<Self, Fault> {
+    fn read(text: &[u8], cursor: &mut Cursor<'_>) -> Result<Self, Mistake> {
         let mut parameter = Self::default();
         if cursor.take(Token::Colon).is_some() {
             let qualifier = cursor.name("`req` or `vararg`")?;
@@ -55,7 +55,7 @@ impl Parameter {
 
 impl Signature {
     /// Reads the operands of `.macro`, and returns the macro's name too.
-    pub fn of_macro(text: &[u8], operands: Extent) -> Result<(Extent, Self), Fault> {
+    pub fn of_macro(text: &[u8], operands: Extent) -> Result<(Extent, Self), Mistake> {
         let mut cursor = Cursor::new(text, operands);
         let macro_name = cursor.name("the macro's name")?;
         let mut signature = Self::default();
@@ -84,7 +84,7 @@ impl Signature {
     }
 
     /// Reads the operands of `.irp` or `.irpc`: one parameter, and the values that it takes.
-    pub(super) fn of_repetition<E: From<Fault>>(
+    pub(super) fn of_repetition<E: From<Mistake>>(
         text: &[u8],
         operands: Extent,
         mut percent: Percent<'_, E>,
@@ -125,7 +125,7 @@ impl Signature {
     }
 
     /// Matches the operands of a call of the macro `name` with the parameters.
-    pub(super) fn bind<E: From<Fault>>(
+    pub(super) fn bind<E: From<Mistake>>(
         &self,
         text: &[u8],
         name: Extent,
@@ -172,7 +172,7 @@ impl Signature {
         arguments: &mut Arguments,
         text: &[u8],
         name: Extent,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Mistake> {
         for (value, (parameter_name, parameter)) in
             arguments.values.iter_mut().zip(&self.parameters)
         {
@@ -199,7 +199,7 @@ impl Signature {
         text: &[u8],
         name: Extent,
         keyword: Extent,
-    ) -> Result<usize, Fault> {
+    ) -> Result<usize, Mistake> {
         if let Some(position) = self.position(&text[keyword]) {
             return Ok(position);
         }
@@ -216,7 +216,7 @@ impl Signature {
         Err(codes::MACRO_ARGUMENTS.at(keyword, message).suggest(likely))
     }
 
-    fn too_many(&self, text: &[u8], name: Extent, surplus: Extent) -> Fault {
+    fn too_many(&self, text: &[u8], name: Extent, surplus: Extent) -> Mistake {
         let message = format!(
             "too many arguments: `{}` takes {}",
             shown(&text[name]),
@@ -228,7 +228,7 @@ impl Signature {
     }
 }
 
-fn positional_after_named(at: Extent) -> Fault {
+fn positional_after_named(at: Extent) -> Mistake {
     codes::MACRO_ARGUMENTS.at(at, "a positional argument cannot follow a named one")
 }
 

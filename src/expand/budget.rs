@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::limits;
 use crate::source::Extent;
 
@@ -53,7 +53,7 @@ impl Budget {
     }
 
     #[inline]
-    pub fn require_within_limits(&self, at: Extent) -> Result<(), Fault> {
+    pub fn require_within_limits(&self, at: Extent) -> Result<(), Mistake> {
         if self.steps.get() > limits::STEPS.most {
             return Err(limits::STEPS.exceeded_at(at));
         }

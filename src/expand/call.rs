@@ -2,7 +2,7 @@
 
 use super::Text;
 use super::macros::Macros;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
 use crate::spec::{Directive, Shape};
 use crate::syntax::expression::Term;
@@ -24,11 +24,7 @@ pub(crate) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn extent(&self) -> Extent {
-        if self.operands.is_empty() {
-            self.word
-        } else {
-            self.word.through(self.operands)
-        }
+        self.word.and_any(self.operands)
     }
 
     /// The directive's name as it was typed, for a message.
@@ -37,7 +33,7 @@ impl<'a> Call<'a> {
     }
 
     /// Reads the operands into `buffer`, in the shape that the directive's row gives.
-    pub fn parse(self, buffer: &'a mut Operands) -> Result<Parsed<'a>, Fault> {
+    pub fn parse(self, buffer: &'a mut Operands) -> Result<Parsed<'a>, Mistake> {
         if self.directive.shape == Shape::Text {
             buffer.list.clear();
             return Ok(Parsed { call: self, buffer });
@@ -45,20 +41,20 @@ impl<'a> Call<'a> {
         self.text.log.budget.spend_scanning(self.operands);
         match buffer.parse(self.directive.shape, self.text.bytes, self.operands) {
             Ok(()) => Ok(Parsed { call: self, buffer }),
-            Err(fault) => Err(self.with_usage(fault)),
+            Err(mistake) => Err(self.with_usage(mistake)),
         }
     }
 
-    fn with_usage(&self, fault: Fault) -> Fault {
-        let says_what_is_expected = fault.labels.iter().any(|(_, label)| !label.is_empty());
+    fn with_usage(&self, mistake: Mistake) -> Mistake {
+        let says_what_is_expected = mistake.labels.iter().any(|(_, label)| !label.is_empty());
         if !says_what_is_expected {
-            return fault;
+            return mistake;
         }
         let usage = format!("{} {}", self.name(), self.directive.usage);
-        fault.help(format!("write `{}`", usage.trim_end()))
+        mistake.help(format!("write `{}`", usage.trim_end()))
     }
 
-    pub fn never_closed(&self) -> Fault {
+    pub fn never_closed(&self) -> Mistake {
         codes::UNBALANCED
             .at(self.word, format!("`{}` is never closed", self.name()))
             .help(format!("end the block with `{}`", self.directive.closer))
@@ -117,7 +113,7 @@ impl<'a> Operand<'a> {
         text: &'a Text<'a>,
         at: Extent,
         buffer: &'a mut Operands,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Mistake> {
         buffer.parse(Shape::Expression, text.bytes, at)?;
         Ok(Self::in_buffer(text, buffer, 0))
     }
@@ -143,7 +139,7 @@ impl<'a> Operand<'a> {
     }
 
     /// The bytes that a string stands for.
-    pub fn string(self) -> Result<Vec<u8>, Fault> {
+    pub fn string(self) -> Result<Vec<u8>, Mistake> {
         literal::string(self.spelling())
             .map_err(|reason| codes::SYNTAX.at(self.at, format!("this string {reason}")))
     }
@@ -189,7 +185,7 @@ impl Following<'_> {
     }
 
     /// Takes the block that `call` opens, and returns the lines in it. One with no end takes all.
-    pub fn body(&mut self, call: Call<'_>) -> Result<Extent, Fault> {
+    pub fn body(&mut self, call: Call<'_>) -> Result<Extent, Mistake> {
         let Some(body) = Body::find(self.text, *self.next, call.directive) else {
             *self.next = self.text.len();
             return Err(call.never_closed());

@@ -1,7 +1,7 @@
 //! `.if` and its relatives.
 
 use super::{Call, Consumer, Interrupt, Log, Parsed};
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
 use crate::spec::{Action, Test};
 use crate::syntax::operands::Operands;
@@ -97,7 +97,7 @@ impl Conditionals {
     }
 
     /// The conditional that `call` starts another branch of.
-    fn innermost(&mut self, call: Call<'_>) -> Result<&mut Conditional, Fault> {
+    fn innermost(&mut self, call: Call<'_>) -> Result<&mut Conditional, Mistake> {
         match self.open.last_mut() {
             Some(conditional) if !conditional.has_else => Ok(conditional),
             _ => Err(unbalanced(call)),
@@ -105,7 +105,7 @@ impl Conditionals {
     }
 
     /// `.else if x` must not pass for `.else`.
-    fn require_no_operands(&mut self, call: Call<'_>) -> Result<(), Fault> {
+    fn require_no_operands(&mut self, call: Call<'_>) -> Result<(), Mistake> {
         if !call.operands.is_empty() {
             call.parse(&mut self.buffer)?;
         }
@@ -121,13 +121,13 @@ impl Conditionals {
     ) -> Result<State, Interrupt<C::Stop>> {
         let answer = match call.parse(&mut self.buffer) {
             Ok(operands) => answer(operands, test, consumer),
-            Err(fault) => Err(fault.into()),
+            Err(mistake) => Err(mistake.into()),
         };
         match answer {
             Ok(true) => Ok(State::Running),
             Ok(false) => Ok(State::Searching),
-            Err(Interrupt::Mistake(fault)) => {
-                call.text.report(fault);
+            Err(Interrupt::Mistake(mistake)) => {
+                call.text.report(mistake);
                 call.text.log.note_missing_text();
                 Ok(State::Done)
             }
@@ -153,7 +153,7 @@ impl Conditionals {
     }
 }
 
-fn unbalanced(call: Call<'_>) -> Fault {
+fn unbalanced(call: Call<'_>) -> Mistake {
     codes::UNBALANCED.at(call.word, format!("`{}` has no open `.if`", call.name()))
 }
 
@@ -174,7 +174,7 @@ fn answer<C: Consumer>(
     })
 }
 
-fn are_same_texts(call: Call<'_>) -> Result<bool, Fault> {
+fn are_same_texts(call: Call<'_>) -> Result<bool, Mistake> {
     let Call { text, operands, .. } = call;
     let comma = tokens(text.bytes, operands).find(|(token, _)| *token == Token::Comma);
     let Some((_, comma)) = comma else {

@@ -1,7 +1,7 @@
 //! What the expander needs from whoever takes its statements.
 
 use super::{Call, Following, Operand, Parsed, Signature, Text};
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::source::{Extent, Source, Span};
 
 /// Takes the expanded statements in order, and answers the questions that expansion depends on.
@@ -47,13 +47,13 @@ pub(crate) trait Consumer {
 /// Why a statement did not run to its end.
 pub(crate) enum Interrupt<Stop> {
     /// It is reported, and the run goes on with the next statement.
-    Mistake(Fault),
+    Mistake(Mistake),
     Stop(Stop),
 }
 
-impl<Stop> From<Fault> for Interrupt<Stop> {
-    fn from(fault: Fault) -> Self {
-        Self::Mistake(fault)
+impl<Stop> From<Mistake> for Interrupt<Stop> {
+    fn from(mistake: Mistake) -> Self {
+        Self::Mistake(mistake)
     }
 }
 
@@ -69,6 +69,4 @@ pub(crate) enum Notice<'a> {
     MacroCalled(Span),
     /// `.altmacro` or `.noaltmacro`.
     Alternate(bool),
-    /// A file that `.include` or `.incbin` names.
-    Loaded(&'a Source),
 }

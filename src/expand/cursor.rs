@@ -1,6 +1,6 @@
 //! Reads macro arguments. Blanks separate them as commas do, unless an operator is near.
 
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
 use crate::syntax::line::skip_blanks;
 use crate::syntax::literal;
@@ -61,7 +61,7 @@ impl<'a> Cursor<'a> {
         Some(at)
     }
 
-    pub fn name(&mut self, what: &str) -> Result<Extent, Fault> {
+    pub fn name(&mut self, what: &str) -> Result<Extent, Mistake> {
         self.take(Token::Name)
             .ok_or_else(|| codes::SYNTAX.at(self.here(), format!("expected {what}")))
     }
@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Appends one argument of any form to `out`, and says where it is there, if there was one.
-    pub fn argument<E: From<Fault>>(
+    pub fn argument<E: From<Mistake>>(
         &mut self,
         out: &mut Vec<u8>,
         percent: &mut Percent<'_, E>,
@@ -110,7 +110,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Appends one argument, less the blanks around its operators and the quotes of its strings.
-    pub fn plain_argument(&mut self, out: &mut Vec<u8>) -> Result<(), Fault> {
+    pub fn plain_argument(&mut self, out: &mut Vec<u8>) -> Result<(), Mistake> {
         let first = self.here();
         let mut open_parentheses = 0_usize;
         let mut awaits_operand = true;
@@ -119,8 +119,9 @@ impl<'a> Cursor<'a> {
             let follows_blank = at.start() > self.read;
             match token {
                 Token::Assign => {
-                    let fault = codes::MACRO_ARGUMENTS.at(at, "unexpected `=` in a macro argument");
-                    return Err(fault.help("put the argument in quotes"));
+                    let mistake =
+                        codes::MACRO_ARGUMENTS.at(at, "unexpected `=` in a macro argument");
+                    return Err(mistake.help("put the argument in quotes"));
                 }
                 _ if open_parentheses > 0 => out.extend(&self.text[self.read..at.start()]),
                 Token::Comma => break,
@@ -173,7 +174,7 @@ impl<'a> Cursor<'a> {
         Extent::new(start, self.read)
     }
 
-    fn bracketed_or_plain(&mut self, opening: Extent, out: &mut Vec<u8>) -> Result<(), Fault> {
+    fn bracketed_or_plain(&mut self, opening: Extent, out: &mut Vec<u8>) -> Result<(), Mistake> {
         if let Some((contents, end)) = bracketed(self.text, opening.end()) {
             out.extend(contents);
             self.jump_to(end);

@@ -12,7 +12,7 @@ use super::{
     Call, Consumer, Following, Includes, Interrupt, Log, Notice, Operand, Parsed, Signature, Text,
     unknown,
 };
-use crate::diagnostic::{Fault, Severity, codes};
+use crate::diagnostic::{Mistake, Severity, codes};
 use crate::limits;
 use crate::source::{Extent, Source, Via};
 use crate::spec::{self, Action, Behaviour, Data, Directive, Repeat};
@@ -97,7 +97,7 @@ impl<'a, C: Consumer> Expander<'a, C> {
             match self.statement(text, statement, code, next) {
                 Ok(Flow::Next) => {}
                 Ok(Flow::ExitBody) => return Ok(Flow::ExitBody),
-                Err(Interrupt::Mistake(fault)) => text.report(fault),
+                Err(Interrupt::Mistake(mistake)) => text.report(mistake),
                 Err(Interrupt::Stop(stop)) => return Err(stop),
             }
             match statement {
@@ -236,7 +236,7 @@ impl<'a, C: Consumer> Expander<'a, C> {
         call: Call<'_>,
         body: Extent,
         signature: &Signature,
-    ) -> Result<Rc<Template>, Fault> {
+    ) -> Result<Rc<Template>, Mistake> {
         call.text.log.budget.spend_expansion(body.len());
         if call.text.origin.depth() > limits::NESTING.most {
             return Err(limits::NESTING.exceeded_at(call.word));
@@ -252,7 +252,11 @@ impl<'a, C: Consumer> Expander<'a, C> {
     }
 
     /// A mistake in the first line comes before the lack of an end.
-    fn define_macro(&mut self, call: Call<'_>, body: Result<Extent, Fault>) -> Result<(), Fault> {
+    fn define_macro(
+        &mut self,
+        call: Call<'_>,
+        body: Result<Extent, Mistake>,
+    ) -> Result<(), Mistake> {
         let text = call.text;
         let (name, signature) = Signature::of_macro(text.bytes, call.operands)
             .inspect_err(|_| text.log.note_missing_text())?;
@@ -280,8 +284,8 @@ impl<'a, C: Consumer> Expander<'a, C> {
             && text.body_depth() == LLVM_MACRO_DEPTH
         {
             let message = format!("llvm-mc does not nest macros more than {LLVM_MACRO_DEPTH} deep");
-            let fault = codes::LIMIT.at(word, message);
-            return Err(fault
+            let mistake = codes::LIMIT.at(word, message);
+            return Err(mistake
                 .help("if the depth is meant, leave out `--llvm`")
                 .into());
         }
@@ -324,7 +328,7 @@ impl<'a, C: Consumer> Expander<'a, C> {
         &mut self,
         call: Call<'_>,
         kind: Repeat,
-        body: Result<Extent, Fault>,
+        body: Result<Extent, Mistake>,
     ) -> Result<(), Interrupt<C::Stop>> {
         call.parse(&mut self.buffer)?;
         let (text, body) = (call.text, body?);
@@ -404,7 +408,6 @@ impl<'a, C: Consumer> Expander<'a, C> {
             .includes
             .load(name)
             .inspect_err(|_| log.note_missing_text())?;
-        self.consumer.notice(Notice::Loaded(&source));
         log.budget.spend_steps(log.map().files().len() / 8);
         let start = log.map_mut().add(&source);
         if let Err(finding) = require_text(&source, start) {
@@ -428,7 +431,6 @@ impl<'a, C: Consumer> Expander<'a, C> {
     fn embed(&mut self, call: Call<'_>) -> Result<(), Interrupt<C::Stop>> {
         let operands = call.parse(&mut self.buffer)?;
         let file = self.includes.load(operands.get(0))?;
-        self.consumer.notice(Notice::Loaded(&file));
         self.consumer.embed(operands, &file)
     }
 
@@ -439,10 +441,10 @@ impl<'a, C: Consumer> Expander<'a, C> {
         word: Extent,
         operands: Extent,
         next: &mut usize,
-    ) -> Fault {
-        let (fault, likely) = unknown::describe(text, word, operands, &self.macros);
+    ) -> Mistake {
+        let (mistake, likely) = unknown::describe(text, word, operands, &self.macros);
         let Some(directive) = likely else {
-            return fault;
+            return mistake;
         };
         let call = Call {
             directive,
@@ -465,11 +467,11 @@ impl<'a, C: Consumer> Expander<'a, C> {
             .skip_body(call);
             text.log.note_missing_text();
         }
-        fault
+        mistake
     }
 }
 
-fn exit_body(Parsed { call, .. }: Parsed<'_>) -> Result<Flow, Fault> {
+fn exit_body(Parsed { call, .. }: Parsed<'_>) -> Result<Flow, Mistake> {
     if call.text.body_depth() == 0 {
         return Err(
             codes::UNBALANCED.at(call.word, format!("`{}` is outside any macro", call.name()))
@@ -478,12 +480,12 @@ fn exit_body(Parsed { call, .. }: Parsed<'_>) -> Result<Flow, Fault> {
     Ok(Flow::ExitBody)
 }
 
-fn stray_end_of_repetition(Parsed { call, .. }: Parsed<'_>) -> Fault {
+fn stray_end_of_repetition(Parsed { call, .. }: Parsed<'_>) -> Mistake {
     codes::UNBALANCED.at(call.word, "`.endr` has no `.rept` or `.irp` to end")
 }
 
 /// `.error`, `.warning` or `.print`.
-fn message(operands: Parsed<'_>, severity: Severity) -> Fault {
+fn message(operands: Parsed<'_>, severity: Severity) -> Mistake {
     let message = match operands.optional(0) {
         Some(message) => shown(message.contents()),
         None => format!("`{}` was reached", operands.call.name()),

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Operand;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::{Loader, Source};
 use crate::text::{listed, shown};
 
@@ -31,7 +31,7 @@ impl<'a> Includes<'a> {
         }
     }
 
-    pub(super) fn load(&mut self, name: Operand<'_>) -> Result<Source, Fault> {
+    pub(super) fn load(&mut self, name: Operand<'_>) -> Result<Source, Mistake> {
         let log = name.text.log;
         let written = name.text.locate(name.at);
         let map = log.map();
@@ -63,7 +63,7 @@ impl<'a> Includes<'a> {
         folders: &[&Path],
         name: &[u8],
         operand: Operand<'_>,
-    ) -> Result<Source, Fault> {
+    ) -> Result<Source, Mistake> {
         for folder in folders {
             match self.loader.load(&folder.join(name.to_path_lossy())) {
                 Ok(source) => return Ok(source),

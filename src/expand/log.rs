@@ -62,8 +62,8 @@ impl Log {
         if self.is_past_limit() {
             return;
         }
-        if let Err(fault) = self.budget.require_within_limits(Extent::default()) {
-            self.record(fault.relocate(Span::from));
+        if let Err(mistake) = self.budget.require_within_limits(Extent::default()) {
+            self.record(mistake.relocate(Span::from));
         }
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::arguments::Arguments;
 use super::template::{Expanded, Substitution, Template};
 use super::{Call, Signature, Text};
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::{Extent, Span};
 use crate::text::shown;
 
@@ -70,7 +70,7 @@ impl Macros {
         text.log.record(finding);
     }
 
-    pub fn purge(&mut self, call: Call<'_>) -> Result<(), Fault> {
+    pub fn purge(&mut self, call: Call<'_>) -> Result<(), Mistake> {
         let name = &call.text[call.operands];
         let Some(purged) = self.defined.remove(name) else {
             let message = format!("no macro is called `{}`", shown(name));
@@ -87,7 +87,7 @@ impl Macros {
         arguments: &Arguments,
         text: &Text<'_>,
         site: Extent,
-    ) -> Result<Expanded, Fault> {
+    ) -> Result<Expanded, Mistake> {
         let substitution = Substitution {
             arguments,
             is_alternate: self.is_alternate,

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::template::Substitution;
 use super::{Call, Signature};
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::limits;
 
 /// How often a body is repeated, and what its parameter is each time.
@@ -15,7 +15,7 @@ pub(super) struct Repetition {
 }
 
 impl Repetition {
-    pub fn counted(call: Call<'_>, count: i64) -> Result<Self, Fault> {
+    pub fn counted(call: Call<'_>, count: i64) -> Result<Self, Mistake> {
         let Ok(count) = usize::try_from(count) else {
             let message = format!("the count is {count}, which is negative");
             return Err(codes::OUT_OF_RANGE.at(call.operands, message));
@@ -44,7 +44,7 @@ impl Repetition {
         signature: Signature,
         words: &Arguments,
         keeps_quotes: bool,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Mistake> {
         if words.count() != 1 {
             return Err(codes::SYNTAX.at(call.operands, "`.irpc` takes one word"));
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::arguments::Arguments;
 use super::{Budget, Signature};
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::limits;
 use crate::source::Extent;
 
@@ -194,7 +194,7 @@ impl Template {
         with: &Substitution<'_>,
         budget: &Budget,
         site: Extent,
-    ) -> Result<Expanded, Fault> {
+    ) -> Result<Expanded, Mistake> {
         budget.spend_steps(self.piece_count() / 4);
         let room = budget.expansion_room().unwrap_or(0);
         let mut text = Vec::with_capacity(self.text.len() + 64);

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use super::Log;
 use super::template::Origin;
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::source::{Extent, Span, Trail, Via};
 
 /// A file, a macro's expansion or one repetition. Each borrows the text that it was entered from.
@@ -91,10 +91,11 @@ impl<'a> Text<'a> {
 
     #[expect(
         clippy::boxed_local,
-        reason = "faults travel boxed, to keep results small"
+        reason = "mistakes travel boxed, to keep results small"
     )]
-    pub fn report(&self, fault: Fault) {
-        self.log.record(fault.relocate(|extent| self.span(extent)));
+    pub fn report(&self, mistake: Mistake) {
+        self.log
+            .record(mistake.relocate(|extent| self.span(extent)));
     }
 }
 

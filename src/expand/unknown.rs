@@ -2,7 +2,7 @@
 
 use super::Text;
 use super::macros::Macros;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
 use crate::spec::{DIRECTIVES, Directive, descriptor};
 use crate::syntax::operands::stray_character;
@@ -17,9 +17,9 @@ pub(super) fn describe(
     word: Extent,
     operands: Extent,
     macros: &Macros,
-) -> (Fault, Option<&'static Directive>) {
-    if let Some(fault) = known_cause(text, word, operands) {
-        return (fault, None);
+) -> (Mistake, Option<&'static Directive>) {
+    if let Some(mistake) = known_cause(text, word, operands) {
+        return (mistake, None);
     }
     let name = &text[word];
     let kinds = if name.starts_with(b".") {
@@ -27,7 +27,7 @@ pub(super) fn describe(
     } else {
         "instruction or macro"
     };
-    let fault =
+    let mistake =
         codes::UNKNOWN_STATEMENT.at(word, format!("no {kinds} is called `{}`", shown(name)));
     let directives = DIRECTIVES
         .iter()
@@ -39,10 +39,10 @@ pub(super) fn describe(
         .filter_map(|name| str::from_utf8(name).ok());
     let likely = text.log.closest(name, directives.chain(macros));
     let directive = likely.and_then(|likely| Directive::find(likely.as_bytes()));
-    (fault.suggest(likely), directive)
+    (mistake.suggest(likely), directive)
 }
 
-fn known_cause(text: &Text<'_>, word: Extent, operands: Extent) -> Option<Fault> {
+fn known_cause(text: &Text<'_>, word: Extent, operands: Extent) -> Option<Mistake> {
     let name = &text[word];
     let is_stray = |byte: &u8| !byte.is_ascii() || *byte == b'\\';
     if operands.start() == word.end() && text[operands].first().is_some_and(is_stray) {

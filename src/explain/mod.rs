@@ -7,7 +7,7 @@ mod topics;
 
 use std::fmt;
 
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::Directive;
 use crate::text::{closest, shown};
 
@@ -36,8 +36,8 @@ impl Entry {
     }
 }
 
-/// Describes a field, directive, predefined symbol, metadata key, processor, diagnostic code or rule
-/// of `check`, or the `limits`.
+/// Describes a field, directive, predefined symbol, metadata key, processor, old spelling of an
+/// instruction, diagnostic code or rule of `check`, or the `limits`.
 ///
 /// A name that several things share describes them all. An unknown one is an error that suggests
 /// the nearest.
@@ -54,6 +54,7 @@ pub fn explain(topic: &str) -> Result<String, Error> {
         .chain(topics::symbols())
         .chain(topics::keys())
         .chain(topics::processors())
+        .chain(topics::spellings())
         .chain(topics::diagnostics())
         .chain(topics::rules())
         .chain([topics::limits()])
@@ -76,7 +77,7 @@ pub fn explain(topic: &str) -> Result<String, Error> {
                 None => "name a field, directive, metadata key, processor, diagnostic code or rule"
                     .to_owned(),
             };
-            Error::new(format!("nothing is called `{}`; {help}", shown(topic)))
+            ErrorKind::NotFound.about(format!("nothing is called `{}`; {help}", shown(topic)))
         })
 }
 

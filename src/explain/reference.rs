@@ -207,6 +207,7 @@ fn pages() -> Vec<(&'static str, &'static str, String)> {
     let page = |introduction: &str, body: String| format!("{introduction}\n\n{body}");
     let keys = "The keys of `.amdgpu_metadata`, with their names in `.amd_amdgpu_hsa_metadata` (v2),\n\
                 `.amdgpu_code_object_metadata` (2017, where they differ from v2) and `.amdgpu_runtime_metadata` (2016).";
+    let spellings = "`build` gives the toolchain the spelling that it reads, whether that is the old one or the new.";
     let codes = "Each message carries one of these codes, or the name of a [rule](rules.md).";
     vec![
         ("header", "Header fields", header_page()),
@@ -223,6 +224,11 @@ fn pages() -> Vec<(&'static str, &'static str, String)> {
             page(keys, catalogue(topics::keys())),
         ),
         ("processors", "Processors", processors_page()),
+        (
+            "spellings",
+            "Old spellings of instructions",
+            page(spellings, catalogue(topics::spellings())),
+        ),
         ("releases", "LLVM releases", releases_page()),
         (
             "diagnostics",

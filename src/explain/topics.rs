@@ -1,9 +1,10 @@
-//! Describes directives, symbols, metadata keys, processors, diagnostics, rules and limits.
+//! Describes directives, symbols, metadata keys, processors, spellings, diagnostics, rules and limits.
 
 use super::{Entry, clauses, code_list};
 use crate::diagnostic::codes;
 use crate::limits;
 use crate::lint::RULES;
+use crate::spec::spelling::{Later, SPELLINGS};
 use crate::spec::{
     Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PREDEFINED, PROCESSORS, Release,
     V2Support,
@@ -176,6 +177,33 @@ pub(super) fn processors() -> impl Iterator<Item = Entry> {
                 ("Named in v2", clauses([Some(v2.to_owned()), v2_stepping])),
                 ("Runs on", code_list(row.members)),
                 ("Releases", row.releases.to_string()),
+            ],
+            ..Entry::default()
+        }
+    })
+}
+
+pub(super) fn spellings() -> impl Iterator<Item = Entry> {
+    SPELLINGS.iter().map(|row| {
+        let processors = PROCESSORS.iter().filter(|processor| row.is_on(processor));
+        let later = match (row.later, &row.new) {
+            (Later::Misread, _) => "another instruction, so it is rewritten only with `--llvm`",
+            (Later::Refuse, Some(_)) => "refused, so it is rewritten",
+            (Later::Refuse, None) => "refused, and it has no counterpart",
+        };
+        Entry {
+            title: row.name.into(),
+            kind: "old spelling",
+            other_names: owned(row.old.mnemonics.iter().copied()),
+            summary: row.doc.into(),
+            facts: vec![
+                ("Example", code_list([row.example])),
+                ("Releases", row.releases.to_string()),
+                ("In later ones", later.into()),
+                (
+                    "Processors",
+                    listed(processors.map(|processor| processor.name)),
+                ),
             ],
             ..Entry::default()
         }

@@ -8,7 +8,7 @@ use crate::source::{Extent, SourceMap, Span};
 use crate::syntax::line::skip_blanks;
 use crate::text::{closest, shown};
 
-const MARKER: &[u8] = b"kdasm-allow:";
+pub(crate) const MARKER: &[u8] = b"kdasm-allow:";
 
 pub(super) struct Allowed<'a> {
     map: &'a SourceMap,

@@ -11,6 +11,7 @@ mod subject;
 mod wording;
 
 use allow::Allowed;
+pub(crate) use allow::MARKER as ALLOW_MARKER;
 use rules::Check;
 pub(crate) use rules::RULES;
 use subject::Subject;
@@ -93,6 +94,7 @@ pub fn check(
 }
 
 /// Applies the fixes that are certain, until none is left, and checks the result.
+/// A [preprocessed](Source::is_preprocessed) source is only checked.
 ///
 /// ```
 /// use kdasm::{CheckOptions, NoIncludes, Options, Source};
@@ -220,6 +222,9 @@ impl Pass {
 
     /// Two rules may want the same line changed. The second gets its turn in the next pass.
     fn rewrites(&mut self) -> Vec<Rewrite> {
+        if self.map.is_preprocessed() {
+            return Vec::new();
+        }
         self.edits.sort_by_key(|edit| edit.written.start());
         self.edits.dedup_by_key(|edit| edit.written.start());
         edit::apply(&self.map, std::mem::take(&mut self.edits))

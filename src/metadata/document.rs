@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::node::Node;
 use super::{modernize, msgpack, schema, v2, yaml};
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::spec::{Behaviour, Key, Release, Schema, VERSIONS};
 
 /// The YAML of a block as one release reads it. Its places are offsets in that YAML.
@@ -14,7 +14,7 @@ pub(crate) struct Document<'y> {
     release: Release,
     /// Typed and checked. `None` if the syntax is wrong, or if llvm-mc does not read this form.
     root: Option<Node<'y>>,
-    faults: Vec<Fault>,
+    mistakes: Vec<Mistake>,
 }
 
 impl<'y> Document<'y> {
@@ -25,17 +25,17 @@ impl<'y> Document<'y> {
             yaml,
             release,
             root: None,
-            faults: Vec::new(),
+            mistakes: Vec::new(),
         };
         if document.is_copied() {
             return document;
         }
         match yaml::read(yaml, release) {
             Ok(mut root) => {
-                document.faults = schema::conform(&mut root, schema, yaml, release);
+                document.mistakes = schema::conform(&mut root, schema, yaml, release);
                 document.root = Some(root);
             }
-            Err(fault) => document.faults.push(fault),
+            Err(mistake) => document.mistakes.push(mistake),
         }
         document
     }
@@ -55,9 +55,9 @@ impl<'y> Document<'y> {
     /// Releases disagree on whether words such as `n` are booleans. If this one refuses the block
     /// and one of the other kind takes it, the block becomes what that one reads.
     ///
-    /// Returns the faults that are gone. A block without faults is not read again.
-    pub fn accept_other_booleans(&mut self) -> Vec<Fault> {
-        if self.schema != Schema::Modern || self.faults.is_empty() {
+    /// Returns the mistakes that are gone. A block without mistakes is not read again.
+    pub fn accept_other_booleans(&mut self) -> Vec<Mistake> {
+        if self.schema != Schema::Modern || self.mistakes.is_empty() {
             return Vec::new();
         }
         let last_with_words = Behaviour::YamlWordBooleans.releases().last;
@@ -69,19 +69,19 @@ impl<'y> Document<'y> {
         // Two trees at once would double the memory that a large block takes.
         self.root = None;
         let other = Self::parse(self.schema, self.yaml, release);
-        if !other.faults.is_empty() {
+        if !other.mistakes.is_empty() {
             return Vec::new();
         }
-        std::mem::replace(self, other).faults
+        std::mem::replace(self, other).mistakes
     }
 
     /// The payload of the block's note, or all of its mistakes.
-    pub fn into_payload(mut self) -> Result<Vec<u8>, Vec<Fault>> {
+    pub fn into_payload(mut self) -> Result<Vec<u8>, Vec<Mistake>> {
         self.payload()
     }
 
     /// The payload, and what [`into_tree`](Self::into_tree) gives.
-    pub fn into_payload_and_tree(mut self) -> Result<(Vec<u8>, Option<Node<'y>>), Vec<Fault>> {
+    pub fn into_payload_and_tree(mut self) -> Result<(Vec<u8>, Option<Node<'y>>), Vec<Mistake>> {
         if self.schema == Schema::V2 {
             let tree = self.modernized();
             return Ok((self.payload()?, tree));
@@ -111,9 +111,9 @@ impl<'y> Document<'y> {
     }
 
     /// Writing uses up the tree of v2, and sorts the keys of the others.
-    fn payload(&mut self) -> Result<Vec<u8>, Vec<Fault>> {
-        if !self.faults.is_empty() {
-            return Err(std::mem::take(&mut self.faults));
+    fn payload(&mut self) -> Result<Vec<u8>, Vec<Mistake>> {
+        if !self.mistakes.is_empty() {
+            return Err(std::mem::take(&mut self.mistakes));
         }
         let Some(mut root) = self.root.take() else {
             return Ok(self.yaml.replace("\r\n", "\n").replace("\r", "\n"));

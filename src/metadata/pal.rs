@@ -2,12 +2,12 @@
 
 use super::node::{Node, Pair, Value};
 use super::scalar;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::spec::Key;
 use crate::text::shown;
 
 /// Adds the map of registers if there is none, and turns keys such as `0x2c0a (NAME)` into numbers.
-pub(super) fn number_registers(root: &mut Node) -> Result<(), Fault> {
+pub(super) fn number_registers(root: &mut Node) -> Result<(), Mistake> {
     let pipelines = value_of(root, Key::PAL_PIPELINES)?;
     let at = pipelines.at;
     let Value::List(pipelines) = &mut pipelines.value else {
@@ -31,7 +31,7 @@ pub(super) fn number_registers(root: &mut Node) -> Result<(), Fault> {
 }
 
 /// The value of a key, which is added with no value if it is absent.
-fn value_of<'n, 'a>(map: &'n mut Node<'a>, key: &'static str) -> Result<&'n mut Node<'a>, Fault> {
+fn value_of<'n, 'a>(map: &'n mut Node<'a>, key: &'static str) -> Result<&'n mut Node<'a>, Mistake> {
     let at = map.at;
     let pairs = pairs_of(map)?;
     let found = pairs.iter().position(|(name, _)| name.is(key));
@@ -44,7 +44,7 @@ fn value_of<'n, 'a>(map: &'n mut Node<'a>, key: &'static str) -> Result<&'n mut 
 }
 
 /// No value, which reads as an empty list, counts as an empty map.
-fn pairs_of<'n, 'a>(map: &'n mut Node<'a>) -> Result<&'n mut Vec<Pair<'a>>, Fault> {
+fn pairs_of<'n, 'a>(map: &'n mut Node<'a>) -> Result<&'n mut Vec<Pair<'a>>, Mistake> {
     if matches!(&map.value, Value::List(items) if items.is_empty()) {
         map.value = Value::Map(Vec::new());
     }

@@ -2,7 +2,7 @@
 
 use super::node::{Node, Tag, Value};
 use super::{BLOCK_COMMENT_HELP, pal, scalar, yaml};
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::limits;
 use crate::source::Extent;
 use crate::spec::{Choice, Content, Key, Level, Release, Schema};
@@ -17,31 +17,31 @@ pub(super) fn conform(
     schema: Schema,
     yaml: &[u8],
     release: Release,
-) -> Vec<Fault> {
+) -> Vec<Mistake> {
     let mut checker = Checker {
         schema,
         yaml,
         release,
-        faults: Vec::new(),
+        mistakes: Vec::new(),
     };
     if schema != Schema::V2 {
         checker.infer(root);
     }
     match schema {
-        Schema::Pal => checker.faults.extend(pal::number_registers(root).err()),
+        Schema::Pal => checker.mistakes.extend(pal::number_registers(root).err()),
         _ => checker.check(root, "the metadata", Content::Map(Level::Top)),
     }
     checker
-        .faults
-        .sort_by_key(|fault| fault.labels.first().map(|(at, _)| at.start()));
-    checker.faults
+        .mistakes
+        .sort_by_key(|mistake| mistake.labels.first().map(|(at, _)| at.start()));
+    checker.mistakes
 }
 
 struct Checker<'y> {
     schema: Schema,
     yaml: &'y [u8],
     release: Release,
-    faults: Vec<Fault>,
+    mistakes: Vec<Mistake>,
 }
 
 impl Checker<'_> {
@@ -50,9 +50,9 @@ impl Checker<'_> {
     }
 
     /// Stops one past the number that is shown, so that the reader learns that there are more.
-    fn report(&mut self, fault: impl FnOnce(&Self) -> Fault) {
-        if self.faults.len() <= limits::DIAGNOSTICS.most {
-            self.faults.push(fault(self));
+    fn report(&mut self, mistake: impl FnOnce(&Self) -> Mistake) {
+        if self.mistakes.len() <= limits::DIAGNOSTICS.most {
+            self.mistakes.push(mistake(self));
         }
     }
 
@@ -178,7 +178,7 @@ impl Checker<'_> {
         strangers: &[Node],
     ) {
         for key in strangers {
-            if self.faults.len() > limits::DIAGNOSTICS.most {
+            if self.mistakes.len() > limits::DIAGNOSTICS.most {
                 return;
             }
             let typed = key.as_text().unwrap_or_default();
@@ -195,10 +195,10 @@ impl Checker<'_> {
                 let known =
                     || listed(Key::at(level, self.schema).map(|(name, _)| format!("`{name}`")));
                 let message = format!("`{}` is not a key of {}", shown(typed), describe(level));
-                let fault = codes::METADATA_SCHEMA
+                let mistake = codes::METADATA_SCHEMA
                     .at(key.at, message)
                     .help(format!("its keys are {}", known()));
-                self.faults.push(fault.suggest(likely));
+                self.mistakes.push(mistake.suggest(likely));
             }
         }
         if !missing.is_empty() {
@@ -206,7 +206,7 @@ impl Checker<'_> {
         }
     }
 
-    fn missing_keys(&self, map: &Node, level: Level, missing: &[&str]) -> Fault {
+    fn missing_keys(&self, map: &Node, level: Level, missing: &[&str]) -> Mistake {
         let name = Key::NAME
             .name_in(self.schema)
             .and_then(|key| map.named(key)?.as_text());
@@ -233,7 +233,7 @@ impl Checker<'_> {
             .filter_map(move |choice| if is_v2 { choice.v2 } else { choice.modern })
     }
 
-    fn unknown_choice(&self, node: &Node, name: &str, choices: &'static [Choice]) -> Fault {
+    fn unknown_choice(&self, node: &Node, name: &str, choices: &'static [Choice]) -> Mistake {
         let typed = node.as_text().unwrap_or_default();
         let known = listed(self.spellings(choices).map(|choice| format!("`{choice}`")));
         codes::METADATA_SCHEMA
@@ -245,7 +245,7 @@ impl Checker<'_> {
             .suggest(closest(typed, self.spellings(choices)))
     }
 
-    fn wrong_type(&self, node: &Node, name: &str, content: Content) -> Fault {
+    fn wrong_type(&self, node: &Node, name: &str, content: Content) -> Mistake {
         let at = self.first_line(node.at);
         let written = &self.yaml[at];
         let wanted = match content {
@@ -274,24 +274,24 @@ impl Checker<'_> {
             Content::Map(level) => describe(level).to_owned(),
             _ => format!("`{name}`"),
         };
-        let fault =
+        let mistake =
             codes::METADATA_SCHEMA.at(at, format!("{subject} must be {wanted}, but {found}"));
         match (content, &node.value) {
             (_, Value::Text(text)) if text.windows(2).any(|pair| pair == b"/*") => {
-                fault.help(BLOCK_COMMENT_HELP)
+                mistake.help(BLOCK_COMMENT_HELP)
             }
             (
                 Content::String,
                 Value::Bool(_) | Value::Unsigned(_) | Value::Negative(_) | Value::Float(_),
-            ) => fault.help(format!(
+            ) => mistake.help(format!(
                 "write `!str {}`; quotes alone make no difference",
                 shown(written)
             )),
-            (Content::Integer { .. }, Value::Text(_)) => fault.help(
+            (Content::Integer { .. }, Value::Text(_)) => mistake.help(
                 "symbols and expressions are not evaluated in metadata; \
                  put the block in a macro and pass the value as `%symbol` under `.altmacro`",
             ),
-            _ => fault,
+            _ => mistake,
         }
     }
 

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::source::Extent;
 use crate::spec::Key;
 
@@ -74,7 +74,7 @@ fn llvm(release: u8) -> Release {
     release.to_string().parse().unwrap()
 }
 
-fn encode(schema: Schema, yaml: &[u8], release: Release) -> Result<Vec<u8>, Vec<Fault>> {
+fn encode(schema: Schema, yaml: &[u8], release: Release) -> Result<Vec<u8>, Vec<Mistake>> {
     Document::parse(schema, yaml, release).into_payload()
 }
 
@@ -92,12 +92,12 @@ fn encoded(value: &str, release: u8) -> Vec<u8> {
 /// Each mistake as `place | message | help`.
 fn mistakes(schema: Schema, yaml: &str, release: u8) -> Vec<String> {
     let text = without_comments(yaml.as_bytes());
-    let describe = |fault: Fault| {
-        let place = text[fault.labels[0].0].as_bstr();
+    let describe = |mistake: Mistake| {
+        let place = text[mistake.labels[0].0].as_bstr();
         format!(
             "{place} | {} | {}",
-            fault.message,
-            fault.help.unwrap_or_default()
+            mistake.message,
+            mistake.help.unwrap_or_default()
         )
     };
     encode(schema, &text, llvm(release))
@@ -233,7 +233,7 @@ fn one_reading_gives_the_version_the_payload_and_the_tree() {
 }
 
 #[test]
-fn the_other_booleans_excuse_a_block_only_if_they_leave_no_fault() {
+fn the_other_booleans_excuse_a_block_only_if_they_leave_no_mistake() {
     let yaml = KERNEL.replace(".name: a", ".name: n");
     let mut document = Document::parse(Schema::Modern, yaml.as_bytes(), llvm(14));
     assert_eq!(document.accept_other_booleans().len(), 1);
@@ -380,7 +380,7 @@ proptest! {
             let yaml = damaged(yaml.as_bytes(), &changes);
             match encode(schema, &yaml, llvm(22)) {
                 Ok(payload) => prop_assert!(decode(schema, &payload).is_some()),
-                Err(faults) => prop_assert!(faults.iter().all(|fault| fault.labels[0].0.end() <= yaml.len())),
+                Err(mistakes) => prop_assert!(mistakes.iter().all(|mistake| mistake.labels[0].0.end() <= yaml.len())),
             }
         }
     }

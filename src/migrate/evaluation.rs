@@ -100,6 +100,7 @@ impl Observer for Trace {
                 text,
                 mnemonic,
                 operands,
+                ..
             } => self.add_code(text, mnemonic.through(operands), scene),
             Event::Directive(operands) if scene.sections.is_in_code() => {
                 let call = operands.call;

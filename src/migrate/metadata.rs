@@ -187,22 +187,22 @@ impl<'a> Port<'a> {
     /// The block's YAML with its macro parameters still in it.
     fn read_block(&mut self, contents: Extent, is_assembled: bool) -> Option<Node<'static>> {
         let yaml = metadata::without_comments(self.outline.bytes(contents));
-        let fault = match metadata::read_yaml(&yaml, Release::LATEST) {
+        let mistake = match metadata::read_yaml(&yaml, Release::LATEST) {
             Ok(written) => return Some(written.into_owned(&mut |at| at.shifted(contents.start()))),
-            Err(fault) => fault,
+            Err(mistake) => mistake,
         };
         let code = if is_assembled {
             codes::CANNOT_MIGRATE
         } else {
             codes::NOT_COMPARED
         };
-        let place = fault
+        let place = mistake
             .labels
             .first()
             .map(|(at, _)| Span::from(at.shifted(contents.start())));
         let message = format!(
             "this metadata cannot be read as it is written, so it is not ported: {}",
-            fault.message
+            mistake.message
         );
         self.findings.push(code.about(message).also(place, ""));
         None

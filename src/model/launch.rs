@@ -2,7 +2,7 @@
 
 use super::descriptor::{Settings, bits_of, range};
 use super::registers::{Registers, SGPR_GRANULE, granules, vgpr_granule};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Field, Kind, Release, descriptor, header};
 use crate::target::Target;
 use crate::text::{closest, shown};
@@ -68,7 +68,7 @@ impl Launch {
                 block: Block::Header(Box::new(header)),
             }),
             (_, Ok(descriptor)) => Ok(Self::of_descriptor(descriptor, None, target)),
-            _ => Err(Error::new(format!(
+            _ => Err(ErrorKind::Invalid.about(format!(
                 "a header has {} bytes and a descriptor {}, not {}",
                 header::SIZE,
                 descriptor::SIZE,
@@ -130,7 +130,7 @@ impl Launch {
                 .unit
                 .map(|unit| format!(", in steps of {unit}"))
                 .unwrap_or_default();
-            Error::new(format!(
+            ErrorKind::Invalid.about(format!(
                 "`{}` takes {least} to {most}{step}, not {value}",
                 field.name
             ))
@@ -146,7 +146,7 @@ impl Launch {
         let mut settings = self.register_settings(self.registers());
         settings.set(field, value);
         let refusal = |conflicts: Vec<super::descriptor::Conflict>| {
-            Error::new(
+            ErrorKind::Invalid.about(
                 conflicts
                     .into_iter()
                     .map(|conflict| conflict.message)
@@ -191,10 +191,9 @@ impl Launch {
             let hint = likely
                 .map(|likely| format!("; did you mean `{likely}`?"))
                 .unwrap_or_default();
-            return Err(Error::new(format!(
-                "a {what} has no field `{}`{hint}",
-                shown(name)
-            )));
+            return Err(
+                ErrorKind::NotFound.about(format!("a {what} has no field `{}`{hint}", shown(name)))
+            );
         };
         let row = if self.is_header() {
             Some(field)
@@ -203,11 +202,11 @@ impl Launch {
         };
         row.filter(|row| self.has(row))
             .ok_or_else(|| match field.last_version {
-                Some(minor) => Error::new(format!(
+                Some(minor) => ErrorKind::Unsupported.about(format!(
                     "`{}` is reserved after header version 1.{minor}",
                     field.name
                 )),
-                None => Error::new(format!(
+                None => ErrorKind::Unsupported.about(format!(
                     "`{}` is only for {}",
                     field.name,
                     field.processors_in_words()

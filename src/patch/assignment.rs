@@ -34,7 +34,7 @@ impl FromStr for Assignment {
                 expression.as_bytes(),
                 Extent::new(0, expression.len()),
             )
-            .map_err(|fault| ErrorKind::Invalid.about(fault.message))?;
+            .map_err(|mistake| ErrorKind::Invalid.about(mistake.message))?;
         let terms: Vec<Term> = operands
             .list
             .iter()

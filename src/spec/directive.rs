@@ -102,6 +102,15 @@ pub(crate) enum RegisterFile {
 }
 
 impl Predefined {
+    /// The row that has this name, in either dialect.
+    pub fn named(name: &[u8]) -> Option<&'static Self> {
+        let has_name = |row: &&Self| {
+            let mut names = [row.legacy, row.modern].into_iter().flatten();
+            names.any(|known| known.as_bytes() == name)
+        };
+        PREDEFINED.iter().find(has_name)
+    }
+
     /// What the other dialect calls the symbol of this name, if it calls it something else.
     pub fn in_other_dialect(name: &[u8]) -> Option<&'static str> {
         let pairs = PREDEFINED

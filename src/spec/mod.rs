@@ -5,6 +5,7 @@ mod field;
 mod key;
 mod processor;
 mod release;
+pub(crate) mod spelling;
 
 pub(crate) use directive::{
     Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Meaning, Os, PREDEFINED,

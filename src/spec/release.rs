@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 
 include!(concat!(env!("OUT_DIR"), "/releases.rs"));
 
@@ -23,6 +23,15 @@ impl Release {
 
     pub(crate) fn all() -> impl DoubleEndedIterator<Item = Self> {
         (0..=Self::LATEST.0).map(Self)
+    }
+
+    /// The release with this major number, or the known one that is closest to it.
+    pub(crate) fn nearest(major: u32) -> Self {
+        let is_no_later = |release: &Self| {
+            let number = NAMES[usize::from(release.0)].split('.').next();
+            number.and_then(|number| number.parse().ok()) <= Some(major)
+        };
+        Self::all().rfind(is_no_later).unwrap_or(Self::FIRST)
     }
 
     pub(crate) fn has(self, behaviour: Behaviour) -> bool {
@@ -59,7 +68,7 @@ impl FromStr for Release {
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let unknown = || {
-            Error::new(format!(
+            ErrorKind::Unsupported.about(format!(
                 "kdasm knows LLVM {} to {}",
                 Self::FIRST,
                 Self::LATEST

@@ -4,7 +4,7 @@ use lalrpop_util::ParseError;
 
 use super::plan::{Refusal, TooDeep};
 use super::token::Token;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::limits;
 use crate::source::Extent;
 use crate::spec::Shape;
@@ -22,7 +22,12 @@ const EXPECTATIONS: [(&str, &str); 7] = [
 ];
 
 /// `text` ends where the operands do. `places` has the place of each of the `kinds`.
-pub(super) fn describe(refusal: Refusal, text: &[u8], kinds: &[Token], places: &[Extent]) -> Fault {
+pub(super) fn describe(
+    refusal: Refusal,
+    text: &[u8],
+    kinds: &[Token],
+    places: &[Extent],
+) -> Mistake {
     let unexpected = |number: u32| {
         let place = places[number as usize];
         codes::SYNTAX.at(place, format!("unexpected `{}`", shown(&text[place])))
@@ -73,7 +78,7 @@ fn expectation(expected: &[String], before: &[Token]) -> String {
 }
 
 /// Names a character that starts no token, which is often one that an editor put in.
-pub(crate) fn stray_character(text: &[u8], at: usize) -> Fault {
+pub(crate) fn stray_character(text: &[u8], at: usize) -> Mistake {
     let (character, length) = bstr::decode_utf8(&text[at..]);
     let place = Extent::new(at, at + length);
     match character {

@@ -11,6 +11,7 @@ mod mistakes;
 pub(crate) mod operands;
 pub(crate) mod outline;
 mod plan;
+pub(crate) mod preprocessor;
 pub(crate) mod registers;
 mod scan;
 pub(crate) mod statement;

@@ -8,7 +8,7 @@ use super::mistakes::describe;
 use super::plan::{Plan, Step};
 use super::statement::is_name_byte;
 use super::token::{Token, tokens};
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::limits;
 use crate::source::Extent;
 use crate::spec::Shape;
@@ -50,7 +50,7 @@ pub(crate) enum Form {
 impl Operands {
     /// After a mistake, the list has the operands that came before it.
     #[inline(always)]
-    pub fn parse(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
+    pub fn parse(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Mistake> {
         self.list.clear();
         self.terms.clear();
         if matches!(shape, Shape::Expression | Shape::Expressions)
@@ -72,7 +72,7 @@ impl Operands {
     }
 
     #[inline(never)]
-    fn parse_tokens(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Fault> {
+    fn parse_tokens(&mut self, shape: Shape, text: &[u8], within: Extent) -> Result<(), Mistake> {
         let start = Extent::new(within.start(), within.start());
         if within.len() > limits::STATEMENT_BYTES.most {
             return Err(limits::STATEMENT_BYTES.exceeded_at(start));
@@ -129,7 +129,7 @@ fn follow(
     places: &[Extent],
     list: &mut Vec<Operand>,
     terms: &mut Vec<Term>,
-) -> Result<(), Fault> {
+) -> Result<(), Mistake> {
     let place = |token: u32| places[token as usize];
     for &step in plan.steps() {
         match step {
@@ -153,7 +153,7 @@ fn follow(
 }
 
 #[inline]
-fn number(text: &[u8], at: Extent) -> Result<Term, Fault> {
+fn number(text: &[u8], at: Extent) -> Result<Term, Mistake> {
     match literal::number(&text[at]) {
         Ok(number) => Ok(Term::Number(number)),
         Err(_) if literal::is_label_reference(&text[at]) => Ok(Term::Symbol(at)),
@@ -169,8 +169,8 @@ mod tests {
 
     type Parsed = Result<(Vec<Operand>, Vec<Term>), String>;
 
-    fn outcome(result: Result<(), Fault>, operands: &Operands) -> Parsed {
-        result.map_err(|fault| fault.message)?;
+    fn outcome(result: Result<(), Mistake>, operands: &Operands) -> Parsed {
+        result.map_err(|mistake| mistake.message)?;
         Ok((operands.list.clone(), operands.terms.clone()))
     }
 

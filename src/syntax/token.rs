@@ -106,16 +106,15 @@ impl Token {
                 | Bar
                 | AndAnd
                 | OrOr
-        ) || matches!(
+        ) || matches!(self, ShiftLeft | ShiftRight)
+            || self.is_comparison()
+    }
+
+    pub fn is_comparison(self) -> bool {
+        use Token::*;
+        matches!(
             self,
-            ShiftLeft
-                | ShiftRight
-                | Equal
-                | NotEqual
-                | Less
-                | LessOrEqual
-                | Greater
-                | GreaterOrEqual
+            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
         )
     }
 

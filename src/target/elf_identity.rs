@@ -1,7 +1,7 @@
 //! How an ELF header says what the code object is for.
 
 use super::{Claims, Target, TargetId, Triple};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Os, PROCESSORS, Version};
 
 const FEATURE_SHIFT: u32 = 8;
@@ -56,13 +56,13 @@ impl ElfIdentity {
     /// Early v2 objects name no processor in their flags, so the ISA note stands in.
     pub fn claims(self, isa_note: Option<[u32; 3]>) -> Result<Claims, Error> {
         let os = Os::ALL.into_iter().find(|os| *os as u8 == self.os_abi);
-        let os =
-            os.ok_or_else(|| Error::new(format!("OS ABI {} is none of AMDGPU's", self.os_abi)))?;
+        let os = os.ok_or_else(|| {
+            ErrorKind::Unsupported.about(format!("OS ABI {} is none of AMDGPU's", self.os_abi))
+        })?;
         let version = self.abi_version.saturating_add(2);
         if Version::find(version).is_none() {
-            return Err(Error::new(format!(
-                "code object v{version} is newer than this kdasm"
-            )));
+            return Err(ErrorKind::Unsupported
+                .about(format!("code object v{version} is newer than this kdasm")));
         }
         let features = (self.flags >> FEATURE_SHIFT) as usize;
         let (xnack, sramecc) = match version {
@@ -86,7 +86,7 @@ impl ElfIdentity {
             by_flags.or(by_note)
         }
         .ok_or_else(|| {
-            Error::new(format!(
+            ErrorKind::Unsupported.about(format!(
                 "e_flags name processor {mach:#04x}, which this kdasm does not know"
             ))
         })?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Feature, Os, Processor};
 use crate::text::{closest, shown};
 
@@ -26,7 +26,7 @@ impl Triple {
 
     pub fn parse(text: &str) -> Result<Self, Error> {
         let refusal = || {
-            Error::new(format!(
+            ErrorKind::Invalid.about(format!(
                 "`{}` is no AMDGPU triple, such as amdgcn-amd-amdhsa",
                 shown(text)
             ))
@@ -64,7 +64,7 @@ impl Triple {
             .nth(3)
             .map(|(at, _)| at)
             .ok_or_else(|| {
-                Error::new(format!(
+                ErrorKind::Invalid.about(format!(
                     "`{}` is no target, such as amdgcn-amd-amdhsa--gfx906",
                     shown(text)
                 ))
@@ -110,7 +110,7 @@ impl TargetId {
             let hint = likely
                 .map(|likely| format!("; did you mean `{likely}`?"))
                 .unwrap_or_default();
-            Error::new(format!("no processor is called `{}`{hint}", shown(name)))
+            ErrorKind::NotFound.about(format!("no processor is called `{}`{hint}", shown(name)))
         })?;
         let mut id = Self {
             processor,
@@ -122,7 +122,7 @@ impl TargetId {
                 Some("xnack") if processor.has(Feature::Xnack) => &mut id.xnack,
                 Some("sramecc") if processor.has(Feature::Sramecc) => &mut id.sramecc,
                 _ => {
-                    return Err(Error::new(format!(
+                    return Err(ErrorKind::Invalid.about(format!(
                         "{} has no setting `{}`",
                         processor.name,
                         shown(part)

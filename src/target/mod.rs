@@ -210,8 +210,8 @@ impl Target {
         }
     }
 
-    /// The llvm-mc options that select this target, apart from the triple and the version.
-    pub(crate) fn llvm_options(&self) -> String {
+    /// The settings, such as `+xnack`, that LLVM needs beside the processor's name.
+    pub(crate) fn llvm_features(&self) -> Vec<String> {
         let is_rdna = self.processor.is_rdna();
         let features = [
             ("sramecc", self.sramecc),
@@ -226,7 +226,12 @@ impl Target {
         ];
         let spell =
             |(name, setting): (&str, Option<bool>)| Some(format!("{}{name}", id::sign(setting?)));
-        let features: Vec<String> = features.into_iter().filter_map(spell).collect();
+        features.into_iter().filter_map(spell).collect()
+    }
+
+    /// The llvm-mc options that select this target, apart from the triple and the version.
+    pub(crate) fn llvm_options(&self) -> String {
+        let features = self.llvm_features();
         let mattr = if features.is_empty() {
             String::new()
         } else {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Claims, TargetId, Triple};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Release, VERSIONS, Version};
 use crate::text::shown;
 
@@ -15,6 +15,8 @@ pub struct Options {
     pub triple: Option<String>,
     /// A processor name or a target id.
     pub mcpu: Option<String>,
+    /// The same for a source that names no processor. `mcpu` and the source both come before it.
+    pub fallback_mcpu: Option<String>,
     /// Feature settings, each such as `-xnack`, or several with commas between them.
     pub mattr: Vec<String>,
     /// From 2 to 6.
@@ -36,13 +38,15 @@ impl Options {
     pub(crate) fn claims(&self) -> Result<Claims, Error> {
         let id = self.mcpu.as_deref().map(TargetId::parse).transpose()?;
         let mut claims = id.map(Claims::from).unwrap_or_default();
+        let fallback = self.fallback_mcpu.as_deref();
+        claims.fallback = fallback.map(TargetId::parse).transpose()?;
         claims.triple = self.triple.as_deref().map(Triple::parse).transpose()?;
         claims.release = self.llvm;
         for setting in self.features() {
             let is_on = setting.starts_with('+');
             let name = setting.strip_prefix(['+', '-']);
             let name = name.ok_or_else(|| {
-                Error::new(format!(
+                ErrorKind::Invalid.about(format!(
                     "the feature `{}` needs a + or - before it",
                     shown(setting)
                 ))
@@ -55,7 +59,7 @@ impl Options {
         {
             let known =
                 crate::text::listed(VERSIONS.iter().map(|version| version.number.to_string()));
-            return Err(Error::new(format!(
+            return Err(ErrorKind::Unsupported.about(format!(
                 "there is no code object v{number}; kdasm knows {known}"
             )));
         }

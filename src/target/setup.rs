@@ -8,6 +8,8 @@ use crate::spec::{Behaviour, Dialect, Feature, Os, PROCESSORS, Processor, Releas
 pub(crate) struct Claims {
     pub triple: Option<Triple>,
     pub processor: Option<&'static Processor>,
+    /// What holds for as long as no processor is claimed.
+    pub fallback: Option<TargetId>,
     pub xnack: Option<bool>,
     pub sramecc: Option<bool>,
     pub wave32: Option<bool>,
@@ -105,27 +107,36 @@ impl Claims {
     }
 
     /// Takes from what a file says whatever is still open.
-    pub fn adopt(&mut self, said: Self) {
-        self.triple = self.triple.take().or(said.triple);
-        self.processor = self.processor.or(said.processor);
-        if self.processor == said.processor {
-            self.xnack = self.xnack.or(said.xnack);
-            self.sramecc = self.sramecc.or(said.sramecc);
+    pub fn adopt(&mut self, stated: Self) {
+        self.triple = self.triple.take().or(stated.triple);
+        self.processor = self.processor.or(stated.processor);
+        if self.processor == stated.processor {
+            self.xnack = self.xnack.or(stated.xnack);
+            self.sramecc = self.sramecc.or(stated.sramecc);
         }
-        self.declared_version = self.declared_version.or(said.declared_version);
-        self.version = self.version.or(said.version);
-        self.least_version = self.least_version.or(said.least_version);
-        self.likely_version = self.likely_version.or(said.likely_version);
-        self.dialect = self.dialect.or(said.dialect);
+        self.declared_version = self.declared_version.or(stated.declared_version);
+        self.version = self.version.or(stated.version);
+        self.least_version = self.least_version.or(stated.least_version);
+        self.likely_version = self.likely_version.or(stated.likely_version);
+        self.dialect = self.dialect.or(stated.dialect);
+    }
+
+    pub fn has_processor(&self) -> bool {
+        self.processor.is_some() || self.fallback.is_some()
     }
 
     /// Whether later directives can still change the processor or the dialect.
     pub fn is_open(&self) -> bool {
-        self.processor.is_none() || (self.version.is_none() && self.dialect.is_none())
+        !self.has_processor() || (self.version.is_none() && self.dialect.is_none())
     }
 
-    /// With no processor claimed, the first one stands in until the file names one.
+    /// With no processor claimed, the fallback or else the first one stands in until the file names one.
     pub fn setup(&self) -> Setup {
+        if let (None, Some(fallback)) = (self.processor, self.fallback) {
+            let mut claims = self.clone();
+            claims.adopt(fallback.into());
+            return claims.setup();
+        }
         let triple = self
             .triple
             .clone()

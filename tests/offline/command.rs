@@ -67,6 +67,12 @@ impl Folder {
         folder
     }
 
+    /// Makes the stand-ins for LLVM's programs appear under `llvm/`.
+    pub fn link_toolchains(&self) {
+        let scripts = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/toolchains");
+        std::os::unix::fs::symlink(scripts, self.path("llvm")).unwrap();
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -8,11 +8,13 @@ const LAYERS: &[&[&str]] = &[
     &["limits", "text", "source", "diagnostic", "edit"],
     &["spec", "target"],
     &["syntax", "metadata"],
-    &["expand", "model"],
+    &["expand", "model", "respell"],
     &["binary", "bundle"],
     &["assemble", "print", "format"],
-    &["lint", "migrate", "patch", "explain", "query", "json"],
-    &["analysis"],
+    &[
+        "lint", "migrate", "lower", "patch", "explain", "query", "json",
+    ],
+    &["analysis", "build", "config", "preprocessor"],
 ];
 
 /// The crate roots, and the generator of the reference pages, which is a test.

@@ -21,6 +21,16 @@ const INNER: &str = ".warning \"old header\"
 .endm
 ";
 
+const WRONG_CONFIG: &str = r#"mcpu = ["gfx906", "gfx9o8"]
+includes = ["inc"]
+allow = ["obsolete-versions"]
+defsym = { TILE = "16" }
+
+[[files]]
+mcpu = []
+exclude = ["old"]
+"#;
+
 /// Every kind but those of `migrate`, which come last.
 fn kinds() -> Vec<&'static str> {
     let rows = include_str!("../../src/diagnostic/codes.rs")
@@ -47,7 +57,10 @@ fn every_kind_has_a_snapshot() {
         ("binary.o", &code_object(MODERN)),
         ("lib/outer.inc", OUTER.as_bytes()),
         ("lib/inner.inc", INNER.as_bytes()),
+        ("misconfigured/k.s", b""),
+        ("misconfigured/kdasm.toml", WRONG_CONFIG.as_bytes()),
     ]);
+    folder.link_toolchains();
     assert!(kinds().len() > 20);
     // The command refuses bad options as wrong usage, so only the library gives that kind.
     for kind in kinds().into_iter().filter(|kind| *kind != "bad-option") {

@@ -4,7 +4,7 @@ use super::Builder;
 use crate::assemble::contents::{Definition, FUNCTIONS, Formula, Function, SymbolId, Unresolved};
 use crate::assemble::interrupt::{Handled, Restart};
 use crate::assemble::observer::Event;
-use crate::diagnostic::{Fault, Finding, codes};
+use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Operand, Text};
 use crate::source::Extent;
 use crate::spec::Behaviour;
@@ -31,6 +31,15 @@ const SPECIFIERS: [(&str, u32); 10] = [
 pub(crate) enum Evaluated {
     Now(i64),
     Later(Formula, Unresolved),
+}
+
+impl Evaluated {
+    pub fn number(&self) -> Option<i64> {
+        match self {
+            Self::Now(number) => Some(*number),
+            Self::Later(..) => None,
+        }
+    }
 }
 
 /// The symbol's name, and the relocation that follows it.
@@ -179,7 +188,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn referenced_symbol(&mut self, name: Operand<'_>) -> Result<SymbolId, Fault> {
+    fn referenced_symbol(&mut self, name: Operand<'_>) -> Result<SymbolId, Mistake> {
         Ok(match name.spelling() {
             b"." => self.symbols.anonymous_label(self.sections.here()),
             spelling @ [digits @ .., direction] if literal::is_label_reference(spelling) => {
@@ -205,7 +214,7 @@ impl Builder<'_> {
         text: &Text<'_>,
         name: Extent,
         count: u32,
-    ) -> Result<&'static Function, Fault> {
+    ) -> Result<&'static Function, Mistake> {
         let spelling = &text[name];
         let Some(function) = FUNCTIONS
             .iter()

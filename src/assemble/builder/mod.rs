@@ -8,7 +8,7 @@ pub(crate) use evaluate::{Evaluated, split_specifier, truncation};
 use super::contents::{Deferred, Definition, Destination, Formula, Sections, SymbolId, Symbols};
 use super::observer::{Event, Observer, Scene};
 use super::resolve::Resolver;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::expand::{Log, Operand};
 use crate::source::{Extent, Span};
 use crate::spec::Behaviour;
@@ -66,7 +66,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The symbol that a directive declares or defines.
-    pub fn declare(&mut self, name: Operand<'_>) -> Result<SymbolId, Fault> {
+    pub fn declare(&mut self, name: Operand<'_>) -> Result<SymbolId, Mistake> {
         let spelling = name.spelling();
         let bytes = symbol_name(spelling);
         let is_name = match spelling {
@@ -120,7 +120,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends `count` copies of `bytes` to the current section, for the statement at `at`.
-    pub fn emit(&mut self, bytes: &[u8], count: u64, at: Extent) -> Result<(), Fault> {
+    pub fn emit(&mut self, bytes: &[u8], count: u64, at: Extent) -> Result<(), Mistake> {
         if self.sections.stores_nothing() && bytes.iter().any(|byte| *byte != 0) {
             return Err(self.holds_only_zeros(at));
         }
@@ -129,7 +129,7 @@ impl<'a> Builder<'a> {
             .map_err(|limit| limit.exceeded_at(at))
     }
 
-    pub fn holds_only_zeros(&self, at: Extent) -> Fault {
+    pub fn holds_only_zeros(&self, at: Extent) -> Mistake {
         let name = shown(&self.sections.get(self.sections.current()).name);
         codes::CONFLICT
             .at(
@@ -146,10 +146,18 @@ impl<'a> Builder<'a> {
         pattern: &[u8],
         most: Option<u64>,
         at: Extent,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Mistake> {
+        let from = self.sections.here();
         self.sections
             .align(alignment, pattern, most)
-            .map_err(|limit| limit.exceeded_at(at))
+            .map_err(|limit| limit.exceeded_at(at))?;
+        self.tell(Event::Aligned {
+            from,
+            alignment,
+            pattern,
+            most,
+        });
+        Ok(())
     }
 
     /// The index of the section called `name`. `flags` count only if it is new.
@@ -158,7 +166,7 @@ impl<'a> Builder<'a> {
         name: &[u8],
         flags: Option<u64>,
         at: Extent,
-    ) -> Result<usize, Fault> {
+    ) -> Result<usize, Mistake> {
         if let Some(index) = self.sections.find(name) {
             return Ok(index);
         }
@@ -176,18 +184,24 @@ impl<'a> Builder<'a> {
     pub fn in_section(
         &mut self,
         index: usize,
-        emit: impl FnOnce(&mut Self) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+        emit: impl FnOnce(&mut Self) -> Result<(), Mistake>,
+    ) -> Result<(), Mistake> {
         self.sections.save_position();
         self.sections.switch_to(index);
+        self.tell(Event::Detour);
         let result = emit(self);
         self.sections.restore_position();
+        self.tell(Event::DetourEnded);
         result
     }
 
     /// Leaves an expression for the end of the file.
     pub fn defer(&mut self, expression: Operand<'_>, formula: Formula, destination: Destination) {
         self.log.budget.keep_records(1);
+        self.tell(Event::Deferred {
+            expression,
+            destination,
+        });
         self.deferred.push(Deferred {
             formula,
             span: expression.span(),

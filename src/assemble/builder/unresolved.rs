@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::assemble::contents::{Definition, SymbolId, Unresolved, label_number};
-use crate::diagnostic::{Fault, Finding, codes};
+use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::Operand;
 use crate::limits;
 use crate::source::{Extent, Span};
@@ -15,7 +15,7 @@ const MOST_SYMBOLS_COMPARED: usize = 2000;
 
 impl Builder<'_> {
     /// For a value that cannot wait for the end of the file.
-    pub fn needed_now(&mut self, expression: Operand<'_>, reason: Unresolved) -> Fault {
+    pub fn needed_now(&mut self, expression: Operand<'_>, reason: Unresolved) -> Mistake {
         let place = self
             .blamed_name(expression, reason)
             .unwrap_or(expression.at);
@@ -79,7 +79,9 @@ impl Builder<'_> {
                     place,
                     "this distance spans instructions, whose size kdasm does not know",
                 )
-                .help("write the value as a number, or assemble this file with llvm-mc"),
+                .help(
+                    "`kdasm build` asks LLVM for the sizes; otherwise write the value as a number",
+                ),
             Unresolved::DivisionByZero => codes::NOT_CONSTANT.at(place, "division by zero"),
             Unresolved::LongChain => limits::SYMBOL_CHAIN.exceeded_at(place),
         };

@@ -49,6 +49,11 @@ impl Symbols<'_> {
         self.value_nested(id, 0)
     }
 
+    /// What a symbol comes to as things stand, if that is a number.
+    pub fn current_number(&self, id: SymbolId) -> Option<i64> {
+        self.number(self.value(id).ok()?).ok()
+    }
+
     pub fn number(&self, value: Value) -> Result<i64, Unresolved> {
         let Some(first) = value.plus.or(value.minus) else {
             return Ok(value.constant);

@@ -5,6 +5,7 @@ use crate::assemble::builder::{Builder, truncation};
 use crate::assemble::contents::{
     Deferred, Definition, Destination, Location, Symbols, Unresolved, Value, is_temporary,
 };
+use crate::assemble::observer::Event;
 use crate::binary::elf;
 use crate::diagnostic::Severity;
 use crate::source::Span;
@@ -47,13 +48,14 @@ fn settle(builder: &mut Builder<'_>, deferred: &Deferred) -> Option<Reference> {
         span, destination, ..
     } = *deferred;
     let value = builder.symbols.evaluate(&deferred.formula);
-    let number = value.and_then(|value| builder.symbols.number(value));
+    let number = value.and_then(|value| number_of(&builder.symbols, value, destination));
     match (number, destination) {
         (Ok(size), Destination::SizeOf(id)) => builder.symbols[id].size = size as u64,
         (Ok(number), Destination::Data { at, size, .. }) => {
             builder
                 .sections
                 .overwrite(at, &number.to_le_bytes()[..size]);
+            builder.tell(Event::Settled(at));
             if let Some(warning) = truncation(number, size, span) {
                 builder.log.record(warning);
             }
@@ -71,6 +73,23 @@ fn settle(builder: &mut Builder<'_>, deferred: &Deferred) -> Option<Reference> {
         }
     }
     None
+}
+
+/// A relocation can count only from its own place, so the way there must be free of instructions.
+fn number_of(
+    symbols: &Symbols<'_>,
+    value: Value,
+    destination: Destination,
+) -> Result<i64, Unresolved> {
+    if let Destination::Data { at, .. } = destination
+        && value.plus.is_some()
+        && let Some(from) = value.minus.and_then(|label| symbols.location(label))
+        && from.section == at.section
+        && from.distance_to(at).is_none()
+    {
+        return symbols.number(value).or(Err(Unresolved::CodeSize));
+    }
+    symbols.number(value)
 }
 
 /// An object without its instructions cannot hold their size. Only a note must not be wrong.

@@ -3,7 +3,8 @@
 use crate::assemble::builder::{Builder, Evaluated, split_specifier, truncation};
 use crate::assemble::contents::{Destination, Formula, Unresolved};
 use crate::assemble::interrupt::Handled;
-use crate::diagnostic::{Fault, codes};
+use crate::assemble::observer::Event;
+use crate::diagnostic::{Mistake, codes};
 use crate::expand::{Operand, Parsed};
 use crate::source::{Extent, Source};
 use crate::syntax::expression::{Binary, Term};
@@ -87,6 +88,10 @@ pub(crate) fn leb128(builder: &mut Builder<'_>, operand: Operand<'_>, is_signed:
         Evaluated::Later(_, Unresolved::CodeSize | Unresolved::Undefined(_))
             if builder.sections.is_in_remarks() =>
         {
+            builder.tell(Event::UnknownLeb128 {
+                value: operand,
+                is_signed,
+            });
             builder.has_instructions = true;
             builder.sections.skip_unknown(1);
             return Ok(());
@@ -182,6 +187,6 @@ fn distance_from_here(builder: &mut Builder<'_>, address: Formula) -> Result<i64
     builder.symbols.evaluate_number(&terms.into())
 }
 
-fn behind(at: Extent) -> Fault {
+fn behind(at: Extent) -> Mistake {
     codes::OUT_OF_RANGE.at(at, "this offset is behind the current one")
 }

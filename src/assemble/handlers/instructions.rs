@@ -1,6 +1,7 @@
 //! Instructions, which are read only for the registers they name, and the symbols that count those.
 
 use crate::assemble::builder::Builder;
+use crate::assemble::code_sizes::{CodeSizes, SizeReader};
 use crate::assemble::contents::{Definition, SymbolId};
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
@@ -13,9 +14,10 @@ use crate::syntax::operands::Operands;
 use crate::syntax::registers::{Mention, Register, mentions};
 use crate::target::Setup;
 
-pub(crate) struct Instructions {
+pub(crate) struct Instructions<'a> {
     /// Reading operands is most of the work in real kernels, so it is done only on demand.
     reads_operands: bool,
+    sizes: Option<SizeReader<'a>>,
     counters: Vec<Counter>,
     /// By register file, since the last `.amdgpu_hsa_kernel`. `.set` does not reset these.
     in_kernel: [u64; 3],
@@ -30,11 +32,16 @@ struct Counter {
     dialect: Dialect,
 }
 
-impl Instructions {
+impl<'a> Instructions<'a> {
     /// Defines the symbols that exist before the first line, the register counts among them.
-    pub fn new(builder: &mut Builder<'_>, reads_operands: bool) -> Self {
+    pub fn new(
+        builder: &mut Builder<'_>,
+        reads_operands: bool,
+        sizes: Option<&'a CodeSizes>,
+    ) -> Self {
         let mut instructions = Self {
             reads_operands,
+            sizes: sizes.map(SizeReader::new),
             counters: Vec::new(),
             in_kernel: [0; 3],
             buffer: Operands::default(),
@@ -95,13 +102,22 @@ impl Instructions {
         mnemonic: Extent,
         operands: Extent,
     ) -> Handled {
+        let whole = mnemonic.and_any(operands);
+        let size = self
+            .sizes
+            .as_mut()
+            .and_then(|sizes| sizes.next(&text[whole]));
         builder.tell(Event::Instruction {
             text,
             mnemonic,
             operands,
+            size,
         });
         builder.has_instructions = true;
-        builder.sections.skip_instruction();
+        match size {
+            Some(size) => builder.emit(&[0], size.into(), whole)?,
+            None => builder.sections.skip_instruction(),
+        }
         if !self.reads_operands {
             return Ok(());
         }
@@ -139,7 +155,6 @@ impl Instructions {
         if file == RegisterFile::Accumulation && !processor.has(Feature::Agprs) {
             return;
         }
-        builder.tell(Event::Register { file, count, at });
         let is_highest_in_kernel = count > self.in_kernel[file as usize];
         if is_highest_in_kernel {
             self.in_kernel[file as usize] = count;
@@ -164,6 +179,7 @@ impl Instructions {
                 .symbols
                 .define(counter.id, Definition::Constant(value as i64));
         }
+        builder.tell(Event::Register { file, count, at });
     }
 
     /// The legacy VGPR count takes the AGPRs in.

@@ -7,7 +7,7 @@ use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::assemble::resolve::match_target_string;
 use crate::binary::elf;
-use crate::diagnostic::{Fault, Severity, codes};
+use crate::diagnostic::{Mistake, Severity, codes};
 use crate::expand::{Call, Operand, Parsed};
 use crate::metadata::{self, Document};
 use crate::model::note::{self, Isa, Note};
@@ -31,7 +31,7 @@ enum Pal {
     Document(Vec<u8>),
 }
 
-fn emit_note(builder: &mut Builder<'_>, note: &Note<'_>, at: Extent) -> Result<(), Fault> {
+fn emit_note(builder: &mut Builder<'_>, note: &Note<'_>, at: Extent) -> Result<(), Mistake> {
     let flags = match builder.setup().target.os {
         Os::Amdhsa => elf::SHF_ALLOC,
         _ => 0,
@@ -84,10 +84,13 @@ pub(crate) fn isa_note(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handl
 
 fn select_processor(builder: &mut Builder<'_>, isa: [u32; 3], call: Call<'_>) -> Handled {
     let Some(id) = TargetId::from_v2_isa(isa) else {
+        if builder.target.claims().has_processor() {
+            return Ok(());
+        }
         let [major, minor, stepping] = isa;
         let message = format!("no processor of today has ISA version {major},{minor},{stepping}");
-        let fault = codes::NO_PROCESSOR.at(call.operands, message);
-        return Err(fault
+        let mistake = codes::NO_PROCESSOR.at(call.operands, message);
+        return Err(mistake
             .help("name one with `--mcpu`; the note keeps these numbers")
             .into());
     };
@@ -127,18 +130,18 @@ impl Notes {
             ..Claims::default()
         })?;
 
-        let report = |fault: Fault| {
+        let report = |mistake: Mistake| {
             call.text
-                .report(fault.relocate(|at| at.shifted(body.start())))
+                .report(mistake.relocate(|at| at.shifted(body.start())))
         };
         if !builder.setup().is_strict {
-            for mut fault in document.accept_other_booleans() {
-                fault.message = format!(
+            for mut mistake in document.accept_other_booleans() {
+                mistake.message = format!(
                     "LLVM {} refuses this: {}",
                     builder.setup().release,
-                    fault.message
+                    mistake.message
                 );
-                report(fault.severity(Severity::Warning));
+                report(mistake.severity(Severity::Warning));
             }
         }
         let encoded = if builder.is_observed() {
@@ -147,7 +150,7 @@ impl Notes {
             document.into_payload().map(|payload| (payload, None))
         };
         match encoded {
-            Err(faults) => faults.into_iter().for_each(report),
+            Err(mistakes) => mistakes.into_iter().for_each(report),
             Ok((payload, _)) if schema == Schema::Pal => self.pal = Some(Pal::Document(payload)),
             Ok((payload, tree)) => {
                 if let Some(tree) = &tree {
@@ -173,11 +176,11 @@ impl Notes {
             .collect::<Handled<_>>()?;
         let Pal::Registers(registers) = self.pal.get_or_insert(Pal::Registers(BTreeMap::new()))
         else {
-            let fault = codes::CONFLICT.at(
+            let mistake = codes::CONFLICT.at(
                 call.word,
                 "this would replace the `.amdgpu_pal_metadata` above",
             );
-            return Err(fault.help("use one of the two forms").into());
+            return Err(mistake.help("use one of the two forms").into());
         };
         let known = registers.len();
         for &[key, value] in words.as_chunks().0 {
@@ -188,7 +191,7 @@ impl Notes {
     }
 
     /// Emits the PAL note, if there is one.
-    pub fn finish(self, builder: &mut Builder<'_>) -> Result<(), Fault> {
+    pub fn finish(self, builder: &mut Builder<'_>) -> Result<(), Mistake> {
         let note = match self.pal {
             None => return Ok(()),
             Some(Pal::Document(payload)) => note::METADATA.with(payload),

@@ -2,15 +2,16 @@
 
 use crate::assemble::builder::Builder;
 use crate::assemble::interrupt::Handled;
+use crate::assemble::observer::Event;
 use crate::binary::elf;
-use crate::diagnostic::{Fault, codes};
-use crate::expand::{Call, Operand, Parsed};
+use crate::diagnostic::{Mistake, codes};
+use crate::expand::{Operand, Parsed};
 use crate::spec::{Alignment, Behaviour};
 use crate::syntax::literal;
 use crate::syntax::operands::Form;
 use crate::text::shown;
 
-const S_NOP: [u8; 4] = 0xbf80_0000_u32.to_le_bytes();
+pub(crate) const S_NOP: [u8; 4] = 0xbf80_0000_u32.to_le_bytes();
 
 /// A flag's letter, its word after `#`, and its bit. Groups and links are accepted and not kept.
 const FLAGS: [(u8, &str, u64); 11] = [
@@ -56,11 +57,12 @@ pub(crate) fn switch_to_named(
     let call = operands.call;
     let subsection = builder.optional_number(operands.optional(0))?;
     if subsection.unwrap_or(0) != 0 {
-        let fault = codes::UNAVAILABLE.at(call.operands, "kdasm has no subsections");
-        return Err(fault.help("use a section of its own").into());
+        let mistake = codes::UNAVAILABLE.at(call.operands, "kdasm has no subsections");
+        return Err(mistake.help("use a section of its own").into());
     }
     let index = builder.open_section(&call.text[call.word], flags, call.word)?;
     builder.sections.switch_to(index);
+    builder.tell(Event::Switched(operands));
     Ok(())
 }
 
@@ -89,6 +91,7 @@ pub(crate) fn switch(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled
             .report(codes::IGNORED.at(operands.call.operands, message));
     }
     builder.sections.switch_to(index);
+    builder.tell(Event::Switched(operands));
     Ok(())
 }
 
@@ -98,22 +101,25 @@ pub(crate) fn push(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled {
     switch(builder, operands)
 }
 
-pub(crate) fn pop(builder: &mut Builder<'_>, call: Call<'_>) -> Handled {
+pub(crate) fn pop(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled {
+    let call = operands.call;
     let restored = builder.sections.restore_position();
     restored.ok_or_else(|| {
         codes::UNBALANCED.at(call.word, "`.popsection` has no `.pushsection` to undo")
     })?;
     builder.log.budget.free_records(1);
+    builder.tell(Event::Switched(operands));
     Ok(())
 }
 
-pub(crate) fn switch_to_previous(builder: &mut Builder<'_>, call: Call<'_>) -> Handled {
+pub(crate) fn switch_to_previous(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled {
     let Some(previous) = builder.sections.previous() else {
         return Err(codes::UNBALANCED
-            .at(call.word, "no section came before this one")
+            .at(operands.call.word, "no section came before this one")
             .into());
     };
     builder.sections.switch_to(previous);
+    builder.tell(Event::Switched(operands));
     Ok(())
 }
 
@@ -164,7 +170,7 @@ pub(crate) fn align(
 
 impl Attributes {
     /// Reads `"ax", @progbits, 4` or `#alloc, #execinstr`.
-    fn read(operands: Parsed<'_>) -> Result<Self, Fault> {
+    fn read(operands: Parsed<'_>) -> Result<Self, Mistake> {
         let mut attributes = Self::default();
         match operands.optional(1) {
             Some(letters) if letters.form == Form::String => {
@@ -184,7 +190,7 @@ impl Attributes {
     }
 }
 
-fn flags_by_letter(letters: Operand<'_>) -> Result<u64, Fault> {
+fn flags_by_letter(letters: Operand<'_>) -> Result<u64, Mistake> {
     if let Ok(number) = literal::integer(letters.contents()) {
         return Ok(number as u64);
     }
@@ -197,7 +203,7 @@ fn flags_by_letter(letters: Operand<'_>) -> Result<u64, Fault> {
     Ok(flags)
 }
 
-fn flag_by_word(word: Operand<'_>) -> Result<u64, Fault> {
+fn flag_by_word(word: Operand<'_>) -> Result<u64, Mistake> {
     let known = FLAGS
         .iter()
         .find(|(_, known, _)| known.as_bytes() == word.spelling());
@@ -206,14 +212,14 @@ fn flag_by_word(word: Operand<'_>) -> Result<u64, Fault> {
         .ok_or_else(|| unknown_flag(word))
 }
 
-fn unknown_flag(flags: Operand<'_>) -> Fault {
+fn unknown_flag(flags: Operand<'_>) -> Mistake {
     codes::SYNTAX.at(
         flags.at,
         format!("unknown section flag in `{}`", shown(flags.spelling())),
     )
 }
 
-fn section_type(operand: Operand<'_>) -> Result<u32, Fault> {
+fn section_type(operand: Operand<'_>) -> Result<u32, Mistake> {
     let name = operand.contents();
     if let Some(&(_, kind)) = TYPES.iter().find(|(known, _)| known.as_bytes() == name) {
         return Ok(kind);

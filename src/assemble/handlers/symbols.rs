@@ -6,7 +6,7 @@ use crate::assemble::contents::{Definition, Destination, Symbol, SymbolId, Unres
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::binary::elf;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::expand::{Operand, Parsed};
 use crate::spec::{Alignment, Behaviour, Binding};
 use crate::text::shown;
@@ -17,7 +17,7 @@ const SYMBOL_TYPES: [(&str, &str, u8); 5] = [
     ("object", "STT_OBJECT", elf::STT_OBJECT),
     ("function", "STT_FUNC", elf::STT_FUNC),
     ("common", "STT_COMMON", elf::STT_OBJECT),
-    ("tls_object", "STT_TLS", 6),
+    ("tls_object", "STT_TLS", elf::STT_TLS),
 ];
 
 const DEFAULT_LDS_ALIGNMENT: u64 = 4;
@@ -79,6 +79,8 @@ fn assign(
     let evaluated = builder
         .evaluate(value)
         .inspect_err(|_| poison(builder, id))?;
+    let number = evaluated.number();
+    builder.tell(Event::Assigning { id, value, number });
     let id = match reassignment(builder, id) {
         Reassignment::Replaces => id,
         Reassignment::Supersedes => builder.symbols.supersede(id),
@@ -150,7 +152,7 @@ pub(crate) fn set_type(builder: &mut Builder<'_>, name: Operand<'_>, kind: Opera
     Ok(())
 }
 
-fn type_number(kind: Operand<'_>) -> Result<u8, Fault> {
+fn type_number(kind: Operand<'_>) -> Result<u8, Mistake> {
     let spelling = kind.contents();
     for (word, constant, number) in SYMBOL_TYPES {
         if spelling == word.as_bytes() || spelling == constant.as_bytes() {

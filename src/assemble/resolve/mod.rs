@@ -5,7 +5,7 @@
 mod target_string;
 
 use super::interrupt::{Handled, Restart};
-use crate::diagnostic::{Fault, Finding, codes};
+use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Call, Text};
 use crate::source::{Extent, Span};
 use crate::spec::{Dialect, Os, Predefined, Releases, Version};
@@ -139,13 +139,13 @@ impl Resolver {
             return Ok(());
         }
         if !self.setup.target.takes(directive) {
-            let fault = if self.has_wrong_dialect {
+            let mistake = if self.has_wrong_dialect {
                 codes::CONSEQUENCE.about("")
             } else {
                 self.wrong_dialect(call)
             };
             self.has_wrong_dialect = true;
-            return Err(fault.into());
+            return Err(mistake.into());
         }
         if writes_version(&self.setup) {
             let what = || format!("`{}`", directive.name);
@@ -154,7 +154,7 @@ impl Resolver {
         Ok(())
     }
 
-    fn wrong_dialect(&self, call: Call<'_>) -> Fault {
+    fn wrong_dialect(&self, call: Call<'_>) -> Mistake {
         let Setup { target, triple, .. } = &self.setup;
         let name = call.directive.name;
         let refusal = |message: String| codes::UNAVAILABLE.at(call.word, message);
@@ -189,7 +189,7 @@ impl Resolver {
         at: Extent,
         what: impl Fn() -> String,
         releases: Releases,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Mistake> {
         if releases.contains(self.setup.release) {
             return Ok(());
         }
@@ -203,7 +203,7 @@ impl Resolver {
         Ok(())
     }
 
-    pub(super) fn not_in_release(&self, at: Extent, what: &str, releases: Releases) -> Fault {
+    pub(super) fn not_in_release(&self, at: Extent, what: &str, releases: Releases) -> Mistake {
         codes::UNAVAILABLE
             .at(
                 at,

@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use crate::assemble::interrupt::Handled;
-use crate::diagnostic::{Error, Fault, Severity, codes};
+use crate::diagnostic::{Error, Mistake, Severity, codes};
 use crate::edit::Edit;
 use crate::expand::{Operand, Parsed};
 use crate::spec::Action;
@@ -32,8 +32,8 @@ pub(crate) fn match_target_string(
     let setup = resolver.setup();
     let Some(spelling) = setup.target.spelling(setup.release) else {
         let message = format!("code object v2 has no name for {}", setup.target);
-        let fault = codes::TARGET_MISMATCH.at(operand.at, message);
-        return Err(fault
+        let mistake = codes::TARGET_MISMATCH.at(operand.at, message);
+        return Err(mistake
             .help("use code object v3 or later for this processor")
             .into());
     };
@@ -41,16 +41,16 @@ pub(crate) fn match_target_string(
     if stated.triple == setup.triple && stated.spelling == spelling {
         return Ok(expected);
     }
-    let fault = stated.mismatch(setup.target, &expected);
+    let mistake = stated.mismatch(setup.target, &expected);
     let is_same_target = stated.triple.os == setup.triple.os && stated.id == setup.target.id();
     if setup.is_strict || !is_same_target {
-        return Err(fault.into());
+        return Err(mistake.into());
     }
     let text = operand.text;
     let fix = text
         .is_as_written()
         .then(|| Edit::replace(text.locate(operand.at), format!("\"{expected}\"")));
-    text.report(fault.severity(Severity::Warning).fix(fix));
+    text.report(mistake.severity(Severity::Warning).fix(fix));
     Ok(expected)
 }
 
@@ -60,7 +60,7 @@ impl<'a> Stated<'a> {
         operand: Operand<'a>,
         written: &'a str,
         is_isa_name: bool,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Mistake> {
         let mismatch = |error: Error| codes::TARGET_MISMATCH.at(operand.at, error.to_string());
         let (triple, spelling) = Triple::split(written).map_err(mismatch)?;
         let version = resolver.setup().target.version;
@@ -97,7 +97,7 @@ impl<'a> Stated<'a> {
         }
     }
 
-    fn mismatch(&self, target: Target, expected: &str) -> Fault {
+    fn mismatch(&self, target: Target, expected: &str) -> Mistake {
         let written = shown(String::from_utf8_lossy(self.operand.contents()).as_bytes());
         let refusal = |message: String| codes::TARGET_MISMATCH.at(self.operand.at, message);
         let is_outdated = TargetId::is_v3_spelling(self.spelling) && target.version > 3;

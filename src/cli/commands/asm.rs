@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::{Assembly, PrintOptions, Release, json};
+use kdasm::{Assembly, Diagnostics, Options, PrintOptions, Release, Source, json};
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::files::{self, Inputs};
+use crate::files;
 use crate::options::SourceOptions;
+use crate::project::{Project, Unit};
 use crate::view::kernels;
 
 #[derive(clap::Args)]
@@ -15,7 +16,8 @@ Examples:
   kdasm asm kernel.s                                    Show registers, memory and occupancy
   kdasm asm kernel.s -mcpu=gfx900 --no-code -o k.o      Write the headers and notes as ELF
   kdasm asm kernel.s --emit asm --compact               Print what differs from the defaults
-  kdasm asm kernel.s --llvm 22                          See whether LLVM 22 takes the directives")]
+  kdasm asm kernel.s --llvm 22                          See whether LLVM 22 takes the directives
+  kdasm asm kernel.s --emit flat                        Show the text that `build` gives to LLVM")]
 pub struct Asm {
     /// The source file, or - for standard input
     file: PathBuf,
@@ -41,6 +43,8 @@ enum Emit {
     Json,
     Asm,
     Obj,
+    /// Plain text with no macro, conditional or include, which today's llvm-mc takes
+    Flat,
 }
 
 impl Asm {
@@ -57,10 +61,15 @@ impl Asm {
         if self.compact && emit != Emit::Asm {
             return Err(Failure::usage("--compact needs --emit asm"));
         }
-        let options = self.options.validated()?;
-        let inputs = Inputs::default();
-        let source = inputs.source(&self.file)?;
+        let project = Project::new(&self.options)?;
+        let inputs = &project.inputs;
+        let Unit {
+            source, options, ..
+        } = project.only_unit(&self.file)?;
         inputs.require_unread(output)?;
+        if emit == Emit::Flat {
+            return write_flat(&project, &source, &options, output, console);
+        }
         let assembly = kdasm::assemble(&source, &options, &inputs.includes_of(&source));
         let diagnostics = assembly
             .as_ref()
@@ -70,14 +79,39 @@ impl Asm {
             return Ok(());
         };
         if emit == Emit::Obj && assembly.has_instructions() && !self.no_code {
-            let refusal = "kdasm does not encode instructions, so this object could not run; \
-                           add --no-code to write its headers, descriptors and notes anyway";
+            let refusal = "`asm` does not encode instructions, so this object could not run; \
+                           use `kdasm build`, or add --no-code for the headers, descriptors and notes alone";
             return Err(Failure::in_file(source.path(), refusal));
         }
         let bytes = render(&assembly, emit, self.compact, options.llvm);
         // The process is about to end, which frees it faster.
         std::mem::forget(assembly);
-        files::write(&inputs, output, &bytes)
+        files::write(inputs, output, &bytes)
+    }
+}
+
+/// A toolchain is used only if one is named, or if a value depends on the size of code.
+fn write_flat(
+    project: &Project,
+    source: &Source,
+    options: &Options,
+    output: &Path,
+    console: &mut Console,
+) -> Outcome {
+    let includes = project.inputs.includes_of(source);
+    let mut lowered = kdasm::lower(source, options, &includes, None);
+    let needs_sizes =
+        |errors: &Diagnostics| errors.iter().any(|error| error.code == "depends-on-code");
+    if project.toolchain_options.is_chosen() || lowered.as_ref().is_err_and(needs_sizes) {
+        lowered = kdasm::lower(source, options, &includes, Some(project.toolchain()?));
+    }
+    let diagnostics = lowered
+        .as_ref()
+        .map_or_else(|errors| errors, |lowered| &lowered.diagnostics);
+    console.diagnostics(&shown(source.path()), diagnostics);
+    match lowered {
+        Ok(lowered) => files::write(&project.inputs, output, &lowered.text),
+        Err(_) => Ok(()),
     }
 }
 
@@ -94,7 +128,7 @@ fn render(assembly: &Assembly, emit: Emit, compact: bool, llvm: Option<Release>)
             (list.separator() + &json::object(object, None) + list.end()).into()
         }
         Emit::Asm => object.to_asm(&print_options(compact, llvm)).into(),
-        Emit::Obj => assembly.to_elf(),
+        Emit::Obj | Emit::Flat => assembly.to_elf(),
     }
 }
 

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use kdasm::json::{self, Report};
 use kdasm::query::Selection;
-use kdasm::{CheckOptions, Options, Severity};
+use kdasm::{CheckOptions, Severity};
 
 use crate::binary::Binary;
 use crate::console::{Console, Failure, Outcome, counted, origin, shown};
-use crate::files::{self, Batch, Bytes, Input, Inputs};
+use crate::files::{self, Batch, Bytes, Input};
 use crate::options::{IgnoredFileType, SourceOptions};
 use crate::parallel;
+use crate::project::{Project, Unit};
 
 /// A `.inc` file is checked where it is included.
 const EXTENSIONS: [&str; 5] = ["s", "S", "asm", "hsaco", "co"];
@@ -55,13 +56,18 @@ enum Emit {
 
 /// What the parallel pass makes of a file. A binary is spread over the cores by itself.
 enum Checked<'a> {
-    Source { report: Report, fixed: Vec<PathBuf> },
-    Binary { path: &'a Path, bytes: Bytes },
+    Source {
+        reports: Vec<Report>,
+        fixed: Vec<PathBuf>,
+    },
+    Binary {
+        path: &'a Path,
+        bytes: Bytes,
+    },
 }
 
 struct Checker {
-    inputs: Inputs,
-    options: Options,
+    project: Project,
     rules: CheckOptions,
     fix: bool,
 }
@@ -74,8 +80,7 @@ impl Check {
             }
         }
         let checker = Checker {
-            inputs: Inputs::default(),
-            options: self.options.validated()?,
+            project: Project::new(&self.options)?,
             rules: rules(self.allow)?,
             fix: self.fix,
         };
@@ -136,29 +141,37 @@ impl Checker {
     }
 
     fn check_file<'a>(&self, path: &'a Path) -> Outcome<Checked<'a>> {
-        let source = match self.inputs.source_or_binary(path)? {
+        let source = match self.project.inputs.source_or_binary(path)? {
             Input::Source(source) => source,
             Input::Binary(bytes) => return Ok(Checked::Binary { path, bytes }),
         };
-        let includes = self.inputs.includes_of(&source);
+        let mut rules = self.rules.clone();
+        rules.allow.extend(self.project.settings(path)?.allow);
         let mut fixed = Vec::new();
-        let diagnostics = if self.fix {
-            let result = kdasm::fix(&source, &self.options, &includes, &self.rules);
-            for rewrite in &result.rewrites {
-                self.inputs.keep_unsaved(&rewrite.after);
-                fixed.push(rewrite.after.path().to_owned());
-            }
-            result.diagnostics
-        } else {
-            kdasm::check(&source, &self.options, &includes, &self.rules)
-        };
-        let report = Report::new(source.path(), diagnostics);
-        Ok(Checked::Source { report, fixed })
+        let mut reports = Vec::new();
+        for Unit {
+            source, options, ..
+        } in self.project.units_of(path, &source)?
+        {
+            let includes = self.project.inputs.includes_of(&source);
+            let diagnostics = if self.fix {
+                let result = kdasm::fix(&source, &options, &includes, &rules);
+                for rewrite in &result.rewrites {
+                    self.project.inputs.keep_unsaved(&rewrite.after);
+                    fixed.push(rewrite.after.path().to_owned());
+                }
+                result.diagnostics
+            } else {
+                kdasm::check(&source, &options, &includes, &rules)
+            };
+            reports.push(Report::new(source.path(), diagnostics));
+        }
+        Ok(Checked::Source { reports, fixed })
     }
 
     fn save_fixes(&self) -> Outcome {
-        let mut batch = Batch::new(&self.inputs);
-        for source in self.inputs.unsaved() {
+        let mut batch = Batch::new(&self.project.inputs);
+        for source in self.project.inputs.unsaved() {
             batch.edit(source.path(), &[source.text()])?;
         }
         batch.commit()
@@ -171,11 +184,13 @@ impl Checker {
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
         match checked {
-            Checked::Source { report, fixed } => {
+            Checked::Source { reports, fixed } => {
                 for path in fixed {
                     console.say(Severity::Note, format!("fixed {}", shown(&path)));
                 }
-                take(console, report);
+                for report in reports {
+                    take(console, report);
+                }
                 Ok(())
             }
             Checked::Binary { path, bytes } => self.check_binary(path, bytes, console, take),

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::{FormatOptions, Source};
+use kdasm::Source;
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::files::{self, Batch, Inputs};
+use crate::files::{self, Batch};
 use crate::parallel;
+use crate::project::{ConfigOptions, Project};
 use crate::view::diff;
 
 const EXTENSIONS: [&str; 4] = ["s", "S", "asm", "inc"];
@@ -32,20 +33,24 @@ pub struct Fmt {
     /// Also replace the field names from before 2016 with the current ones
     #[arg(long)]
     rename: bool,
+    #[command(flatten)]
+    config: ConfigOptions,
 }
 
 impl Fmt {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let mut options = FormatOptions::default();
-        options.rename = self.rename;
         let paths = files::walk(&self.paths, &EXTENSIONS, console);
-        let inputs = Inputs::default();
+        let project = Project::without_source_options(&self.config);
         let format = |(index, path): (usize, &PathBuf)| {
-            let source = inputs.source(path);
-            let formatted = source.map(|source| (kdasm::format(&source, &options), source));
+            let formatted = project.settings(path).and_then(|settings| {
+                let mut options = settings.format;
+                options.rename |= self.rename;
+                let source = project.inputs.source(path)?;
+                Ok((kdasm::format(&source, &options), source))
+            });
             (index, formatted)
         };
-        let mut batch = Batch::new(&inputs);
+        let mut batch = Batch::new(&project.inputs);
         parallel::in_order(paths.iter().enumerate(), format, |(index, formatted)| {
             console.progress(index, paths.len());
             match console.survive(formatted)? {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use kdasm::{Rewrite, Source};
 
 use crate::console::{Console, Failure, Outcome, shown};
-use crate::files::{self, Batch, Inputs};
+use crate::files::{self, Batch};
 use crate::options::{IgnoredFileType, SourceOptions};
+use crate::project::{Project, Unit};
 use crate::view::diff;
 
 #[derive(clap::Args)]
@@ -40,9 +41,11 @@ impl Migrate {
         if self.in_place {
             files::require_file(&self.file, "--in-place")?;
         }
-        let options = self.options.validated()?;
-        let inputs = Inputs::default();
-        let source = inputs.source(&self.file)?;
+        let project = Project::new(&self.options)?;
+        let inputs = &project.inputs;
+        let Unit {
+            source, options, ..
+        } = project.only_unit(&self.file)?;
         let migration = kdasm::migrate(&source, &options, &inputs.includes_of(&source), self.to);
         let diagnostics = migration
             .as_ref()
@@ -51,7 +54,7 @@ impl Migrate {
         let Ok(migration) = migration else {
             return Ok(());
         };
-        let mut batch = Batch::new(&inputs);
+        let mut batch = Batch::new(inputs);
         if let Some(output) = &self.output {
             let ported = only_ported_file(&source, &migration.rewrites)?;
             batch.revise([self.file.as_path()], output, &[ported.text()])?;

@@ -1,6 +1,7 @@
 //! The subcommands, one file each.
 
 mod asm;
+mod build;
 mod bundle;
 mod check;
 mod dump;
@@ -18,6 +19,8 @@ use crate::console::{Console, Outcome};
 pub enum Command {
     /// Assemble a source file's kernel headers, descriptors and notes
     Asm(asm::Asm),
+    /// Build a loadable code object from source of any era, with the LLVM at hand
+    Build(build::Build),
     /// Give source files one layout
     Fmt(fmt::Fmt),
     /// Port code object v2 or v3 source to today's LLVM
@@ -43,6 +46,7 @@ impl Command {
     pub fn run(self, console: &mut Console) -> Outcome {
         match self {
             Self::Asm(command) => command.run(console),
+            Self::Build(command) => command.run(console),
             Self::Fmt(command) => command.run(console),
             Self::Migrate(command) => command.run(console),
             Self::Check(command) => command.run(console),

@@ -81,6 +81,16 @@ impl Inputs {
         self.record().unsaved.values().cloned().collect()
     }
 
+    /// The regular files, in the order of reading.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let record = self.record();
+        let named = record
+            .stamps
+            .keys()
+            .filter(|path| !is_standard_stream(path));
+        named.cloned().collect()
+    }
+
     /// Refuses to write a result over a file that has been read, under any of its names.
     pub fn require_unread(&self, output: &Path) -> Outcome {
         if is_standard_stream(output) {

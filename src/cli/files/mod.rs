@@ -18,6 +18,9 @@ mod walk;
 pub use batch::{Batch, write};
 pub use input::{Input, Inputs};
 pub use mapping::Bytes;
-pub use paths::{is_standard_stream, is_stream, name_of, require_file, require_no_terminal};
+pub use paths::{
+    from_working_folder, is_standard_stream, is_stream, located, name_of, require_file,
+    require_no_terminal,
+};
 pub use temporary::Temporary;
 pub use walk::walk;

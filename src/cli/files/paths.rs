@@ -56,6 +56,28 @@ pub(super) fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// The path from the root, with the links among its folders followed. A file that is a link stays.
+pub fn located(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => canonical(folder).join(name),
+        _ => canonical(&path),
+    }
+}
+
+/// A short spelling of a path that is [`located`], for messages.
+pub fn from_working_folder(path: &Path) -> PathBuf {
+    let mut way_up = PathBuf::new();
+    for folder in canonical(Path::new(".")).ancestors() {
+        let is_root = folder.parent().is_none();
+        match path.strip_prefix(folder) {
+            Ok(way_down) if !is_root => return way_up.join(way_down),
+            _ => way_up.push(".."),
+        }
+    }
+    path.to_owned()
+}
+
 /// Where the symbolic links of `path` end, whether or not a file is there. `None` for a stream.
 pub(super) fn file_behind(path: &Path) -> Option<PathBuf> {
     if is_standard_stream(path) {

@@ -8,6 +8,8 @@ use kdasm::{Options, Release};
 pub use spellings::CommandLine;
 
 use crate::console::{Failure, Outcome};
+use crate::project::ConfigOptions;
+use crate::toolchain::ToolchainOptions;
 
 #[derive(clap::Args)]
 #[command(
@@ -46,11 +48,15 @@ pub struct SourceOptions {
     #[arg(long, value_name = "N")]
     llvm: Option<Release>,
     #[command(flatten)]
+    pub toolchain: ToolchainOptions,
+    #[command(flatten)]
+    pub config: ConfigOptions,
+    #[command(flatten)]
     pub preprocessor: PreprocessorOptions,
 }
 
 // What clang would tell the C preprocessor. The assembler sees none of it.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub struct PreprocessorOptions {
     /// The language, as for clang; -D and -U are for the C preprocessor alone
     #[arg(short = 'x', value_name = "LANGUAGE")]

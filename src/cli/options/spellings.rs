@@ -18,6 +18,7 @@ const LONG_OPTIONS: &[&str] = &[
     "-target",
     "-triple",
     "-MD",
+    "-MMD",
     "-MP",
 ];
 

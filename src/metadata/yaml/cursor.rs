@@ -1,6 +1,6 @@
 //! A place in YAML text, and the blanks and comments between its tokens.
 
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::metadata::BLOCK_COMMENT_HELP;
 use crate::source::Extent;
 use crate::syntax::line::{is_blank, skip_blanks};
@@ -119,14 +119,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// A mistake at the next word.
-    pub fn fault(mut self, message: impl Into<String>) -> Fault {
+    pub fn mistake(mut self, message: impl Into<String>) -> Mistake {
         let start = self.at;
         let is_comment = self.skip_word().starts_with(b"/*");
-        let fault = codes::YAML_SYNTAX.at(Extent::new(start, self.at), message);
+        let mistake = codes::YAML_SYNTAX.at(Extent::new(start, self.at), message);
         if is_comment {
-            fault.help(BLOCK_COMMENT_HELP)
+            mistake.help(BLOCK_COMMENT_HELP)
         } else {
-            fault
+            mistake
         }
     }
 }

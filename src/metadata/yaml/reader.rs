@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::scalars::Context;
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::limits;
 use crate::metadata::BLOCK_COMMENT_HELP;
 use crate::metadata::node::{Node, Tag, Value};
@@ -11,7 +11,7 @@ use crate::spec::{Behaviour, Release};
 use crate::text::shown;
 
 /// The first document in the text. Every scalar is text, and a missing value is nil.
-pub(crate) fn read(yaml: &[u8], release: Release) -> Result<Node<'_>, Fault> {
+pub(crate) fn read(yaml: &[u8], release: Release) -> Result<Node<'_>, Mistake> {
     Reader {
         cursor: Cursor::new(yaml),
         release,
@@ -42,7 +42,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn document(mut self) -> Result<Node<'a>, Fault> {
+    fn document(mut self) -> Result<Node<'a>, Mistake> {
         self.cursor.skip_trivia();
         while self.cursor.column() == 0 && self.cursor.peek() == Some(b'%') {
             self.cursor.skip_line();
@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The node after a `:`, a `-` or the start of the document.
-    fn block_node(&mut self, parent: Parent) -> Result<Node<'a>, Fault> {
+    fn block_node(&mut self, parent: Parent) -> Result<Node<'a>, Mistake> {
         let before = self.cursor;
         let (column, least_column) = match parent {
             Parent::Document => (0, 0),
@@ -100,9 +100,9 @@ impl<'a> Reader<'a> {
             return Err(self.run_on(&node, "indent it like the other keys of its map"));
         }
         if follows_key {
-            let fault = self.cursor.fault("this line has a second `:`");
+            let mistake = self.cursor.mistake("this line has a second `:`");
             return Err(
-                fault.help("put the value in double quotes, or start a new line for the key")
+                mistake.help("put the value in double quotes, or start a new line for the key")
             );
         }
         self.nested(|reader| reader.block_map(node, start.column()))
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
         is_node & std::mem::replace(&mut self.cursor, start).is_at(b':')
     }
 
-    fn block_list(&mut self) -> Result<Node<'a>, Fault> {
+    fn block_list(&mut self) -> Result<Node<'a>, Mistake> {
         let (start, column) = (self.cursor.at, self.cursor.column());
         let mut items = Vec::new();
         loop {
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Starts at the `:` after the first key.
-    fn block_map(&mut self, mut key: Node<'a>, column: usize) -> Result<Node<'a>, Fault> {
+    fn block_map(&mut self, mut key: Node<'a>, column: usize) -> Result<Node<'a>, Mistake> {
         let start = key.at;
         let mut entries = Vec::new();
         loop {
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
             if !self.cursor.is_at(b':') {
                 self.cursor = line;
                 return Err(self.explain(
-                    line.fault("this line is not `key: value`")
+                    line.mistake("this line is not `key: value`")
                         .help("a `:` needs a space after it"),
                 ));
             }
@@ -162,7 +162,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves to the next token, and says whether it is in the block that starts at this column.
-    fn continues_at(&mut self, column: usize) -> Result<bool, Fault> {
+    fn continues_at(&mut self, column: usize) -> Result<bool, Mistake> {
         self.cursor.skip_trivia();
         if self.cursor.is_at_document_end() {
             return Ok(false);
@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A scalar, or brackets with all that they hold.
-    fn inline_node(&mut self, context: Context) -> Result<Node<'a>, Fault> {
+    fn inline_node(&mut self, context: Context) -> Result<Node<'a>, Mistake> {
         let start = self.cursor.at;
         let tag = self.properties();
         let (cursor, release) = (&mut self.cursor, self.release);
@@ -188,25 +188,25 @@ impl<'a> Reader<'a> {
             }
             (Some(b'*'), _) => {
                 return Err(cursor
-                    .fault("metadata cannot hold aliases")
+                    .mistake("metadata cannot hold aliases")
                     .help("repeat the value"));
             }
             (Some(byte @ (b',' | b']' | b'}' | b'%' | b'@' | b'`' | b'|' | b'>')), _) => {
-                let fault = cursor.fault(format!(
+                let mistake = cursor.mistake(format!(
                     "a key or value cannot start with `{}`",
                     char::from(byte)
                 ));
-                return Err(fault.help("if it is a string, put it in double quotes"));
+                return Err(mistake.help("if it is a string, put it in double quotes"));
             }
             (Some(b'?'), _) if cursor.has_gap(1) => {
                 return Err(cursor
-                    .fault("kdasm does not read keys that start with `? `")
+                    .mistake("kdasm does not read keys that start with `? `")
                     .help("write `key: value`"));
             }
             _ => cursor.plain(context, release)?,
         };
         if self.cursor.at == start {
-            return Err(self.cursor.fault("a key or value is missing here"));
+            return Err(self.cursor.mistake("a key or value is missing here"));
         }
         self.count()?;
         Ok(Node {
@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
         tag
     }
 
-    fn flow_list(&mut self) -> Result<Node<'a>, Fault> {
+    fn flow_list(&mut self) -> Result<Node<'a>, Mistake> {
         let opening = self.cursor;
         let mut items = Vec::new();
         self.cursor.at += 1;
@@ -243,8 +243,8 @@ impl<'a> Reader<'a> {
             if !matches!(self.cursor.peek(), Some(b',' | b']' | b'}'))
                 && !self.cursor.is_at_document_end()
             {
-                let fault = self.cursor.fault("a `,` or `]` is missing before this");
-                return Err(fault.also(
+                let mistake = self.cursor.mistake("a `,` or `]` is missing before this");
+                return Err(mistake.also(
                     Extent::new(opening.at, opening.at + 1),
                     "the list starts here",
                 ));
@@ -256,7 +256,7 @@ impl<'a> Reader<'a> {
         ))
     }
 
-    fn flow_map(&mut self) -> Result<Node<'a>, Fault> {
+    fn flow_map(&mut self) -> Result<Node<'a>, Mistake> {
         let opening = self.cursor;
         let mut entries = Vec::new();
         self.cursor.at += 1;
@@ -269,7 +269,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves to the next entry, or past the closing bracket.
-    fn has_more(&mut self, opening: Cursor, closing: u8) -> Result<bool, Fault> {
+    fn has_more(&mut self, opening: Cursor, closing: u8) -> Result<bool, Mistake> {
         let bracket = Extent::new(opening.at, opening.at + 1);
         loop {
             self.cursor.skip_trivia();
@@ -280,10 +280,10 @@ impl<'a> Reader<'a> {
                     return Ok(false);
                 }
                 Some(b']' | b'}') => {
-                    let fault = self
+                    let mistake = self
                         .cursor
-                        .fault(format!("expected `{}`", char::from(closing)));
-                    return Err(fault.also(bracket, "to close this"));
+                        .mistake(format!("expected `{}`", char::from(closing)));
+                    return Err(mistake.also(bracket, "to close this"));
                 }
                 _ if self.cursor.is_at_document_end() => {
                     return Err(codes::YAML_SYNTAX.at(bracket, "this bracket is never closed"));
@@ -294,7 +294,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An item of a list inside brackets, where `key: value` is a map of one entry.
-    fn flow_item(&mut self) -> Result<Node<'a>, Fault> {
+    fn flow_item(&mut self) -> Result<Node<'a>, Mistake> {
         let node = self.flow_node()?;
         let Some(value) = self.nested(Self::flow_value)? else {
             return Ok(node);
@@ -304,7 +304,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The value after a `:`, if one is next.
-    fn flow_value(&mut self) -> Result<Option<Node<'a>>, Fault> {
+    fn flow_value(&mut self) -> Result<Option<Node<'a>>, Mistake> {
         self.cursor.skip_trivia();
         if self.cursor.peek() != Some(b':') {
             return Ok(None);
@@ -318,7 +318,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn flow_node(&mut self) -> Result<Node<'a>, Fault> {
+    fn flow_node(&mut self) -> Result<Node<'a>, Mistake> {
         let before = self.cursor;
         self.cursor.skip_trivia();
         match self.cursor.peek() {
@@ -328,7 +328,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn dashed_flow_list(&mut self) -> Result<Node<'a>, Fault> {
+    fn dashed_flow_list(&mut self) -> Result<Node<'a>, Mistake> {
         let start = self.cursor.at;
         let mut items = Vec::new();
         while self.cursor.is_at(b'-') {
@@ -340,10 +340,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses keys that are not scalars, and resolves repeated ones.
-    fn map(&mut self, mut entries: Vec<Entry<'a>>, at: Extent) -> Result<Node<'a>, Fault> {
+    fn map(&mut self, mut entries: Vec<Entry<'a>>, at: Extent) -> Result<Node<'a>, Mistake> {
         if let Some((key, _)) = entries.iter().find(|(key, _)| key.as_text().is_none()) {
-            let fault = codes::YAML_SYNTAX.at(key.at, "this stands where a key is needed");
-            return Err(fault.help("an item of a list needs `- ` before it"));
+            let mistake = codes::YAML_SYNTAX.at(key.at, "this stands where a key is needed");
+            return Err(mistake.help("an item of a list needs `- ` before it"));
         }
         let name = |index: usize| entries[index].0.as_text().map(|name| (name.len(), name));
         self.key_order.clear();
@@ -373,12 +373,15 @@ impl<'a> Reader<'a> {
         Ok(Node::new(Value::Map(entries), at))
     }
 
-    fn nothing(&mut self, before: Cursor<'a>) -> Result<Node<'a>, Fault> {
+    fn nothing(&mut self, before: Cursor<'a>) -> Result<Node<'a>, Mistake> {
         self.cursor = before;
         self.count().map(|()| nil(before.at))
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn nested<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, Mistake>,
+    ) -> Result<T, Mistake> {
         if self.depth == limits::METADATA_NESTING.most {
             return Err(limits::METADATA_NESTING.exceeded_at(nil(self.cursor.at).at));
         }
@@ -389,7 +392,7 @@ impl<'a> Reader<'a> {
         read
     }
 
-    fn count(&mut self) -> Result<(), Fault> {
+    fn count(&mut self) -> Result<(), Mistake> {
         self.nodes += 1;
         match self.nodes > limits::METADATA_NODES.most {
             true => Err(limits::METADATA_NODES.exceeded_at(nil(self.cursor.at).at)),
@@ -398,7 +401,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A `:` is next, so the end of the value was meant as a key.
-    fn run_on(&self, value: &Node, help: &str) -> Fault {
+    fn run_on(&self, value: &Node, help: &str) -> Mistake {
         let written = &self.cursor.text[value.at];
         let key = written
             .iter()
@@ -409,30 +412,32 @@ impl<'a> Reader<'a> {
             "the key `{}` reads as part of the value before it",
             shown(&written[key..])
         );
-        let fault = codes::YAML_SYNTAX.at(at, message).help(help);
+        let mistake = codes::YAML_SYNTAX.at(at, message).help(help);
         match written.windows(2).any(|pair| pair == b"/*") {
-            true => fault.help(BLOCK_COMMENT_HELP),
-            false => self.explain(fault),
+            true => mistake.help(BLOCK_COMMENT_HELP),
+            false => self.explain(mistake),
         }
     }
 
-    fn misplaced(&self) -> Fault {
+    fn misplaced(&self) -> Mistake {
         let cursor = self.cursor;
         if cursor.column() > cursor.indentation().len() {
-            return cursor.fault("this follows a complete value");
+            return cursor.mistake("this follows a complete value");
         }
-        self.explain(cursor.fault("this line's indentation matches no list or map that is open"))
+        self.explain(cursor.mistake("this line's indentation matches no list or map that is open"))
     }
 
     /// Adds the likely cause of a mistake in this line's layout.
-    fn explain(&self, fault: Fault) -> Fault {
+    fn explain(&self, mistake: Mistake) -> Mistake {
         match self.cursor {
-            cursor if cursor.rest().starts_with(b"/*") => cursor.fault(fault.message),
-            cursor if cursor.is_at_marker() => cursor.fault("`---` and `...` must not be indented"),
-            cursor if cursor.indentation().contains(&b'\t') => {
-                fault.help("this line is indented with a tab, which counts as one space")
+            cursor if cursor.rest().starts_with(b"/*") => cursor.mistake(mistake.message),
+            cursor if cursor.is_at_marker() => {
+                cursor.mistake("`---` and `...` must not be indented")
             }
-            _ => fault,
+            cursor if cursor.indentation().contains(&b'\t') => {
+                mistake.help("this line is indented with a tab, which counts as one space")
+            }
+            _ => mistake,
         }
     }
 }

@@ -6,7 +6,7 @@ use bstr::{ByteSlice, ByteVec};
 
 use super::cursor::{Cursor, is_break};
 use super::spelling::ESCAPES;
-use crate::diagnostic::Fault;
+use crate::diagnostic::Mistake;
 use crate::spec::{Behaviour, Release};
 use crate::syntax::line::{byte_set, is_blank};
 
@@ -22,7 +22,7 @@ pub(super) enum Context {
 
 impl<'a> Cursor<'a> {
     /// Ends after the last byte of the scalar.
-    pub fn plain(&mut self, context: Context, release: Release) -> Result<Cow<'a, [u8]>, Fault> {
+    pub fn plain(&mut self, context: Context, release: Release) -> Result<Cow<'a, [u8]>, Mistake> {
         let first = *self;
         let mut ahead = *self;
         loop {
@@ -48,7 +48,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn skip_plain_word(&mut self, context: Context, release: Release) -> Result<(), Fault> {
+    fn skip_plain_word(&mut self, context: Context, release: Release) -> Result<(), Mistake> {
         static CAN_END_WORD: [bool; 256] = byte_set(b" \t\r\n:,[]{}");
         let in_flow = context == Context::Flow;
         loop {
@@ -61,8 +61,8 @@ impl<'a> Cursor<'a> {
                 [b':', ..] if self.has_gap(1) => return Ok(()),
                 [b':', b',' | b'[' | b']' | b'{' | b'}', ..] if in_flow => return Ok(()),
                 [b':', ..] if in_flow && !release.has(Behaviour::YamlFlowColons) => {
-                    let fault = self.fault("a `:` inside brackets needs a space after it");
-                    return Err(fault.help("add one, or quote the string that it is part of"));
+                    let mistake = self.mistake("a `:` inside brackets needs a space after it");
+                    return Err(mistake.help("add one, or quote the string that it is part of"));
                 }
                 [b':', ..] => self.at += 1,
                 [b',' | b'[' | b']' | b'{' | b'}', ..] if !in_flow => self.at += 1,
@@ -71,7 +71,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn quoted(&mut self, quote: u8, release: Release) -> Result<Cow<'a, [u8]>, Fault> {
+    pub fn quoted(&mut self, quote: u8, release: Release) -> Result<Cow<'a, [u8]>, Mistake> {
         let opening = *self;
         self.at += 1;
         let first = *self;
@@ -105,11 +105,11 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn never_closed(self) -> Fault {
-        let fault = self.fault("this string is never closed");
+    fn never_closed(self) -> Mistake {
+        let mistake = self.mistake("this string is never closed");
         match self.peek() {
-            Some(b'"') => fault,
-            _ => fault.help(
+            Some(b'"') => mistake,
+            _ => mistake.help(
                 "`;` and `//` start a comment even in single quotes; double quotes protect them",
             ),
         }
@@ -121,7 +121,7 @@ impl<'a> Cursor<'a> {
         end: usize,
         quote: Option<u8>,
         release: Release,
-    ) -> Result<Vec<u8>, Fault> {
+    ) -> Result<Vec<u8>, Mistake> {
         self.text = &self.text[..end];
         let mut text = Vec::with_capacity(end - self.at);
         let mut escaped_length = 0;
@@ -156,11 +156,11 @@ impl<'a> Cursor<'a> {
         Ok(text)
     }
 
-    fn unescape(&mut self, text: &mut Vec<u8>, release: Release) -> Result<(), Fault> {
+    fn unescape(&mut self, text: &mut Vec<u8>, release: Release) -> Result<(), Mistake> {
         let backslash = *self;
         let unknown = || {
             backslash
-                .fault("this is not an escape that YAML has")
+                .mistake("this is not an escape that YAML has")
                 .help(r"write a backslash as `\\`")
         };
         self.at += 1;
@@ -200,7 +200,7 @@ impl<'a> Cursor<'a> {
         &mut self,
         least_column: usize,
         release: Release,
-    ) -> Result<Vec<u8>, Fault> {
+    ) -> Result<Vec<u8>, Mistake> {
         let start = *self;
         let header = self.skip_word();
         let folds = header[0] == b'>' && release.has(Behaviour::YamlFoldsBlocks);
@@ -212,7 +212,7 @@ impl<'a> Cursor<'a> {
                 .is_some_and(|byte| !is_break(byte) && byte != b'#')
         {
             return Err(start
-                .fault("a string cannot start with this character")
+                .mistake("a string cannot start with this character")
                 .help("put it in double quotes"));
         }
         self.skip_line();

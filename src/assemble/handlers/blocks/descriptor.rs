@@ -5,7 +5,7 @@ use crate::assemble::builder::Builder;
 use crate::assemble::contents::SymbolId;
 use crate::assemble::interrupt::Handled;
 use crate::binary::elf;
-use crate::diagnostic::{Fault, Finding, codes};
+use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Call, Following, Operand};
 use crate::model::descriptor::{Settings, bits_of, range};
 use crate::model::origin::Setting;
@@ -79,7 +79,7 @@ impl<'a> DescriptorLines<'a> {
         builder: &Builder<'_>,
         code: Extent,
         following: &Following<'_>,
-    ) -> Result<Option<&'static Field>, Fault> {
+    ) -> Result<Option<&'static Field>, Mistake> {
         let text = self.call.text;
         let name = leading_name(text.bytes, code);
         let named = text[name]
@@ -117,7 +117,7 @@ impl<'a> DescriptorLines<'a> {
         Ok(Some(field))
     }
 
-    fn unknown(&mut self, name: Extent, code: Extent, following: &Following<'_>) -> Fault {
+    fn unknown(&mut self, name: Extent, code: Extent, following: &Following<'_>) -> Mistake {
         let action = Directive::find(&self.call.text[name]).map(|directive| directive.action);
         // The branches of a misplaced `.if` may well give the same directives.
         if let Some(Action::Else | Action::ElseIf) = action {

@@ -3,7 +3,7 @@
 use super::lines::{Reading, unknown_field};
 use crate::assemble::builder::Builder;
 use crate::assemble::interrupt::Handled;
-use crate::diagnostic::{Fault, Finding, Severity, codes};
+use crate::diagnostic::{Finding, Mistake, Severity, codes};
 use crate::expand::{Call, Following, Operand};
 use crate::model::Launch;
 use crate::model::origin::Setting;
@@ -74,7 +74,7 @@ fn field(
     name: Extent,
     code: Extent,
     following: &Following<'_>,
-) -> Result<Option<&'static Field>, Fault> {
+) -> Result<Option<&'static Field>, Mistake> {
     let spelling = &call.text[name];
     let Some(field) = header::find(spelling).filter(|field| field.is_settable()) else {
         let directives = header::FIELDS
@@ -112,7 +112,7 @@ fn field(
     Ok(Some(field))
 }
 
-fn ignored(field: &Field, last_minor: u64, name: Extent) -> Fault {
+fn ignored(field: &Field, last_minor: u64, name: Extent) -> Mistake {
     let message = format!(
         "`{}` is ignored: its bytes are reserved after header version 1.{last_minor}",
         field.name

@@ -3,7 +3,7 @@
 use crate::assemble::builder::{Builder, Evaluated};
 use crate::assemble::contents::{Formula, Unresolved};
 use crate::assemble::interrupt::{Handled, Interrupt};
-use crate::diagnostic::{Fault, codes};
+use crate::diagnostic::{Mistake, codes};
 use crate::expand::{Call, Following, Operand};
 use crate::model::origin::Setting;
 use crate::source::Extent;
@@ -88,8 +88,8 @@ pub(super) fn read_block(
         };
         match result {
             Ok(()) => {}
-            Err(Interrupt::Mistake(fault)) => {
-                if fault.code == codes::UNKNOWN_FIELD.name && !is_known_closed {
+            Err(Interrupt::Mistake(mistake)) => {
+                if mistake.code == codes::UNKNOWN_FIELD.name && !is_known_closed {
                     if !Body::is_closed(text.bytes, line_start, call.directive) {
                         // The block ended here, and this line is an ordinary one or the mistyped end.
                         if !text[code].starts_with(b".end_") {
@@ -100,7 +100,7 @@ pub(super) fn read_block(
                     is_known_closed = true;
                 }
                 is_sound = false;
-                text.report(fault);
+                text.report(mistake);
             }
             Err(stop) => return Err(stop),
         }
@@ -124,7 +124,7 @@ pub(super) fn unknown_field<'n>(
     following: &Following<'_>,
     prefix: &str,
     known: impl Iterator<Item = &'n str>,
-) -> Fault {
+) -> Mistake {
     let text = call.text;
     let name = leading_name(text.bytes, code);
     if name.is_empty() {
@@ -136,7 +136,7 @@ pub(super) fn unknown_field<'n>(
         shown(spelling),
         call.directive.name
     );
-    let fault = codes::UNKNOWN_FIELD.at(name, message);
+    let mistake = codes::UNKNOWN_FIELD.at(name, message);
     let action = Directive::find(spelling).map(|directive| directive.action);
     let is_statement = match Statement::read(text.bytes, code) {
         _ if action.is_some() || following.is_macro(spelling) => true,
@@ -149,15 +149,15 @@ pub(super) fn unknown_field<'n>(
             codes::CONSEQUENCE.about("")
         }
         Some(Action::If(_)) => {
-            fault.help("set a symbol under the condition above the block, and use it here")
+            mistake.help("set a symbol under the condition above the block, and use it here")
         }
         _ if is_statement => {
-            fault.help("only fields can stand inside the block; move this line out")
+            mistake.help("only fields can stand inside the block; move this line out")
         }
         _ => {
             let typed = spelling.strip_prefix(prefix.as_bytes()).unwrap_or(spelling);
             let likely = text.log.closest(typed, known);
-            fault.suggest(likely.map(|likely| format!("{prefix}{likely}")))
+            mistake.suggest(likely.map(|likely| format!("{prefix}{likely}")))
         }
     }
 }

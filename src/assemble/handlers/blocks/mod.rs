@@ -82,8 +82,8 @@ impl Blocks {
         } = Statement::read(call.text.bytes, call.operands)
         else {
             following.skip_body(call);
-            let fault = codes::SYNTAX.at(call.extent(), "expected the kernel's name");
-            return Err(fault.help("write `.amdhsa_kernel NAME`").into());
+            let mistake = codes::SYNTAX.at(call.extent(), "expected the kernel's name");
+            return Err(mistake.help("write `.amdhsa_kernel NAME`").into());
         };
         self.reading.clear();
         let mut lines = DescriptorLines::new(call, &mut self.reading, &mut self.buffer);

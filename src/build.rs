@@ -1,0 +1,103 @@
+//! Builds a complete object from source, with a toolchain for the instructions.
+
+use crate::binary::undefined_symbols;
+use crate::diagnostic::{Diagnostics, Findings, codes};
+use crate::edit::Overlay;
+use crate::lower::{Encoder, Recorded, Toolchain};
+use crate::migrate::migrate;
+use crate::source::{Loader, Source};
+use crate::target::Options;
+use crate::text::shown;
+
+/// A source as a complete object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Built {
+    /// A relocatable ELF file, with its code.
+    pub object: Vec<u8>,
+    /// The warnings and notes, the toolchain's too.
+    pub diagnostics: Diagnostics,
+    undefined: Vec<(Vec<u8>, Diagnostics)>,
+}
+
+impl Built {
+    /// The error to show if the linker misses this symbol, which the source uses and does not define.
+    pub fn undefined_symbol(&self, name: &[u8]) -> Option<&Diagnostics> {
+        let (_, error) = self.undefined.iter().find(|(known, _)| known == name)?;
+        Some(error)
+    }
+}
+
+/// Builds the object that the source's own release of LLVM makes, with any release as the `encoder`.
+pub fn build(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+    encoder: &dyn Encoder,
+) -> Result<Built, Diagnostics> {
+    let (recorded, mut findings) = Recorded::of(source, options, loader, Some(encoder))?;
+    let toolchain = Toolchain {
+        encoder,
+        recorded: &recorded,
+    };
+    let object = toolchain.object(&mut findings).unwrap_or_else(|failure| {
+        findings.push(failure);
+        None
+    });
+    let diagnostics = findings.resolve(&recorded.map);
+    let Some(object) = object else {
+        return Err(diagnostics);
+    };
+    Ok(Built {
+        undefined: errors_for_undefined(&object, &recorded),
+        object,
+        diagnostics,
+    })
+}
+
+/// Ports the source to code object version `to` as [`migrate`] does, and builds the port.
+pub fn build_ported(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+    encoder: &dyn Encoder,
+    to: u8,
+) -> Result<Built, Diagnostics> {
+    // The original goes first, so that a mistake in it is shown at the line that the user has.
+    let original = build(source, options, loader, encoder)?;
+    let migration = migrate(source, options, loader, to)?;
+    let ported_files = Overlay::new(loader);
+    ported_files.add(migration.rewrites);
+    let mut options = options.clone();
+    options.llvm = None;
+    options.code_object_version = Some(to);
+    let ported = build(
+        &ported_files.current(source),
+        &options,
+        &ported_files,
+        encoder,
+    )?;
+    Ok(Built {
+        object: ported.object,
+        diagnostics: migration.diagnostics,
+        undefined: original.undefined,
+    })
+}
+
+fn errors_for_undefined(object: &[u8], recorded: &Recorded<'_>) -> Vec<(Vec<u8>, Diagnostics)> {
+    let error_for = |name: &[u8]| {
+        let message = format!(
+            "`{}` is not defined in this file, and the linker cannot supply it",
+            shown(name)
+        );
+        let finding = codes::UNDEFINED_SYMBOL
+            .at(recorded.first_early_use(name)?, message)
+            .help("give it a value or a label; one from another file must be `.hidden` or `.protected`");
+        Some((
+            name.to_vec(),
+            Findings::from(finding).resolve(&recorded.map),
+        ))
+    };
+    let names = undefined_symbols(object).unwrap_or_default();
+    names.into_iter().filter_map(error_for).collect()
+}

@@ -1,0 +1,141 @@
+//! What applies to one file, and the sets of options that it comes to.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Error, ErrorKind};
+use crate::format::FormatOptions;
+use crate::limits;
+use crate::spec::Release;
+use crate::target::Options;
+use crate::text::shown;
+
+/// One key of the file, with its value.
+#[derive(Clone, Debug)]
+pub(super) enum Setting {
+    Processors(Vec<String>),
+    Triple(String),
+    Features(Vec<String>),
+    CodeObjectVersion(u8),
+    Release(Release),
+    Include(Vec<PathBuf>),
+    Symbol(String, Vec<i64>),
+    Allow(Vec<String>),
+    Rename(bool),
+}
+
+/// What a [`Config`](super::Config) says of one file. The default is that of a file with none.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Folders in which to look for included files.
+    pub include_dirs: Vec<PathBuf>,
+    /// The rules to keep quiet about.
+    pub allow: Vec<String>,
+    /// How to format it.
+    pub format: FormatOptions,
+    processors: Vec<String>,
+    symbols: IndexMap<String, Vec<i64>>,
+    triple: Option<String>,
+    features: Vec<String>,
+    code_object_version: Option<u8>,
+    release: Option<Release>,
+}
+
+/// One way to assemble a file: one of its processors, and one value for each symbol.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Combination {
+    /// What sets it apart from the others, such as `mcpu=gfx1030 TILE=16`. Empty if it is the only one.
+    pub label: String,
+    /// The options to assemble with.
+    pub options: Options,
+}
+
+impl Settings {
+    pub(super) fn apply(&mut self, settings: &[Setting]) {
+        for setting in settings.iter().cloned() {
+            match setting {
+                Setting::Processors(processors) => self.processors = processors,
+                Setting::Triple(triple) => self.triple = Some(triple),
+                Setting::Features(features) => self.features.extend(features),
+                Setting::CodeObjectVersion(version) => self.code_object_version = Some(version),
+                Setting::Release(release) => self.release = Some(release),
+                Setting::Include(mut folders) => {
+                    folders.append(&mut self.include_dirs);
+                    self.include_dirs = folders;
+                }
+                Setting::Symbol(name, values) => {
+                    self.symbols.insert(name, values);
+                }
+                Setting::Allow(rules) => self.allow.extend(rules),
+                Setting::Rename(rename) => self.format.rename = rename,
+            }
+        }
+    }
+
+    /// Every combination that `chosen`, the options of a command line, leaves open. There is at least one.
+    pub fn combinations(&self, chosen: &Options) -> Result<Vec<Combination>, Error> {
+        let mut combinations = vec![Combination {
+            label: String::new(),
+            options: self.under(chosen),
+        }];
+        if chosen.mcpu.is_none() && !self.processors.is_empty() {
+            combinations = vary(&combinations, "mcpu", &self.processors, |options, id| {
+                options.fallback_mcpu = Some(id.clone());
+            })?;
+        }
+        for (name, values) in &self.symbols {
+            if chosen.defsyms.iter().any(|(defined, _)| defined == name) {
+                continue;
+            }
+            combinations = vary(&combinations, name, values, |options, value| {
+                options.defsyms.push((name.clone(), *value));
+            })?;
+        }
+        Ok(combinations)
+    }
+
+    /// The options that all combinations share.
+    fn under(&self, chosen: &Options) -> Options {
+        // A feature would override the target id, as in `gfx90a:xnack-`.
+        let in_target_id = chosen.mcpu.as_deref().unwrap_or_default();
+        let is_open = |feature: &&String| !in_target_id.contains(&feature.replace(['+', '-'], ""));
+        let features = self.features.iter().filter(is_open);
+        Options {
+            triple: chosen.triple.clone().or_else(|| self.triple.clone()),
+            mattr: features.chain(&chosen.mattr).cloned().collect(),
+            code_object_version: chosen.code_object_version.or(self.code_object_version),
+            llvm: chosen.llvm.or(self.release),
+            include_dirs: [&chosen.include_dirs[..], &self.include_dirs].concat(),
+            ..chosen.clone()
+        }
+    }
+}
+
+/// Each of the combinations with each of the values.
+fn vary<T: ToString>(
+    combinations: &[Combination],
+    name: &str,
+    values: &[T],
+    set: impl Fn(&mut Options, &T),
+) -> Result<Vec<Combination>, Error> {
+    if combinations.len() * values.len() > limits::COMBINATIONS.most {
+        let message = format!("{}; shorten the lists", limits::COMBINATIONS);
+        return Err(ErrorKind::Limit.about(message));
+    }
+    let mut varied = Vec::new();
+    for combination in combinations {
+        for value in values {
+            let mut new = combination.clone();
+            set(&mut new.options, value);
+            if values.len() > 1 {
+                let label = format!("{} {}={}", new.label, shown(name), value.to_string());
+                new.label = label.trim_start().to_owned();
+            }
+            varied.push(new);
+        }
+    }
+    Ok(varied)
+}

@@ -1,0 +1,130 @@
+//! The two things that are asked of a toolchain: the sizes of instructions, and the object.
+
+use std::io;
+
+use bstr::ByteSlice;
+
+use super::Recorded;
+use super::encoder::{Encoder, Job, Output, Reply};
+use super::flat::Flat;
+use super::messages::{self, Messages};
+use super::print::{MEASURED_LABEL, Printer, Reader};
+use crate::binary;
+use crate::diagnostic::{Finding, Findings, codes};
+use crate::spec::{Dialect, Os, Release};
+use crate::target::ElfIdentity;
+use crate::text::printable;
+
+pub(crate) struct Toolchain<'a> {
+    pub encoder: &'a dyn Encoder,
+    pub recorded: &'a Recorded<'a>,
+}
+
+impl Toolchain<'_> {
+    /// The size of each instruction, in order. One that is refused has none, and a finding.
+    pub(super) fn measure(&self, findings: &mut Findings) -> Result<Vec<Option<u8>>, Box<Finding>> {
+        let flat = Printer::new(self.recorded, self.reader()?, findings).instructions();
+        let reply = self.run(&flat, Output::Encodings, findings)?;
+        let mut sizes = vec![None; self.recorded.instructions().count()];
+        let mut number = None;
+        for line in reply.output.lines() {
+            if let Some(digits) = line.strip_prefix(MEASURED_LABEL.as_bytes()) {
+                number = digits.to_str_lossy().trim_end_matches(':').parse().ok();
+            } else if let Some((_, bytes)) = line.rsplit_once_str("; encoding: [")
+                && let Some(size) = number
+                    .take()
+                    .and_then(|number: usize| sizes.get_mut(number))
+            {
+                *size = u8::try_from(bytes.split_str(",").count()).ok();
+            }
+        }
+        Ok(sizes)
+    }
+
+    /// `None` if there are errors.
+    pub fn object(&self, findings: &mut Findings) -> Result<Option<Vec<u8>>, Box<Finding>> {
+        let flat = Printer::new(self.recorded, self.reader()?, findings).whole();
+        let mut object = self.run(&flat, Output::Object, findings)?.output;
+        if findings.has_errors() {
+            return Ok(None);
+        }
+        let identity = ElfIdentity::of(&self.recorded.setup().target);
+        let declarations = &self.recorded.recording.declarations;
+        let is_kernel = |name: &[u8]| {
+            declarations
+                .get(name)
+                .is_some_and(|symbol| symbol.is_kernel())
+        };
+        binary::relabel(&mut object, identity, is_kernel).map_err(|error| {
+            codes::TOOLCHAIN.about(format!(
+                "{} wrote no usable object: {error}",
+                self.encoder.name()
+            ))
+        })?;
+        Ok(Some(object))
+    }
+
+    fn release(&self) -> Result<Release, Box<Finding>> {
+        let version = self.encoder.version();
+        Ok(Release::nearest(
+            version.map_err(|error| self.failure(&error))?,
+        ))
+    }
+
+    /// The toolchain keeps its own code object version, which decides nothing that is left to it.
+    fn reader(&self) -> Result<Reader, Box<Finding>> {
+        let release = self.release()?;
+        let dialect = match self.recorded.setup().target.os {
+            Os::Amdhsa => Dialect::Modern,
+            _ => Dialect::Legacy,
+        };
+        Ok(Reader { release, dialect })
+    }
+
+    fn run(
+        &self,
+        flat: &Flat,
+        output: Output,
+        findings: &mut Findings,
+    ) -> Result<Reply, Box<Finding>> {
+        let setup = self.recorded.setup();
+        let job = Job {
+            text: flat.text(),
+            triple: setup.triple.to_string(),
+            processor: setup.target.processor.name,
+            features: self.recorded.features(),
+            output,
+        };
+        let reply = self
+            .encoder
+            .run(&job)
+            .map_err(|error| self.failure(&error))?;
+        if messages::lacks_processor(&reply) {
+            return Err(self.lack_of_processor());
+        }
+        let messages = Messages {
+            recorded: self.recorded,
+            flat,
+            speaker: &self.encoder.name(),
+        };
+        messages.report(&reply, findings);
+        Ok(reply)
+    }
+
+    fn failure(&self, error: &io::Error) -> Box<Finding> {
+        let cause = printable(error.to_string().as_bytes());
+        codes::TOOLCHAIN
+            .about(format!("{}: {cause}", self.encoder.name()))
+            .help("name another LLVM with `--toolchain`")
+    }
+
+    fn lack_of_processor(&self) -> Box<Finding> {
+        let processor = self.recorded.setup().target.processor;
+        let message = format!("{} does not know {}", self.encoder.name(), processor.name);
+        let help = format!(
+            "it is in {}; name one with `--toolchain`",
+            processor.releases
+        );
+        codes::TOOLCHAIN.about(message).help(help)
+    }
+}

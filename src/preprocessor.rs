@@ -1,0 +1,87 @@
+//! Source that goes through the C preprocessor, as a `.S` file does. The caller runs the preprocessor.
+//!
+//! ```
+//! use kdasm::{NoIncludes, Options, Source, preprocessor};
+//!
+//! let written = Source::new("k.S", "#define WIDE 1\n#if WIDE\n.long 1 +\n#endif\n");
+//! assert_eq!(preprocessor::first_line(&written), Some(1));
+//!
+//! let source = preprocessor::read_output(&written, b"# 3 \"k.S\"\n.long 1 +\n", &NoIncludes);
+//! let mut options = Options::default();
+//! options.mcpu = Some("gfx900".into());
+//! let errors = kdasm::assemble(&source, &options, &NoIncludes).unwrap_err();
+//! assert!(errors.to_string().starts_with("k.S:3:"));
+//! ```
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::lint::ALLOW_MARKER;
+use crate::source::{Loader, Source, Stretch};
+use crate::syntax::{literal, preprocessor};
+
+/// What line markers call the text that came through standard input.
+const STANDARD_INPUT: &str = "<stdin>";
+
+/// The number of the first line that the preprocessor would act on, such as `#if`.
+pub fn first_line(source: &Source) -> Option<usize> {
+    let line = preprocessor::first_line(source)?;
+    Some(source.line_at(line.start()).0)
+}
+
+/// Takes what `clang -E` wrote for `written`. Diagnostics about the result point into the files
+/// that its line markers name, which `loader` supplies.
+pub fn read_output(written: &Source, output: &[u8], loader: &dyn Loader) -> Source {
+    let mut text = Vec::with_capacity(output.len());
+    let mut stretches = vec![Stretch {
+        line: 1,
+        file: written.clone(),
+        line_in_file: 1,
+    }];
+    for (number, line) in std::iter::zip(1.., output.lines()) {
+        if let Some((line_in_file, name)) = line_marker(line) {
+            if let Some(file) = file_called(&name.to_path_lossy(), written, loader) {
+                stretches.push(Stretch {
+                    line: number + 1,
+                    file,
+                    line_in_file,
+                });
+            }
+        } else {
+            text.extend(line);
+            if let Some(comment) = stretches
+                .last()
+                .and_then(|last| allow_comment(last, number))
+            {
+                text.extend(b" ; ");
+                text.extend(comment);
+            }
+        }
+        text.push(b'\n');
+    }
+    Source::preprocessed(written.path().to_owned(), text, stretches)
+}
+
+/// Reads `# 12 "file" 1`.
+fn line_marker(line: &[u8]) -> Option<(usize, Vec<u8>)> {
+    let (digits, rest) = line.strip_prefix(b"# ")?.split_once_str(" ")?;
+    let number: u32 = digits.to_str().ok()?.parse().ok()?;
+    let name = &rest[..=rest.rfind_byte(b'"')?];
+    Some((number as usize, literal::string(name).ok()?))
+}
+
+/// `None` for a name such as `<built-in>`.
+fn file_called(name: &Path, written: &Source, loader: &dyn Loader) -> Option<Source> {
+    if name == written.path() || name == STANDARD_INPUT {
+        return Some(written.clone());
+    }
+    loader.load(name).ok()
+}
+
+/// The preprocessor drops comments, and `check` needs this one.
+fn allow_comment(stretch: &Stretch, line: usize) -> Option<&[u8]> {
+    let file = &stretch.file;
+    let written = &file.text()[file.line(stretch.line_in_file + (line - stretch.line))];
+    Some(&written[written.find(ALLOW_MARKER)?..])
+}

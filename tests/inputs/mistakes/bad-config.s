@@ -1,0 +1,1 @@
+; kdasm asm misconfigured/k.s
