@@ -96,6 +96,7 @@ fn rewrite(edits: &[TextEdit]) -> Option<Rewrite> {
 }
 
 /// A loader that gives the rewritten text of files, as if they had been saved.
+#[derive(Clone)]
 pub(crate) struct Overlay<'a> {
     saved: &'a dyn Loader,
     rewrites: RefCell<Vec<Rewrite>>,

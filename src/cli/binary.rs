@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use kdasm::bundle::{self, Bundle, Entry};
+use kdasm::bundle::{self, Bundle, Content, Entry};
 use kdasm::query::{KernelGlob, Search, Selection};
-use kdasm::{CodeObject, Error, Severity};
+use kdasm::{CodeObject, Error, ErrorKind, Severity};
 use rayon::prelude::*;
 
 use crate::console::{Console, Failure, Outcome, counted, shown};
@@ -34,6 +34,17 @@ impl ArchFilter {
         selection.kernels.extend(kernel.cloned());
         selection
     }
+}
+
+/// Whether there is anything to check. Damage counts, unless the file is not known to be for a GPU.
+pub fn has_code_object(bytes: &[u8]) -> bool {
+    bundle::read(bytes).any(|bundle| match bundle {
+        Ok(bundle) => bundle.entries().any(|entry| match entry {
+            Ok(entry) => entry.content() == Content::CodeObject,
+            Err(_) => true,
+        }),
+        Err(error) => error.kind() == ErrorKind::Damaged,
+    })
 }
 
 /// A binary, and which of its code is wanted.

@@ -64,7 +64,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 pub struct Console {
-    renderer: Renderer,
+    pub renderer: Renderer,
     is_terminal: bool,
     started: Instant,
     bar: Option<ProgressBar>,
@@ -133,12 +133,8 @@ impl Console {
         for diagnostic in diagnostics {
             self.remark(&self.renderer.diagnostic(origin, diagnostic));
         }
-        if diagnostics.omitted() > 0 {
-            let omitted = counted(diagnostics.omitted(), "more diagnostic");
-            self.say(
-                Severity::Note,
-                format_args!("{origin}: {omitted} not shown"),
-            );
+        if let Some(omission) = self.renderer.omission(origin, diagnostics) {
+            self.remark(&omission);
         }
     }
 

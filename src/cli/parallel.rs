@@ -3,10 +3,23 @@
 use std::collections::VecDeque;
 use std::sync::mpsc;
 
+use rayon::prelude::*;
+
 use crate::console::Outcome;
 
 /// Results that may wait for their turn, for each thread. This bounds the memory.
 const BACKLOG: usize = 3;
+
+/// For work that is itself one item of a larger whole. A single item starts no thread.
+pub fn map<Item: Send, Made: Send>(
+    items: Vec<Item>,
+    work: impl Fn(Item) -> Made + Sync + Send,
+) -> Vec<Made> {
+    match items.len() {
+        0 | 1 => items.into_iter().map(work).collect(),
+        _ => items.into_par_iter().map(work).collect(),
+    }
+}
 
 /// `take` runs on the calling thread. A single item starts no other.
 pub fn in_order<Item: Send, Made: Send>(

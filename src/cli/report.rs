@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use kdasm::{Diagnostic, Severity};
+use kdasm::{Diagnostic, Diagnostics, Severity};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
+
+use crate::console::counted;
 
 pub struct Renderer {
     has_colour: bool,
@@ -24,16 +26,12 @@ impl Renderer {
     }
 
     pub fn diagnostic(&self, origin: &str, diagnostic: &Diagnostic) -> String {
-        let Diagnostic {
-            severity,
-            code,
-            message,
-            ..
-        } = diagnostic;
+        let Diagnostic { severity, code, .. } = diagnostic;
+        let message = diagnostic.full_message();
         let message = if diagnostic.labels.is_empty() {
             format!("{origin}: {message}")
         } else {
-            message.clone()
+            message
         };
         let page = Page {
             severity: *severity,
@@ -41,6 +39,15 @@ impl Renderer {
             details: Some(diagnostic),
         };
         self.render(format!("{severity}[{code}]:"), &page) + "\n"
+    }
+
+    /// Says how many diagnostics are left out, if any are.
+    pub fn omission(&self, origin: &str, diagnostics: &Diagnostics) -> Option<String> {
+        let omitted = match diagnostics.omitted() {
+            0 => return None,
+            count => counted(count, "more diagnostic"),
+        };
+        Some(self.message(Severity::Note, &format!("{origin}: {omitted} not shown")))
     }
 
     /// The heading takes the place of miette's icon, so that one line says what happened, for `grep`.

@@ -48,12 +48,13 @@ impl FromStr for Pattern {
 /// The glob that matches whole paths.
 fn from_top(pattern: &str) -> String {
     let pattern = pattern.trim_end_matches('/');
-    if matches!(pattern, "" | ".") {
+    if matches!(pattern, "" | "." | "./**" | "/**") {
         return "**".to_owned();
     }
     if !pattern.contains('/') {
         return format!("**/{pattern}");
     }
-    let pattern = pattern.trim_start_matches("./");
+    // Matching the folder itself keeps a search out of it.
+    let pattern = pattern.trim_end_matches("/**").trim_start_matches("./");
     pattern.trim_start_matches('/').to_owned()
 }

@@ -245,6 +245,8 @@ fn resolve(mut finding: Finding, map: &SourceMap) -> Diagnostic {
         trail,
         help: finding.help,
         fix: finding.fix.iter().map(|edit| edit.resolve(map)).collect(),
+        combinations: Vec::new(),
+        is_in_every_combination: false,
         #[cfg(feature = "miette")]
         excerpts: Default::default(),
     }

@@ -5,6 +5,7 @@ mod error;
 #[cfg(feature = "miette")]
 mod excerpt;
 mod finding;
+mod merge;
 #[cfg(feature = "miette")]
 mod miette;
 
@@ -21,7 +22,7 @@ use crate::source::{Extent, Source, SourceMap};
 use crate::text::printable;
 
 /// How much a [`Diagnostic`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Severity {
     /// Worth knowing.
@@ -62,6 +63,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Edits that together mend it, if it is certain what the author meant.
     pub fix: Vec<TextEdit>,
+    /// The combinations of options that have it, if several were [merged](Diagnostics::merge).
+    pub combinations: Vec<String>,
+    is_in_every_combination: bool,
     #[cfg(feature = "miette")]
     excerpts: std::sync::OnceLock<excerpt::Excerpts>,
 }
@@ -118,7 +122,13 @@ impl fmt::Display for Diagnostic {
             let (line, column) = label.position();
             write!(f, "{}:{line}:{column}: ", label.file_name())?;
         }
-        write!(f, "{}[{}]: {}", self.severity, self.code, self.message)
+        write!(
+            f,
+            "{}[{}]: {}",
+            self.severity,
+            self.code,
+            self.full_message()
+        )
     }
 }
 

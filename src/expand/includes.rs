@@ -40,22 +40,12 @@ impl<'a> Includes<'a> {
         if let Some(source) = self.loaded.get(&key) {
             return Ok(source.clone());
         }
-        let folders = self.search_path(including);
+        let folders = search_path(self.folders, including.path());
         log.budget.spend_steps(STEPS_PER_FOLDER * folders.len());
         let source = self.search(&folders, &key.1, name)?;
         log.budget.keep_records(1);
         self.loaded.insert(key, source.clone());
         Ok(source)
-    }
-
-    /// llvm-mc's folders, and then the one that the including file is in.
-    fn search_path<'s>(&'s self, including: &'s Source) -> Vec<&'s Path> {
-        let working_folder = Path::new("");
-        let mut folders = IndexSet::with_hasher(FxBuildHasher);
-        folders.insert(working_folder);
-        folders.extend(self.folders.iter().map(PathBuf::as_path));
-        folders.extend(including.path().parent());
-        folders.into_iter().collect()
     }
 
     fn search(
@@ -85,6 +75,16 @@ impl<'a> Includes<'a> {
                 "kdasm looked in {folders}; add its folder with `-I`"
             )))
     }
+}
+
+/// llvm-mc's folders, and then the one that the including file is in.
+pub(crate) fn search_path<'a>(include_dirs: &'a [PathBuf], including: &'a Path) -> Vec<&'a Path> {
+    let working_folder = Path::new("");
+    let mut folders = IndexSet::with_hasher(FxBuildHasher);
+    folders.insert(working_folder);
+    folders.extend(include_dirs.iter().map(PathBuf::as_path));
+    folders.extend(including.parent());
+    folders.into_iter().collect()
 }
 
 fn folder_in_words(folder: &Path) -> String {

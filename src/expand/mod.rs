@@ -23,7 +23,7 @@ pub(crate) use budget::Budget;
 pub(crate) use call::{Call, Following, Operand, Parsed};
 pub(crate) use consumer::{Consumer, Interrupt, Notice};
 pub(crate) use expander::Expander;
-pub(crate) use includes::Includes;
+pub(crate) use includes::{Includes, search_path};
 pub(crate) use log::Log;
 pub(crate) use template::is_parameter_byte;
 pub(crate) use text::Text;

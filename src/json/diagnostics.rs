@@ -52,6 +52,7 @@ fn diagnostic(report: &Report, diagnostic: &Diagnostic) -> Value {
         "help": diagnostic.help,
         "labels": diagnostic.labels.iter().map(label).collect::<Value>(),
         "trail": diagnostic.trail.iter().map(label).collect::<Value>(),
+        "combinations": diagnostic.combinations,
     })
 }
 

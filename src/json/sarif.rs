@@ -30,8 +30,8 @@ pub fn sarif(reports: &[Report], is_complete: bool) -> String {
 
 fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
     let mut text = match &report.entry {
-        Some(entry) => format!("{entry}: {}", diagnostic.message),
-        None => diagnostic.message.clone(),
+        Some(entry) => format!("{entry}: {}", diagnostic.full_message()),
+        None => diagnostic.full_message(),
     };
     if let Some(help) = &diagnostic.help {
         text += &format!("\nhelp: {help}");

@@ -10,6 +10,8 @@ mod rules;
 mod subject;
 mod wording;
 
+use rustc_hash::FxHashSet;
+
 use allow::Allowed;
 pub(crate) use allow::MARKER as ALLOW_MARKER;
 use rules::Check;
@@ -131,6 +133,39 @@ pub fn fix(source: &Source, options: &Options, loader: &dyn Loader, check: &Chec
         rewrites: files.into_rewrites(),
         diagnostics: pass.diagnostics(),
     }
+}
+
+/// Applies [`fix`] under each of several sets of options in turn. What would mend one and give
+/// another a new kind of finding is left undone.
+pub fn fix_for_all(
+    source: &Source,
+    combinations: &[Options],
+    loader: &dyn Loader,
+    check: &CheckOptions,
+) -> Vec<Rewrite> {
+    let kinds = |files: &Overlay<'_>, options: &Options| -> FxHashSet<(&str, Severity)> {
+        let findings = Pass::run(&files.current(source), options, files, check).findings;
+        findings
+            .iter()
+            .map(|finding| (finding.code, finding.severity))
+            .collect()
+    };
+    let files = Overlay::new(loader);
+    for (index, options) in combinations.iter().enumerate() {
+        let rewrites = fix(&files.current(source), options, &files, check).rewrites;
+        if rewrites.is_empty() {
+            continue;
+        }
+        let trial = files.clone();
+        trial.add(rewrites);
+        let mut others = combinations[..index]
+            .iter()
+            .chain(&combinations[index + 1..]);
+        if others.all(|other| kinds(&trial, other).is_subset(&kinds(&files, other))) {
+            files.add(trial.into_rewrites());
+        }
+    }
+    files.into_rewrites()
 }
 
 /// Runs the [`rules`] that need no source. The diagnostics have no labels, and name their kernels.

@@ -99,7 +99,8 @@ impl Toolchain<'_> {
             .encoder
             .run(&job)
             .map_err(|error| self.failure(&error))?;
-        if messages::lacks_processor(&reply) {
+        // A name with no ELF machine is one that no release knows, and that each passes over alike.
+        if messages::lacks_processor(&reply) && setup.target.processor.mach != 0 {
             return Err(self.lack_of_processor());
         }
         let messages = Messages {

@@ -27,16 +27,20 @@ use crate::diagnostic::{Finding, codes};
 use crate::limits;
 use crate::source::Source;
 
+pub(crate) fn is_utf16(text: &[u8]) -> bool {
+    matches!(
+        text,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=127, 0, ..] | [1..=127, 0, 1..=127, 0, ..]
+    )
+}
+
 /// Refuses a file that cannot be assembly source, which starts at `start` in the source map.
 pub(crate) fn require_text(source: &Source, start: usize) -> Result<(), Box<Finding>> {
     match source.text() {
         text if start + text.len() > limits::SOURCE_BYTES.most => {
             Err(codes::LIMIT.about(limits::SOURCE_BYTES.to_string()))
         }
-        [0xff, 0xfe, ..]
-        | [0xfe, 0xff, ..]
-        | [0, 1..=127, 0, ..]
-        | [1..=127, 0, 1..=127, 0, ..] => Err(codes::ENCODING
+        text if is_utf16(text) => Err(codes::ENCODING
             .about("the file is UTF-16")
             .help("save it as UTF-8")),
         [0x7f, b'E', b'L', b'F', ..] => Err(codes::ENCODING

@@ -36,6 +36,14 @@ pub(crate) fn first_plain_line(source: &Source) -> Option<Extent> {
     None
 }
 
+/// The names in `#include "name"`.
+pub(crate) fn includes(source: &Source) -> impl Iterator<Item = &[u8]> {
+    directives(source).filter_map(|directive| match (directive.keyword, directive.rest) {
+        (b"include", [b'"', rest @ ..]) => rest.split(|byte| *byte == b'"').next(),
+        _ => None,
+    })
+}
+
 /// `#define TILE 16` or `#define add(a, b)`, but not `#define the loop`.
 fn is_plain_definition(directive: &Directive<'_>) -> bool {
     let name = word(directive.rest);

@@ -124,19 +124,20 @@ fn a_closed_pipe_is_no_error() {
 
 #[test]
 fn a_failed_run_changes_nothing() {
-    let folder = Folder::with(&[("a.s", b"  a:"), ("b.s", b"\xff\xfea\0"), ("old.o", b"old")]);
+    let (untidy, utf16) = (b"  a:\n    s_endpgm\n", b"\xff\xfes\0_\0n\0o\0p\0");
+    let folder = Folder::with(&[("a.s", untidy), ("b.s", utf16), ("old.o", b"old")]);
     folder.run("fmt .").refuses(1, "no file was changed");
     folder.run("asm b.s -o old.o").refuses(1, "UTF-16");
     assert_eq!(
         (folder.read("a.s"), folder.read("old.o")),
-        (b"  a:".to_vec(), b"old".to_vec())
+        (untidy.to_vec(), b"old".to_vec())
     );
     assert_eq!(folder.list("."), ["a.s", "b.s", "old.o"]);
 }
 
 #[test]
 fn fmt_walks_folders_and_honours_ignore_files() {
-    let untidy = &b"  a:\n"[..];
+    let untidy = &b"  a:\n    s_endpgm\n"[..];
     let folder = Folder::with(&[
         ("k/a.s", untidy),
         ("k/b.inc", untidy),
@@ -150,9 +151,9 @@ fn fmt_walks_folders_and_honours_ignore_files() {
     );
     assert_eq!(
         folder.run("fmt --diff k/a.s").exits(1),
-        "--- k/a.s\n+++ k/a.s\n@@ -1 +1 @@\n-  a:\n+a:\n"
+        "--- k/a.s\n+++ k/a.s\n@@ -1,2 +1,2 @@\n-  a:\n+a:\n     s_endpgm\n"
     );
-    assert_eq!(folder.pipe(untidy, "fmt -").exits(0), "a:\n");
+    assert_eq!(folder.pipe(untidy, "fmt -").exits(0), "a:\n    s_endpgm\n");
     folder.run("fmt k").exits(0);
     assert_eq!(folder.run("fmt --check k").exits(0), "");
     assert_eq!(

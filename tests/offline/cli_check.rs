@@ -103,7 +103,7 @@ fn the_deepest_nesting_fits_a_worker_thread() {
         ")".repeat(127)
     );
     let folder = Folder::with(&[("a.s", text.as_bytes()), ("b.s", b".include \"b.s\"")]);
-    let run = folder.run("check . -mcpu=gfx900");
+    let run = folder.run("check a.s b.s -mcpu=gfx900");
     run.exits(1);
     assert_eq!(run.stderr.matches("error[limit]").count(), 2);
 }

@@ -11,8 +11,8 @@ use kdasm::bundle;
 
 use crate::command::{Folder, LEGACY, MODERN, Run, code_object};
 
-const UNTIDY: &[u8] = b"  a:\n";
-const TIDY: &[u8] = b"a:\n";
+const UNTIDY: &[u8] = b"  a:\n    s_endpgm\n";
+const TIDY: &[u8] = b"a:\n    s_endpgm\n";
 
 fn spawn(folder: &Folder, line: &str) -> Child {
     let mut command = folder.command(line);

@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &[
         "lint", "migrate", "lower", "patch", "explain", "query", "json",
     ],
-    &["analysis", "build", "config", "preprocessor"],
+    &["analysis", "build", "config", "preprocessor", "scan"],
 ];
 
 /// The crate roots, and the generator of the reference pages, which is a test.

@@ -1,6 +1,7 @@
 //! The integration tests that need no LLVM. They are one binary, which keeps link time down.
 
 mod assemble;
+mod build;
 mod bundles;
 mod check;
 mod clang_flags;
@@ -18,8 +19,10 @@ mod limits;
 mod migrate;
 mod mistakes;
 mod patch;
+mod preprocessor;
 #[path = "../recorded/mod.rs"]
 mod recorded;
+mod repository;
 mod round_trips;
 mod specs;
 mod support;

@@ -4,27 +4,26 @@ use std::path::{Path, PathBuf};
 
 use kdasm::json::{self, Report};
 use kdasm::query::Selection;
-use kdasm::{CheckOptions, Severity};
+use kdasm::{CheckOptions, Diagnostics, Options, Severity, Source};
 
-use crate::binary::Binary;
+use crate::binary::{self, Binary};
 use crate::console::{Console, Failure, Outcome, counted, origin, shown};
 use crate::files::{self, Batch, Bytes, Input};
 use crate::options::{IgnoredFileType, SourceOptions};
 use crate::parallel;
-use crate::project::{Project, Unit};
-
-/// A `.inc` file is checked where it is included.
-const EXTENSIONS: [&str; 5] = ["s", "S", "asm", "hsaco", "co"];
+use crate::project::{File, Project, Role, Unit};
+use crate::view::folded::Folded;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  kdasm check kernels/ -mcpu=gfx900          Check every .s, .S, .asm, .hsaco and .co file
+  kdasm check kernels/ -mcpu=gfx900          Check the AMDGPU sources and binaries in a folder
   kdasm check kernel.s --fix                 Apply the fixes that are certain
   kdasm check librocrand.so                  Check the kernels in a library
   kdasm check . --emit sarif > kdasm.sarif   Write a report for code scanning
 
-`kdasm explain CODE` gives a rule's reason, with examples.")]
+A file that another source includes is checked through that source. The nearest kdasm.toml gives each
+file its options. `kdasm explain CODE` gives a rule's reason, with examples.")]
 pub struct Check {
     /// Source files, binaries and folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
@@ -38,6 +37,9 @@ pub struct Check {
     /// Exit 1 on warnings too
     #[arg(long)]
     deny_warnings: bool,
+    /// Show each of the warnings that repeat across kernels
+    #[arg(long)]
+    no_fold: bool,
     /// How to report; json and sarif go to standard output
     #[arg(long, value_name = "KIND", default_value = "human")]
     emit: Emit,
@@ -56,20 +58,18 @@ enum Emit {
 
 /// What the parallel pass makes of a file. A binary is spread over the cores by itself.
 enum Checked<'a> {
-    Source {
-        reports: Vec<Report>,
-        fixed: Vec<PathBuf>,
-    },
+    Source(Report),
     Binary {
         path: &'a Path,
         bytes: Bytes,
     },
+    /// A file in a folder that has no code object.
+    Nothing,
 }
 
 struct Checker {
     project: Project,
-    rules: CheckOptions,
-    fix: bool,
+    allowed_everywhere: Vec<String>,
 }
 
 impl Check {
@@ -79,122 +79,170 @@ impl Check {
                 files::require_file(path, "--fix")?;
             }
         }
+        rules(self.allow.clone())
+            .validate()
+            .map_err(Failure::usage)?;
         let checker = Checker {
             project: Project::new(&self.options)?,
-            rules: rules(self.allow)?,
-            fix: self.fix,
+            allowed_everywhere: self.allow.clone(),
         };
-        let paths = files::walk(&self.paths, &EXTENSIONS, console);
+        let mut files = checker.project.discover(&self.paths, console)?;
+        files.retain(|file| matches!(file.role, Role::Named | Role::Source | Role::Other));
+        if self.fix {
+            checker.fix_all(&files, console)?;
+        }
         let mut reports = Vec::new();
+        let mut folded = Folded::default();
         let mut tally = Tally::default();
-        checker.check_all(&paths, console, |console, report| {
+        let file_count = checker.check_all(&files, console, |console, report| {
             tally.add(&report);
             match self.emit {
-                Emit::Human => {
+                Emit::Human if self.no_fold => {
                     let origin = origin(&report.file, report.entry.as_deref());
                     console.diagnostics(&origin, &report.diagnostics);
                 }
+                Emit::Human => folded.add(&report, console),
                 Emit::Json | Emit::Sarif => reports.push(report),
             }
-        })?;
+        });
+        folded.show(console);
+        let file_count = file_count?;
+        if file_count == 0 {
+            console.error(self.lack_of_files());
+        }
         let is_complete = !console.has_failed();
         if tally.errors > 0 || (self.deny_warnings && tally.warnings > 0) {
             console.fail();
         }
         match self.emit {
-            Emit::Human => tally.summarize(paths.len(), console),
+            Emit::Human => tally.summarize(file_count, console),
             Emit::Json => console.print(json::diagnostics(&reports))?,
             Emit::Sarif => console.print(json::sarif(&reports, is_complete))?,
         }
         Ok(())
     }
+
+    fn lack_of_files(&self) -> String {
+        let folders: Vec<String> = self.paths.iter().map(|path| shown(path)).collect();
+        format!(
+            "nothing was checked: there is no AMDGPU source or code object in {}, \
+             unless it is hidden, ignored or excluded; a file that is named is always checked",
+            folders.join(", ")
+        )
+    }
 }
 
-fn rules(allow: Vec<String>) -> Outcome<CheckOptions> {
+fn rules(allow: Vec<String>) -> CheckOptions {
     let mut rules = CheckOptions::default();
     rules.allow = allow;
-    rules.validate().map_err(Failure::usage)?;
-    Ok(rules)
+    rules
 }
 
 impl Checker {
-    fn check_all(
-        &self,
-        paths: &[PathBuf],
-        console: &mut Console,
-        mut take: impl FnMut(&mut Console, Report),
-    ) -> Outcome {
-        let mut done = 0;
-        let mut finish = |checked: Outcome<Checked>| {
-            let reported = checked.and_then(|checked| self.report(checked, console, &mut take));
-            done += 1;
-            console.progress(done, paths.len());
-            console.survive(reported).map(drop)
-        };
-        if !self.fix {
-            return parallel::in_order(paths, |path| self.check_file(path), finish);
-        }
-        // Files can share an include, so each must see the fixes of those before it.
-        let checked: Vec<_> = paths.iter().map(|path| self.check_file(path)).collect();
-        self.save_fixes()?;
-        checked.into_iter().try_for_each(&mut finish)
+    fn rules_for(&self, path: &Path) -> Outcome<CheckOptions> {
+        let mut allow = self.project.settings(path)?.allow;
+        allow.extend_from_slice(&self.allowed_everywhere);
+        Ok(rules(allow))
     }
 
-    fn check_file<'a>(&self, path: &'a Path) -> Outcome<Checked<'a>> {
-        let source = match self.project.inputs.source_or_binary(path)? {
-            Input::Source(source) => source,
-            Input::Binary(bytes) => return Ok(Checked::Binary { path, bytes }),
-        };
-        let mut rules = self.rules.clone();
-        rules.allow.extend(self.project.settings(path)?.allow);
-        let mut fixed = Vec::new();
-        let mut reports = Vec::new();
-        for Unit {
-            source, options, ..
-        } in self.project.units_of(path, &source)?
-        {
-            let includes = self.project.inputs.includes_of(&source);
-            let diagnostics = if self.fix {
-                let result = kdasm::fix(&source, &options, &includes, &rules);
-                for rewrite in &result.rewrites {
-                    self.project.inputs.keep_unsaved(&rewrite.after);
-                    fixed.push(rewrite.after.path().to_owned());
+    /// Files can share an include, so each must see the fixes of those before it.
+    fn fix_all(&self, files: &[File], console: &Console) -> Outcome {
+        let inputs = &self.project.inputs;
+        for file in files {
+            // A file that cannot be read is reported when it is checked, and a pipe can be read only once.
+            if file.role != Role::Other
+                && let Ok(Input::Source(source)) = inputs.source_or_binary(&file.path)
+            {
+                match self.fix(&file.path, &source, console) {
+                    Ok(()) | Err(Failure::Input(_)) => {}
+                    Err(failure) => return Err(failure),
                 }
-                result.diagnostics
-            } else {
-                kdasm::check(&source, &options, &includes, &rules)
-            };
-            reports.push(Report::new(source.path(), diagnostics));
+            }
         }
-        Ok(Checked::Source { reports, fixed })
-    }
-
-    fn save_fixes(&self) -> Outcome {
-        let mut batch = Batch::new(&self.project.inputs);
-        for source in self.project.inputs.unsaved() {
+        let fixed = inputs.unsaved();
+        let mut batch = Batch::new(inputs);
+        for source in &fixed {
             batch.edit(source.path(), &[source.text()])?;
         }
-        batch.commit()
+        batch.commit()?;
+        for source in &fixed {
+            console.say(Severity::Note, format!("fixed {}", shown(source.path())));
+        }
+        Ok(())
     }
 
-    fn report(
+    fn fix(&self, path: &Path, source: &Source, console: &Console) -> Outcome {
+        let units = self.project.units_of(path, source)?;
+        if units.iter().any(|unit| unit.source.is_preprocessed()) {
+            let message = format!(
+                "{} goes through the C preprocessor, so --fix leaves it alone",
+                shown(path)
+            );
+            console.say(Severity::Note, message);
+            return Ok(());
+        }
+        let combinations: Vec<Options> = units.into_iter().map(|unit| unit.options).collect();
+        let inputs = &self.project.inputs;
+        let includes = inputs.includes_of(source);
+        for rewrite in kdasm::fix_for_all(source, &combinations, &includes, &self.rules_for(path)?)
+        {
+            inputs.keep_unsaved(&rewrite.after);
+        }
+        Ok(())
+    }
+
+    /// Returns the number of files that there was something to check in.
+    fn check_all(
         &self,
-        checked: Checked,
+        files: &[File],
         console: &mut Console,
         mut take: impl FnMut(&mut Console, Report),
-    ) -> Outcome {
-        match checked {
-            Checked::Source { reports, fixed } => {
-                for path in fixed {
-                    console.say(Severity::Note, format!("fixed {}", shown(&path)));
-                }
-                for report in reports {
-                    take(console, report);
+    ) -> Outcome<usize> {
+        let (mut done, mut skipped) = (0, 0);
+        let finish = |checked: Outcome<Checked>| {
+            let reported = checked.and_then(|checked| {
+                match checked {
+                    Checked::Source(report) => take(console, report),
+                    Checked::Binary { path, bytes } => {
+                        self.check_binary(path, bytes, console, &mut take)?
+                    }
+                    Checked::Nothing => skipped += 1,
                 }
                 Ok(())
-            }
-            Checked::Binary { path, bytes } => self.check_binary(path, bytes, console, take),
+            });
+            done += 1;
+            console.progress(done, files.len());
+            console.survive(reported).map(drop)
+        };
+        parallel::in_order(files, |file| self.check_file(file), finish)?;
+        Ok(files.len() - skipped)
+    }
+
+    fn check_file<'a>(&self, file: &'a File) -> Outcome<Checked<'a>> {
+        let (path, inputs) = (&*file.path, &self.project.inputs);
+        if file.role == Role::Other {
+            return Ok(match inputs.if_binary(path)? {
+                Some(bytes) if binary::has_code_object(&bytes) => Checked::Binary { path, bytes },
+                _ => Checked::Nothing,
+            });
         }
+        match inputs.source_or_binary(path)? {
+            Input::Source(source) => self.check_source(path, &source).map(Checked::Source),
+            Input::Binary(bytes) => Ok(Checked::Binary { path, bytes }),
+        }
+    }
+
+    fn check_source(&self, path: &Path, source: &Source) -> Outcome<Report> {
+        let rules = self.rules_for(path)?;
+        let check = |unit: Unit| {
+            let includes = self.project.inputs.includes_of(&unit.source);
+            (
+                unit.label,
+                kdasm::check(&unit.source, &unit.options, &includes, &rules),
+            )
+        };
+        let runs = parallel::map(self.project.units_of(path, source)?, check);
+        Ok(Report::new(source.path(), Diagnostics::merge(runs)))
     }
 
     fn check_binary(
@@ -204,6 +252,7 @@ impl Checker {
         console: &mut Console,
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
+        let rules = self.rules_for(path)?;
         let binary = Binary {
             name: files::name_of(path),
             bytes,
@@ -212,7 +261,7 @@ impl Checker {
         binary.visit_objects(
             console,
             |entry, object| {
-                let mut report = Report::new(binary.name, kdasm::check_object(object, &self.rules));
+                let mut report = Report::new(binary.name, kdasm::check_object(object, &rules));
                 report.entry = entry.place();
                 report
             },

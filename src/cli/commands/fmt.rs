@@ -2,20 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::Source;
+use kdasm::{Severity, Source};
 
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files::{self, Batch};
 use crate::parallel;
-use crate::project::{ConfigOptions, Project};
+use crate::project::{ConfigOptions, File, Project, Role};
 use crate::view::diff;
 
+/// Files such as `.amdgcn` come from compilers, and are formatted only when they are named.
 const EXTENSIONS: [&str; 4] = ["s", "S", "asm", "inc"];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  kdasm fmt kernels/             Format every .s, .S, .asm and .inc file in place
+  kdasm fmt kernels/             Format the AMDGPU .s, .S, .asm and .inc files in place
   kdasm fmt --check .            List the files that would change, and exit 1 if there are any
   kdasm fmt - < kernel.s         Format standard input
 
@@ -37,10 +38,23 @@ pub struct Fmt {
     config: ConfigOptions,
 }
 
+fn is_wanted(file: &File) -> bool {
+    let extension = file.path.extension().unwrap_or_default();
+    match file.role {
+        Role::Named => true,
+        Role::Source | Role::Fragment => EXTENSIONS.iter().any(|wanted| extension == *wanted),
+        Role::Foreign | Role::Other => false,
+    }
+}
+
 impl Fmt {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let paths = files::walk(&self.paths, &EXTENSIONS, console);
         let project = Project::without_source_options(&self.config);
+        let files = project.discover(&self.paths, console)?.into_iter();
+        let paths: Vec<PathBuf> = files.filter(is_wanted).map(|file| file.path).collect();
+        if paths.is_empty() {
+            console.say(Severity::Warning, "there is no AMDGPU source to format");
+        }
         let format = |(index, path): (usize, &PathBuf)| {
             let formatted = project.settings(path).and_then(|settings| {
                 let mut options = settings.format;

@@ -58,6 +58,16 @@ impl Inputs {
         })
     }
 
+    /// `None` for any other file, of which only the first bytes are read.
+    pub fn if_binary(&self, path: &Path) -> Outcome<Option<Bytes>> {
+        self.read(path, |opened| {
+            match kdasm::bundle::is_binary(&opened.bytes) {
+                true => opened.into_binary().map(Some),
+                false => Ok(None),
+            }
+        })
+    }
+
     /// The loader for what `root` includes.
     pub fn includes_of(&self, root: &Source) -> impl Loader + use<'_> {
         Includes {

@@ -19,7 +19,7 @@ pub use batch::{Batch, write};
 pub use input::{Input, Inputs};
 pub use mapping::Bytes;
 pub use paths::{
-    from_working_folder, is_standard_stream, is_stream, located, name_of, require_file,
+    canonical, from_working_folder, is_standard_stream, is_stream, located, name_of, require_file,
     require_no_terminal,
 };
 pub use temporary::Temporary;

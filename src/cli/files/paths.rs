@@ -52,7 +52,7 @@ pub fn require_file(path: &Path, option: &str) -> Outcome {
 }
 
 /// The same for all spellings of a path.
-pub(super) fn canonical(path: &Path) -> PathBuf {
+pub fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 

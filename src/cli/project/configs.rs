@@ -5,20 +5,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use kdasm::config::{Config, FILE_NAME, Settings};
+use kdasm::config::{Config, FILE_NAME, Pattern, Settings};
 
 use crate::console::{Failure, Outcome};
 use crate::files::{self, Inputs};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub struct ConfigOptions {
     /// Do not read any kdasm.toml
     #[arg(long)]
     no_config: bool,
+    /// In folders, pass over what this glob matches, as in .gitignore
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<Pattern>,
 }
 
 pub(super) struct Configs {
-    is_enabled: bool,
+    options: ConfigOptions,
+    inputs: Arc<Inputs>,
     /// By canonical folder.
     nearest: Mutex<HashMap<PathBuf, Option<Arc<PlacedConfig>>>>,
 }
@@ -30,18 +34,19 @@ struct PlacedConfig {
 }
 
 impl Configs {
-    pub fn new(options: &ConfigOptions) -> Self {
+    pub fn new(options: &ConfigOptions, inputs: Arc<Inputs>) -> Self {
         Self {
-            is_enabled: !options.no_config,
+            options: options.clone(),
+            inputs,
             nearest: Mutex::default(),
         }
     }
 
     /// A stream counts as a file with no name in the working folder.
-    pub fn settings(&self, path: &Path, inputs: &Inputs) -> Outcome<Settings> {
+    pub fn settings(&self, path: &Path) -> Outcome<Settings> {
         let is_stream = files::is_stream(path);
         let path = files::located(if is_stream { Path::new("-") } else { path });
-        let Some(placed) = self.nearest_to(path.parent(), inputs)? else {
+        let Some(placed) = self.nearest_to(path.parent())? else {
             return Ok(Settings::default());
         };
         match path.strip_prefix(&placed.folder) {
@@ -50,38 +55,65 @@ impl Configs {
         }
     }
 
-    fn nearest_to(
-        &self,
-        folder: Option<&Path>,
-        inputs: &Inputs,
-    ) -> Outcome<Option<Arc<PlacedConfig>>> {
-        let (Some(folder), true) = (folder, self.is_enabled) else {
+    /// The test for what a search of `folder` passes over.
+    pub fn exclusion(
+        self: &Arc<Self>,
+        folder: &Path,
+    ) -> Outcome<impl Fn(&Path) -> bool + Send + Sync + use<>> {
+        self.nearest_to(Some(&files::canonical(folder)))?;
+        let (configs, folder) = (Arc::clone(self), folder.to_owned());
+        Ok(move |path: &Path| {
+            configs.is_excluded_by_option(path, &folder) || configs.is_excluded_by_file(path)
+        })
+    }
+
+    /// The glob can start at the working folder, or at the folder that is searched.
+    fn is_excluded_by_option(&self, path: &Path, searched: &Path) -> bool {
+        self.options.exclude.iter().any(|pattern| {
+            let from_searched = path.strip_prefix(searched).unwrap_or(path);
+            pattern.matches(from_searched)
+                || pattern.matches(&files::from_working_folder(&files::located(path)))
+        })
+    }
+
+    /// A mistake in the file is reported when the path's settings are asked for.
+    fn is_excluded_by_file(&self, path: &Path) -> bool {
+        let path = files::located(path);
+        let Ok(Some(placed)) = self.nearest_to(path.parent()) else {
+            return false;
+        };
+        let relative = path.strip_prefix(&placed.folder);
+        relative.is_ok_and(|relative| placed.config.excludes(relative))
+    }
+
+    fn nearest_to(&self, folder: Option<&Path>) -> Outcome<Option<Arc<PlacedConfig>>> {
+        let (Some(folder), false) = (folder, self.options.no_config) else {
             return Ok(None);
         };
         let known = || self.nearest.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(nearest) = known().get(folder) {
             return Ok(nearest.clone());
         }
-        let nearest = match read_in(folder, inputs)? {
+        let nearest = match self.read_in(folder)? {
             Some(placed) => Some(Arc::new(placed)),
-            None => self.nearest_to(folder.parent(), inputs)?,
+            None => self.nearest_to(folder.parent())?,
         };
         known().insert(folder.to_owned(), nearest.clone());
         Ok(nearest)
     }
-}
 
-fn read_in(folder: &Path, inputs: &Inputs) -> Outcome<Option<PlacedConfig>> {
-    let path = folder.join(FILE_NAME);
-    // A link that leads nowhere is an error, and not the lack of a file.
-    if fs::symlink_metadata(&path).is_err() {
-        return Ok(None);
+    fn read_in(&self, folder: &Path) -> Outcome<Option<PlacedConfig>> {
+        let path = folder.join(FILE_NAME);
+        // A link that leads nowhere is an error, and not the lack of a file.
+        if fs::symlink_metadata(&path).is_err() {
+            return Ok(None);
+        }
+        let path = files::from_working_folder(&path);
+        if files::is_stream(&path) {
+            return Err(Failure::in_file(&path, "this is not a regular file"));
+        }
+        let config = Config::parse(&self.inputs.source(&path)?).map_err(Failure::Config)?;
+        let folder = folder.to_owned();
+        Ok(Some(PlacedConfig { folder, config }))
     }
-    let path = files::from_working_folder(&path);
-    if files::is_stream(&path) {
-        return Err(Failure::in_file(&path, "this is not a regular file"));
-    }
-    let config = Config::parse(&inputs.source(&path)?).map_err(Failure::Config)?;
-    let folder = folder.to_owned();
-    Ok(Some(PlacedConfig { folder, config }))
 }

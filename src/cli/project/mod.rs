@@ -1,19 +1,23 @@
 //! The one place where a command gets a source and its options: the command line over `kdasm.toml`.
 
 mod configs;
+mod discover;
+mod includes;
 mod preprocess;
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use kdasm::config::{self, Settings};
 use kdasm::{CheckOptions, Options, Source, Target};
 
 pub use self::configs::ConfigOptions;
 use self::configs::Configs;
+pub use self::discover::{File, Role};
 use crate::console::{Failure, Outcome, shown};
 use crate::files::Inputs;
 use crate::options::{PreprocessorOptions, SourceOptions};
+use crate::parallel;
 use crate::toolchain::{Toolchain, ToolchainOptions};
 
 /// Combinations that a message names.
@@ -21,8 +25,8 @@ const MOST_LABELS: usize = 8;
 
 /// The files of one run, and what is said of them. Threads can share it.
 pub struct Project {
-    pub inputs: Inputs,
-    configs: Configs,
+    pub inputs: Arc<Inputs>,
+    configs: Arc<Configs>,
     command_line: Options,
     preprocessor: PreprocessorOptions,
     pub toolchain_options: ToolchainOptions,
@@ -49,9 +53,10 @@ impl Project {
 
     /// For a command that assembles nothing.
     pub fn without_source_options(config: &ConfigOptions) -> Self {
+        let inputs = Arc::<Inputs>::default();
         Self {
-            inputs: Inputs::default(),
-            configs: Configs::new(config),
+            configs: Arc::new(Configs::new(config, Arc::clone(&inputs))),
+            inputs,
             command_line: Options::default(),
             preprocessor: PreprocessorOptions::default(),
             toolchain_options: ToolchainOptions::default(),
@@ -67,7 +72,7 @@ impl Project {
 
     /// What the nearest `kdasm.toml` says of a file.
     pub fn settings(&self, path: &Path) -> Outcome<Settings> {
-        self.configs.settings(path, &self.inputs)
+        self.configs.settings(path)
     }
 
     /// A file that has been read, in each of its combinations. There is at least one.
@@ -83,7 +88,7 @@ impl Project {
                 label: combination.label,
             })
         };
-        combinations.into_iter().map(unit).collect()
+        parallel::map(combinations, unit).into_iter().collect()
     }
 
     /// For a command that writes one output, and so cannot take several combinations.
@@ -128,7 +133,7 @@ impl Project {
 }
 
 /// The labels of some combinations, for a message.
-pub fn listed<'a>(labels: impl ExactSizeIterator<Item = &'a str>) -> String {
+fn listed<'a>(labels: impl ExactSizeIterator<Item = &'a str>) -> String {
     let left_out = labels.len().saturating_sub(MOST_LABELS);
     let list = labels.take(MOST_LABELS).collect::<Vec<_>>().join(", ");
     match left_out {

@@ -1,5 +1,6 @@
 //! Results as text for people: tables and diffs.
 
 pub mod diff;
+pub mod folded;
 pub mod kernels;
 pub mod table;

@@ -1,0 +1,245 @@
+//! `kdasm.toml`, and what the commands make of a folder.
+
+use crate::command::{Folder, MODERN, code_object};
+
+/// Names no processor. It overflows its 24 VGPRs if `TILE` is 24 or more.
+const TILED: &str = "k:
+  v_mov_b32 v[TILE], 0
+.rodata
+.amdhsa_kernel k
+  .amdhsa_next_free_vgpr 24
+  .amdhsa_next_free_sgpr 8
+.end_amdhsa_kernel
+";
+const QUIET: &str = "allow = ['missing-metadata', 'misaligned-kernel']\n";
+const HOST: &str = "  main:\n movq %rsp,%rbp ; ret\n .addrsig\n";
+
+fn repository(files: &[(&str, &str)]) -> Folder {
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, text)| (*name, text.as_bytes()))
+        .collect();
+    Folder::with(&files)
+}
+
+fn findings(folder: &Folder, line: &str, status: i32) -> Vec<String> {
+    let report = folder.run(&format!("{line} --emit json")).json(status);
+    let describe = |one: &serde_json::Value| {
+        format!("{} {} {}", one["file"], one["code"], one["combinations"]).replace('"', "")
+    };
+    report["diagnostics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+fn processor(folder: &Folder, line: &str) -> String {
+    let table = folder.run(line).exits(0);
+    table.split([',', ':']).next().unwrap().to_owned()
+}
+
+#[test]
+fn the_command_line_beats_the_source_and_the_source_beats_the_fallback() {
+    let own = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx908\"\n{TILED}");
+    let config = "mcpu = 'gfx906'\ndefsym = { TILE = 1 }\n[[files]]\npaths = ['rdna/*.s']\nmcpu = 'gfx1030'\n";
+    let folder = repository(&[
+        ("kdasm.toml", config),
+        ("k.s", TILED),
+        ("own.s", &own),
+        ("rdna/k.s", TILED),
+        ("inner/k.s", TILED),
+        ("inner/kdasm.toml", "\u{feff}mcpu = 'gfx803'\r\n"),
+    ]);
+    assert_eq!(processor(&folder, "asm k.s"), "gfx906");
+    assert_eq!(processor(&folder, "asm own.s"), "gfx908");
+    assert_eq!(processor(&folder, "asm rdna/k.s"), "gfx1030");
+    assert_eq!(processor(&folder, "asm rdna/../inner/k.s"), "gfx803");
+    assert_eq!(processor(&folder, "asm rdna/k.s -mcpu=gfx900"), "gfx900");
+    folder.run("asm k.s --no-config").refuses(1, "no-processor");
+}
+
+#[test]
+fn a_finding_appears_once_with_its_combinations() {
+    let config = format!("{QUIET}mcpu = ['gfx900', 'gfx906']\ndefsym = {{ TILE = [16, 32] }}");
+    let folder = repository(&[("kdasm.toml", &config), ("k.s", TILED)]);
+    assert_eq!(
+        findings(&folder, "check .", 1),
+        ["./k.s vgpr-overflow [mcpu=gfx900 TILE=32,mcpu=gfx906 TILE=32]"]
+    );
+    folder
+        .run("check .")
+        .refuses(1, "(with mcpu=gfx900 TILE=32, mcpu=gfx906 TILE=32)");
+    folder
+        .run("check . --defsym TILE=40")
+        .refuses(1, "(in all 2 combinations)");
+    folder.run("asm k.s").refuses(2, "4 combinations");
+    folder.run("check . --fix").exits(0);
+    assert_eq!(folder.read("k.s"), TILED.replace("24", "33").as_bytes());
+}
+
+#[test]
+fn an_included_file_is_checked_through_its_source() {
+    let config = format!("{QUIET}mcpu = 'gfx900'\ninclude = ['parts']");
+    let folder = repository(&[
+        ("kdasm.toml", &config),
+        ("main.s", ".include \"sizes.inc\"\n.include \"body.asm\"\n"),
+        ("parts/sizes.inc", " TILE=30\n"),
+        ("parts/body.asm", TILED),
+    ]);
+    assert_eq!(
+        findings(&folder, "check .", 1),
+        ["./main.s vgpr-overflow []"]
+    );
+    assert!(folder.run("fmt --check .").exits(1).contains("sizes.inc"));
+    folder
+        .run("check parts/body.asm")
+        .refuses(1, "undefined-symbol");
+}
+
+#[test]
+fn sources_that_include_each_other_are_still_checked() {
+    let folder = repository(&[
+        ("a.s", "s_endpgm\n.include \"b.s\""),
+        ("b.s", ".include \"a.s\""),
+    ]);
+    assert_eq!(
+        findings(&folder, "check . -mcpu=gfx900", 1),
+        ["./a.s limit []", "./b.s limit []"]
+    );
+}
+
+#[test]
+fn what_is_not_amdgpu_assembly_is_left_alone_unless_named() {
+    let others = [
+        ("host.S", HOST),
+        (
+            "blob.s",
+            " .section .rodata\n blob:\n .incbin \"k.hsaco\"\n",
+        ),
+        (
+            "Makefile.inc",
+            "CC=gcc\ns_flags += -O2\nall: k\n\tcc k.c\nexport\n",
+        ),
+        ("table.inc", "  v_type row;\n  s_size = 3;\n"),
+    ];
+    let folder = repository(&others);
+    folder.run("fmt .").exits(0);
+    for (name, text) in others {
+        assert_eq!(folder.read(name), text.as_bytes());
+    }
+    folder.run("check .").refuses(1, "nothing was checked");
+    folder.run("check host.S -mcpu=gfx900").refuses(1, "movq");
+}
+
+#[test]
+fn a_source_that_cannot_be_told_without_its_include_draws_a_warning() {
+    let folder = repository(&[("k.s", ".include \"kernel.inc\"\nKERNEL 4\n")]);
+    folder
+        .run("check .")
+        .refuses(1, "`kernel.inc`, which it includes, is not found");
+}
+
+#[test]
+fn check_covers_other_endings_and_binaries() {
+    let text = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\nTILE = 1\n{TILED}");
+    let object = code_object(&text);
+    let host_program = &b"\x7fELF\x02\x01\x01"[..];
+    let folder = Folder::with(&[
+        ("a.amdgcn", text.as_bytes()),
+        ("b.s.txt", text.as_bytes()),
+        ("c.o", &object),
+        ("d", &object),
+        ("e.txt", text.as_bytes()),
+        ("f.o", &[host_program, &[0; 57]].concat()),
+    ]);
+    let found = findings(&folder, "check . --allow misaligned-kernel", 0);
+    let files: Vec<_> = found
+        .iter()
+        .map(|one| one.split(' ').next().unwrap())
+        .collect();
+    assert_eq!(files, ["./a.amdgcn", "./b.s.txt", "./c.o", "./d"]);
+}
+
+#[test]
+fn excluded_paths_are_passed_over_unless_named() {
+    let folder = repository(&[
+        ("kdasm.toml", "exclude = ['third_party/**']"),
+        ("third_party/kdasm.toml", "not TOML"),
+        ("third_party/k.s", TILED),
+        ("src/old/k.s", TILED),
+        ("src/k.s", MODERN),
+    ]);
+    for line in [
+        "check . --exclude old",
+        "check src --exclude src/old",
+        "check src --exclude old/*.s",
+    ] {
+        folder.run(line).exits(0);
+    }
+    folder.run("check .").refuses(1, "src/old/k.s");
+    folder
+        .run("check src/old/k.s --exclude old")
+        .refuses(1, "no-processor");
+    folder.run("check third_party").refuses(2, "bad-config");
+}
+
+#[test]
+fn a_warning_that_many_kernels_have_is_folded_for_people_only() {
+    let kernels = format!(
+        ".irp k, a, b, c, d, e\n.text\n{}.endr\n",
+        TILED
+            .replace("k:", "\\k:")
+            .replace("kernel k", "kernel \\k")
+    );
+    let folder = repository(&[("one.s", &kernels), ("two.s", &kernels)]);
+    let line = "check . -mcpu=gfx900 --defsym TILE=1 --allow misaligned-kernel";
+    let folded = folder.run(line).stderr;
+    assert_eq!(
+        folded.matches("warning[missing-metadata]").count(),
+        1,
+        "{folded}"
+    );
+    assert!(folded.contains("10 like this in 2 files"), "{folded}");
+    assert_eq!(
+        folder
+            .run(&format!("{line} --no-fold"))
+            .stderr
+            .matches("warning[")
+            .count(),
+        10
+    );
+    assert_eq!(findings(&folder, line, 0).len(), 10);
+    let sarif = folder.run(&format!("{line} --emit sarif")).json(0);
+    assert_eq!(sarif["runs"][0]["results"].as_array().unwrap().len(), 10);
+}
+
+/// A file that users have stored has to open in every later release.
+#[test]
+fn format_version_1_opens_whole() {
+    let text = include_str!("../inputs/kdasm-1.toml");
+    let config = kdasm::config::Config::parse(&kdasm::Source::new("top/kdasm.toml", text)).unwrap();
+    assert!(config.excludes("third_party/a/k.s".as_ref()));
+    let settings = config.settings("rdna/k.s".as_ref());
+    assert_eq!(settings.allow, ["obsolete-version", "dropped"]);
+    assert!(settings.format.rename);
+    let combinations = settings.combinations(&Default::default()).unwrap();
+    assert_eq!(combinations.len(), 4);
+    let options = &combinations[3].options;
+    assert_eq!(options.fallback_mcpu.as_deref(), Some("gfx1100"));
+    assert_eq!(
+        options.defsyms,
+        [("VERSION".into(), 5), ("TILE".into(), 32)]
+    );
+    assert_eq!(
+        options.include_dirs,
+        ["top/rdna/inc", "top/inc"].map(std::path::PathBuf::from)
+    );
+    assert_eq!(options.mattr, ["+wavefrontsize64"]);
+    assert_eq!(options.triple.as_deref(), Some("amdgcn-amd-amdhsa"));
+    assert_eq!(
+        (options.code_object_version, options.llvm),
+        (Some(5), "19".parse().ok())
+    );
+}
