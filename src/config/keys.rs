@@ -30,7 +30,11 @@ const FILE_KEYS: &[Key] = &[
     ("format", format),
 ];
 
-const FORMAT_KEYS: &[Key] = &[("rename", rename)];
+const FORMAT_KEYS: &[Key] = &[
+    ("indent", indent),
+    ("flush-instructions", flush_instructions),
+    ("rename", rename),
+];
 
 const ONLY_AT_TOP: &[&str] = &["version", "exclude", "files"];
 const ONLY_IN_FILES: &[&str] = &["paths"];
@@ -207,6 +211,19 @@ fn format(reader: &mut Reader, value: &Value) -> Vec<Setting> {
         Some(table) => settings(reader, table, FORMAT_KEYS, &[]),
         None => Vec::new(),
     }
+}
+
+fn indent(reader: &mut Reader, value: &Value) -> Vec<Setting> {
+    let indent = match value.get_ref() {
+        DeValue::Integer(number) => number.to_string().parse(),
+        DeValue::String(text) => text.parse(),
+        _ => Err(ErrorKind::Invalid.about("expected a number of spaces, or \"tab\"")),
+    };
+    Vec::from_iter(reader.accept(value, indent).map(Setting::Indent))
+}
+
+fn flush_instructions(reader: &mut Reader, value: &Value) -> Vec<Setting> {
+    Vec::from_iter(reader.boolean(value).map(Setting::FlushInstructions))
 }
 
 fn rename(reader: &mut Reader, value: &Value) -> Vec<Setting> {

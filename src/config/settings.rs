@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Error, ErrorKind};
-use crate::format::FormatOptions;
+use crate::format::{FormatOptions, Indent};
 use crate::limits;
 use crate::spec::Release;
 use crate::target::Options;
@@ -22,6 +22,8 @@ pub(super) enum Setting {
     Include(Vec<PathBuf>),
     Symbol(String, Vec<i64>),
     Allow(Vec<String>),
+    Indent(Indent),
+    FlushInstructions(bool),
     Rename(bool),
 }
 
@@ -70,6 +72,8 @@ impl Settings {
                     self.symbols.insert(name, values);
                 }
                 Setting::Allow(rules) => self.allow.extend(rules),
+                Setting::Indent(indent) => self.format.indent = Some(indent),
+                Setting::FlushInstructions(flush) => self.format.flush_instructions = Some(flush),
                 Setting::Rename(rename) => self.format.rename = rename,
             }
         }

@@ -3,27 +3,31 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::source::Source;
 use crate::spec::{Directive, is_mnemonic};
-use crate::syntax::outline::{Block, dotted_lines};
+use crate::syntax::outline::{Block, Item, Role};
 use crate::syntax::statement::{Statement, name_length};
 
 /// The macros of one file, each with whether any of its definitions has a `:vararg` parameter.
+#[derive(Default)]
 pub(super) struct Macros<'a>(FxHashMap<&'a [u8], bool>);
 
 impl<'a> Macros<'a> {
-    pub fn defined_in(source: &'a Source) -> Self {
-        let text = source.text();
-        let mut macros = FxHashMap::default();
-        for (line, word) in dotted_lines(text, source.text_start()) {
-            if Directive::find(word).and_then(Block::opened_by) == Some(Block::Macro)
-                && let Statement::Command { operands, .. } = Statement::read(text, line.code)
-            {
-                let (name, parameters) = text[operands].split_at(name_length(&text[operands]));
-                *macros.entry(name).or_default() |= parameters.contains_str("vararg");
-            }
+    /// Notes the macro that the line defines, if it starts with `.macro`.
+    #[inline]
+    pub fn read(&mut self, text: &'a [u8], item: &Item) {
+        let Statement::Command { word, operands } = item.statement else {
+            return;
+        };
+        let directive = match item.role {
+            Role::Directive(directive) if !item.has_labels() => Some(directive),
+            // An expansion can end metadata, or skip `.end`, where the outline cannot see it.
+            Role::Metadata | Role::AfterEnd => Directive::find(&text[word]),
+            _ => None,
+        };
+        if directive.and_then(Block::opened_by) == Some(Block::Macro) {
+            let (name, parameters) = text[operands].split_at(name_length(&text[operands]));
+            *self.0.entry(name).or_default() |= parameters.contains_str("vararg");
         }
-        Self(macros)
     }
 
     pub fn has(&self, word: &[u8]) -> bool {
@@ -32,9 +36,9 @@ impl<'a> Macros<'a> {
 
     /// Whether the last argument may take the blanks after it. A macro from another file might.
     pub fn may_take_blanks(&self, word: &[u8]) -> bool {
-        self.0
-            .get(word)
-            .copied()
-            .unwrap_or_else(|| !is_mnemonic(word))
+        match self.0.get(word) {
+            Some(&has_vararg) => has_vararg,
+            None => !is_mnemonic(word),
+        }
     }
 }

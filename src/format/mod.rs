@@ -1,36 +1,36 @@
-//! The formatter. It reads source as written, one line at a time, and changes only blanks.
+//! The formatter. It reads source as written and changes only blanks.
 //!
-//! [`protected`] finds the lines to copy, [`levels`] gives each statement its level, [`spacing`]
-//! rewrites the statement, and [`page`] aligns neighbouring lines.
+//! It reads a file twice. The [`survey`] finds out what the author chose: the [`indentation`], the
+//! [`tables`] and the other [`habits`], and which lines are [`protected`]. Then [`spacing`] rewrites
+//! each statement, and the [`page`] aligns it with its neighbours.
+//!
+//! Each rule either leaves something as written or gives it the usual layout, and the usual layout
+//! never takes away the evidence that a rule went by. That is why formatted text stays as it is.
 
-mod levels;
+mod habits;
+mod indentation;
 mod macros;
+mod options;
 mod page;
 mod protected;
+mod rename;
 mod spacing;
+mod survey;
+mod tables;
 
-use self::levels::level;
-use self::macros::Macros;
+pub use self::options::{FormatOptions, Indent};
 use self::page::Page;
-use self::protected::Protected;
 use self::spacing::Spacer;
+use self::survey::Survey;
 use crate::diagnostic::{Diagnostics, Findings};
 use crate::source::{Source, SourceMap};
 use crate::syntax::outline::Outline;
 use crate::syntax::require_text;
 
-/// What [`format()`] changes apart from the layout.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct FormatOptions {
-    /// Gives header fields their current names in place of those from before 2016.
-    pub rename: bool,
-}
-
-/// The source in the canonical layout. It needs no target, symbols or includes.
+/// The source, tidied. It needs no target, symbols or includes.
 ///
-/// A statement that does not parse is only indented, so the only errors are a file that is not
-/// text and one that is too large.
+/// Columns and indentation that the author plainly chose are kept. A statement that does not parse
+/// is only indented, so the only errors are a file that is not text and one that is too large.
 ///
 /// ```
 /// let source = kdasm::Source::new("k.s", ".if N>1\nx=N*4\nsize=x+8\n.endif\n");
@@ -41,20 +41,26 @@ pub struct FormatOptions {
 pub fn format(source: &Source, options: &FormatOptions) -> Result<Vec<u8>, Diagnostics> {
     require_text(source, 0)
         .map_err(|finding| Findings::from(finding).resolve(&SourceMap::of(source)))?;
+    if options.rename {
+        return Ok(lay_out(&rename::header_fields(source), options));
+    }
+    Ok(lay_out(source, options))
+}
+
+fn lay_out(source: &Source, options: &FormatOptions) -> Vec<u8> {
     let text = source.text();
-    let macros = Macros::defined_in(source);
-    let mut protected = Protected::default();
-    let mut spacer = Spacer::new(text, &macros, options);
-    let mut page = Page::new(source);
-    for item in Outline::new(text, source.text_start()) {
-        let level = level(&item);
-        if protected.covers(text, &item) {
-            page.copy(&item.line);
-        } else if item.line.code.is_empty() {
-            page.add_comment(&item.line, level);
-        } else {
-            page.add_statement(&item.line, level, spacer.respace(&item));
+    let survey = Survey::of(source, options);
+    let mut spacer = Spacer::new(text, &survey.macros, survey.habits);
+    let mut page = Page::new(source, survey.habits);
+    for (number, item) in Outline::new(text, source.text_start()).enumerate() {
+        match survey.indentation.blanks(number) {
+            None => page.copy(&item.line),
+            Some(margin) if item.line.code.is_empty() => page.add_comment(&item.line, margin),
+            Some(margin) => {
+                let spaced = spacer.respace(&item, survey.is_in_table[number]);
+                page.add_statement(&item.line, margin, spaced);
+            }
         }
     }
-    Ok(page.finish())
+    page.finish()
 }

@@ -4,14 +4,15 @@ use bstr::ByteSlice;
 
 use crate::source::Extent;
 use crate::spec::{Action, Schema};
+use crate::syntax::line::Line;
 use crate::syntax::outline::{Item, Role};
+use crate::syntax::preprocessor::is_directive;
 use crate::syntax::token::{Token, tokens};
 
 #[derive(Default)]
 pub(super) struct Protected {
     is_off: bool,
-    /// Whether the last line was the C preprocessor's and ended with a backslash.
-    is_continued: bool,
+    preprocessor: PreprocessorLines,
     /// Where the last string that spans lines ends.
     string_end: usize,
     /// The blanks before a metadata block's closer are part of its text. Whether that shows.
@@ -30,10 +31,7 @@ impl Protected {
         let was_off = self.is_off;
         self.is_off = switch(comment).unwrap_or(was_off);
 
-        let is_preprocessor =
-            self.is_continued || (line.code.is_empty() && comment.starts_with(b"#"));
-        self.is_continued =
-            is_preprocessor && text[line.extent()].trim_ascii_end().ends_with(b"\\");
+        let is_preprocessor = self.preprocessor.covers(text, line);
 
         if let Some(end) = end_of_open_string(text, line.code) {
             self.string_end = end;
@@ -67,6 +65,41 @@ impl Protected {
             Role::Metadata | Role::AfterEnd => true,
             Role::Closer(_) => std::mem::take(&mut self.closer_is_content),
             _ => false,
+        }
+    }
+}
+
+/// Finds the lines that start with `#`, and those that the C preprocessor joins to them.
+#[derive(Default)]
+struct PreprocessorLines {
+    follows_backslash: bool,
+    /// The assembler does not see a block comment that a directive opens.
+    is_in_comment: bool,
+}
+
+impl PreprocessorLines {
+    fn covers(&mut self, text: &[u8], line: &Line) -> bool {
+        let has_no_code = line.code.is_empty();
+        let starts_directive = has_no_code && is_directive(&text[line.comment..line.end]);
+        let starts_with_hash = has_no_code && line.trailing(text).starts_with(b"#");
+        let is_joined = self.follows_backslash || self.is_in_comment;
+        if !starts_directive && !starts_with_hash && !is_joined {
+            return false;
+        }
+        let written = text[line.extent()].trim_ascii_end();
+        self.follows_backslash = written.ends_with(b"\\");
+        if starts_directive || self.is_in_comment {
+            self.follow_comments(written);
+        }
+        true
+    }
+
+    fn follow_comments(&mut self, written: &[u8]) {
+        match (written.rfind("/*"), written.rfind("*/")) {
+            (Some(open), Some(close)) => self.is_in_comment = open > close,
+            (Some(_), None) => self.is_in_comment = true,
+            (None, Some(_)) => self.is_in_comment = false,
+            (None, None) => {}
         }
     }
 }

@@ -44,6 +44,11 @@ pub(crate) fn includes(source: &Source) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// Whether `line` starts with `#` and a word that the preprocessor acts on.
+pub(crate) fn is_directive(line: &[u8]) -> bool {
+    line.starts_with(b"#") && KEYWORDS.contains(&word(&line[skip_blanks(line, 1)..]))
+}
+
 /// `#define TILE 16` or `#define add(a, b)`, but not `#define the loop`.
 fn is_plain_definition(directive: &Directive<'_>) -> bool {
     let name = word(directive.rest);

@@ -1,20 +1,20 @@
 //! The formatter: its layout, what it leaves alone, and that it is stable.
 
 use bstr::{BString, ByteSlice};
-use kdasm::{FormatOptions, Source};
+use kdasm::{FormatOptions, Indent, Source};
 use proptest::prelude::*;
 
+use crate::command::Folder;
 use crate::support::{seeded, snapshot};
 
 const UNTIDY: &str = include_str!("../inputs/untidy.s");
+const HAND_LAID_OUT: &str = include_str!("../inputs/hand-laid-out.s");
 
 /// Also checks that formatting again changes nothing.
 #[track_caller]
-fn formatted_with(text: impl AsRef<[u8]>, rename: bool) -> BString {
-    let mut options = FormatOptions::default();
-    options.rename = rename;
+fn formatted_with(text: impl AsRef<[u8]>, options: &FormatOptions) -> BString {
     let format =
-        |text: &[u8]| BString::from(kdasm::format(&Source::new("k.s", text), &options).unwrap());
+        |text: &[u8]| BString::from(kdasm::format(&Source::new("k.s", text), options).unwrap());
     let once = format(text.as_ref());
     assert_eq!(format(&once), once, "not stable");
     once
@@ -22,7 +22,14 @@ fn formatted_with(text: impl AsRef<[u8]>, rename: bool) -> BString {
 
 #[track_caller]
 fn formatted(text: impl AsRef<[u8]>) -> BString {
-    formatted_with(text, false)
+    formatted_with(text, &FormatOptions::default())
+}
+
+fn settings(indent: Option<Indent>, flush_instructions: Option<bool>) -> FormatOptions {
+    let mut options = FormatOptions::default();
+    options.indent = indent;
+    options.flush_instructions = flush_instructions;
+    options
 }
 
 #[test]
@@ -77,6 +84,159 @@ fn blanks_that_may_mean_something_stay() {
 }
 
 #[test]
+fn a_file_laid_out_by_hand_stays() {
+    assert_eq!(formatted(HAND_LAID_OUT), HAND_LAID_OUT);
+}
+
+#[test]
+fn what_the_first_release_wrote_stays() {
+    for text in [
+        include_str!("../inputs/formatted-by-0.1/untidy.s"),
+        include_str!("../inputs/formatted-by-0.1/hand-laid-out.s"),
+        include_str!("../inputs/formatted-by-0.1/columns.s"),
+    ] {
+        assert_eq!(formatted(text), text);
+    }
+}
+
+#[test]
+fn chosen_columns_stay() {
+    for text in [
+        ".set a,     1\n.set a_very_long_name, 2\n.set bcd,   3\n",
+        ".set a    , 1\n.set bcd  , 2\n",
+        ".set a,\t1\n.set bcd,\t2\n",
+        "    .long   1,  20\n    .long 300,   4\n",
+        "a       = 1\nbcd     = 2\n\ne       = 3\n",
+        "a = 1\nbc = 2\ndef = 3\nghij = 4\n",
+        "    s_nop 0       ; a\n    s_endpgm      ; b\n",
+        "    s_nop 0 ; a\n    s_nop 10 ; b\n    s_nop 0 ; c\n    s_nop 10 ; d\n",
+        "    s_nop 0    ; a\n    s_nop 10    ; b\n    s_nop 0    ; c\n    s_nop 10    ; d\n",
+        "    s_nop 0\t; a\n    s_nop 10;\n",
+        &"x = x+1\n".repeat(8),
+    ] {
+        assert_eq!(formatted(text), text);
+    }
+}
+
+#[test]
+fn chosen_indentation_stays() {
+    for text in [
+        "k:\n  s_nop 0\n  s_nop 1\n  .if 1\n    s_nop 2\n  .endif\n  s_endpgm\n",
+        "\t.text\n\t.p2align 8\nk:\n\ts_endpgm\n",
+        "k:\n    s_nop 0\n    loop:\n        s_nop 1\n        s_nop 2\n    s_nop 3\n    s_endpgm\n",
+        "    s_nop 0\n   _v_add v0\n    s_nop 1\n",
+        "static_assert(1)\n",
+        &"s_nop 0\n".repeat(32),
+        &format!(".if 1\n{}.endif\n", "x = 1\n".repeat(32)),
+    ] {
+        assert_eq!(formatted(text), text);
+    }
+}
+
+#[test]
+fn slips_are_brought_into_line_with_the_file() {
+    for (written, mended) in [
+        (".set a,   1\n.set b, 2\n", ".set a, 1\n.set b, 2\n"),
+        (".set a ,1\n.set b ,2\n", ".set a, 1\n.set b, 2\n"),
+        (
+            "a     = 1\nb     = 2\nc=3\n",
+            "a     = 1\nb     = 2\nc     = 3\n",
+        ),
+        (
+            "    s_nop 0    ; a\n    s_nop 1    ; b\n    s_nop 2 ; c\n",
+            "    s_nop 0    ; a\n    s_nop 1    ; b\n    s_nop 2    ; c\n",
+        ),
+        (
+            "  a\n  b\n  c\n     d\ns_endpgm\n",
+            "  a\n  b\n  c\n  d\n  s_endpgm\n",
+        ),
+        ("\ta\n\tb\n\tc\n d\n", "\ta\n\tb\n\tc\n\td\n"),
+        (
+            "\t\ta = 1\n\t\tb = 2\n\tc = 3\n",
+            "        a = 1\n        b = 2\nc = 3\n",
+        ),
+    ] {
+        assert_eq!(formatted(written), mended);
+    }
+}
+
+#[test]
+fn preprocessor_lines_stay() {
+    for lines in [
+        "#define LOAD(to,from)  \\\n  x=to+1   \\\n\t.long  to,from\n",
+        "  #  if A>1 && \\  \n B<2\n#endif\n",
+        "#define EMPTY \\\n  \n",
+        "#define A 1 /* one,\n               x=2 */ \\\n  +1\n",
+        " /* c */ #define A \\\n  x=1\n",
+        "#define A /* one */ 1\n# all of dir/*\n",
+    ] {
+        for line_break in ["\n", "\r\n"] {
+            assert_eq!(
+                formatted(format!("{lines}y=2\n").replace('\n', line_break)),
+                format!("{lines}y = 2\n").replace('\n', line_break)
+            );
+        }
+    }
+}
+
+#[test]
+fn settings_override_the_file() {
+    let text = "k:\n   s_nop 0\n   s_nop 1\n   .rept 2\n      s_nop 2\n   .endr\n   s_endpgm\n";
+    let with = |indent, flush| formatted_with(text, &settings(indent, flush));
+    assert_eq!(with(None, None), text);
+    assert_eq!(
+        with(Some(Indent::Spaces(2)), None),
+        text.replace("   ", "  ")
+    );
+    assert_eq!(with(Some(Indent::Tab), None), text.replace("   ", "\t"));
+    assert_eq!(
+        with(Some(Indent::Spaces(2)), Some(true)),
+        "k:\ns_nop 0\ns_nop 1\n.rept 2\n  s_nop 2\n.endr\ns_endpgm\n"
+    );
+    assert_eq!(
+        formatted_with("s_nop 0\n".repeat(32), &settings(None, Some(false))),
+        "    s_nop 0\n".repeat(32)
+    );
+}
+
+#[test]
+fn flags_override_the_configuration() {
+    let folder = Folder::with(&[
+        (
+            "kdasm.toml",
+            b"[format]\nindent = 2\nflush-instructions = true\n",
+        ),
+        ("k.s", b""),
+    ]);
+    for (flags, expected) in [
+        ("", "s_nop 0\n.if 1\n  x = 1\n.endif\n"),
+        ("--indent tab", "s_nop 0\n.if 1\n\tx = 1\n.endif\n"),
+        (
+            "--flush-instructions=false",
+            "  s_nop 0\n.if 1\n  x = 1\n.endif\n",
+        ),
+        (
+            "--no-config --flush-instructions",
+            "s_nop 0\n.if 1\n    x = 1\n.endif\n",
+        ),
+    ] {
+        std::fs::write(folder.path("k.s"), " s_nop 0\n.if 1\nx=1\n.endif\n").unwrap();
+        folder.run(&format!("fmt {flags} k.s")).exits(0);
+        assert_eq!(folder.read("k.s").as_bstr(), expected, "{flags}");
+    }
+}
+
+#[test]
+fn a_wrong_indent_is_refused() {
+    let folder = Folder::with(&[("kdasm.toml", b"[format]\nindent = 0\n"), ("k.s", b"")]);
+    let words = "a number of spaces from 1 to 16, or `tab`";
+    folder
+        .run("fmt --no-config --indent tabs k.s")
+        .refuses(2, words);
+    folder.run("fmt k.s").refuses(2, words);
+}
+
+#[test]
 fn formatting_resumes() {
     for before in [
         "# kdasm-fmt: off\n.if  1\n/* kdasm-fmt: on */\n",
@@ -115,9 +275,11 @@ fn line_breaks_and_encodings_are_kept() {
 fn rename_changes_only_the_fields_of_headers() {
     let text = "machine_kind = 1\n.amd_kernel_code_t machine_kind=1\nmachine_kind=machine_kind,machine_kind=2\n\
                 machine_kind=\\a,machine_kind=\\machine_kind\nis_ptr64=1\n.end_amd_kernel_code_t\n";
+    let mut options = FormatOptions::default();
+    options.rename = true;
     snapshot(
         "format-rename",
-        formatted_with(text, true).to_str().unwrap(),
+        formatted_with(text, &options).to_str().unwrap(),
     );
 }
 
@@ -150,13 +312,41 @@ proptest! {
     }
 }
 
+/// Stretches of like lines, so that habits, tables and runs form.
+fn untidy_lines() -> impl Strategy<Value = String> {
+    let code = prop_oneof![
+        "s_nop 10?|m 1|_v_add v0|l:|; c|",
+        r"(a|bcd) {0,4}= {0,3}(1|a\+1)",
+        r"\.set (a|bcd), {0,4}16?",
+        r"\.(if 1|else|endif|rept 2|endr|amdhsa_kernel k|amdhsa_x  ?1|end_amdhsa_kernel)",
+    ];
+    let stretch = ("( {0,4}|\t{1,2})", code, "( {1,5}; c)?", 1..4usize).prop_map(
+        |(margin, code, comment, count)| format!("{margin}{code}{comment}\n").repeat(count),
+    );
+    prop::collection::vec(stretch, 0..20).prop_map(|stretches| stretches.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn any_layout_settles_at_once_under_any_settings(
+        text in untidy_lines(),
+        indent in prop::sample::select(&[None, None, Some(Indent::Spaces(2)), Some(Indent::Tab)]),
+        flush_instructions: Option<bool>,
+    ) {
+        let once = formatted_with(&text, &settings(indent, flush_instructions));
+        prop_assert_eq!(once.lines().count(), text.lines().count());
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(50))]
 
     #[test]
-    fn the_indentation_of_the_input_does_not_matter(margins in prop::collection::vec(" {0,6}\t?", 50)) {
-        let code = &UNTIDY[UNTIDY.find("  .hsa_").unwrap()..UNTIDY.find("// Copy").unwrap()];
-        let shifted = code.lines().zip(&margins).map(|(line, margin)| format!("{margin}{}\n", line.trim_start()));
-        prop_assert_eq!(formatted(shifted.collect::<String>()), formatted(code));
+    fn the_indentation_of_fields_does_not_matter(margins in prop::collection::vec(" {0,6}\t?", 3)) {
+        let fields = margins.iter().map(|margin| format!("{margin}is_ptr64 = 1\n"));
+        let header = |fields: String| format!(".amd_kernel_code_t\n{fields}.end_amd_kernel_code_t\n");
+        prop_assert_eq!(formatted(header(fields.collect())), header("    is_ptr64 = 1\n".repeat(3)));
     }
 }

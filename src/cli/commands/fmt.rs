@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::{Severity, Source};
+use kdasm::{Indent, Severity, Source};
 
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files::{self, Batch};
@@ -34,6 +34,12 @@ pub struct Fmt {
     /// Also replace the field names from before 2016 with the current ones
     #[arg(long)]
     rename: bool,
+    /// One level of indentation: a number of spaces, or `tab` [default: the file's own]
+    #[arg(long, value_name = "WIDTH")]
+    indent: Option<Indent>,
+    /// Start instructions outside any block at column 0; `=false` indents them [default: as in the file]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    flush_instructions: Option<bool>,
     #[command(flatten)]
     config: ConfigOptions,
 }
@@ -59,6 +65,8 @@ impl Fmt {
             let formatted = project.settings(path).and_then(|settings| {
                 let mut options = settings.format;
                 options.rename |= self.rename;
+                options.indent = self.indent.or(options.indent);
+                options.flush_instructions = self.flush_instructions.or(options.flush_instructions);
                 let source = project.inputs.source(path)?;
                 Ok((kdasm::format(&source, &options), source))
             });

@@ -44,7 +44,7 @@ impl Body {
 }
 
 /// The lines that start with a dot, each with its first word. A label hides the word after it.
-pub(crate) fn dotted_lines(text: &[u8], start: usize) -> impl Iterator<Item = (Line, &[u8])> {
+fn dotted_lines(text: &[u8], start: usize) -> impl Iterator<Item = (Line, &[u8])> {
     lines(text, start)
         .filter(|line| text[line.code].starts_with(b"."))
         .map(|line| {

@@ -6,7 +6,7 @@
 mod body;
 mod walk;
 
-pub(crate) use body::{Body, dotted_lines};
+pub(crate) use body::Body;
 pub(crate) use walk::{Item, Outline, Role};
 
 use crate::spec::{Action, Directive};
