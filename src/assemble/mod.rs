@@ -32,7 +32,6 @@ pub(crate) use code_sizes::CodeSizes;
 pub(crate) use handlers::sections::S_NOP;
 pub(crate) use observer::{Event, Observer, Scene};
 pub(crate) use origins::Origins;
-pub(crate) use resolve::Dialects;
 pub(crate) use run::{Outcome, Product, Request};
 
 use crate::diagnostic::Diagnostics;

@@ -7,7 +7,7 @@ use super::dispatch::{Dispatcher, Statements};
 use super::finish;
 use super::interrupt::{Restart, Stop};
 use super::observer::{Event, Observer};
-use super::resolve::{Dialects, Resolver};
+use super::resolve::Resolver;
 use crate::binary::Image;
 use crate::diagnostic::{Code, Finding, Findings, codes};
 use crate::expand::{Expander, Includes, Log};
@@ -34,7 +34,6 @@ pub(crate) struct Request<'a> {
     pub loader: &'a dyn Loader,
     /// What is known of the target, in place of what the options say.
     pub claims: Option<Claims>,
-    pub dialects: Dialects,
     /// Whether to read instructions for their registers even if no count is asked for.
     pub reads_operands: bool,
     /// Without them, a distance across an instruction is unknown.
@@ -61,7 +60,6 @@ impl<'a> Request<'a> {
             options,
             loader,
             claims: None,
-            dialects: Dialects::Own,
             reads_operands: false,
             code_sizes: None,
         }
@@ -99,7 +97,7 @@ impl<'a> Request<'a> {
         let log = Log::new(self.source);
         let product = match self.starting_claims() {
             Ok(claims) => {
-                let target = Resolver::new(claims, self.dialects);
+                let target = Resolver::new(claims);
                 let observer = observer.map(|observer| -> &mut dyn Observer { observer });
                 let dispatcher = self.expand(Builder::new(&log, target, observer))?;
                 self.finish(dispatcher)

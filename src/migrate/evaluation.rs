@@ -9,7 +9,7 @@ use crate::diagnostic::Findings;
 use crate::expand::{Notice, Text};
 use crate::model::CodeObject;
 use crate::source::{Extent, SourceMap, Span};
-use crate::spec::{Action, Directive, Predefined};
+use crate::spec::{Action, Directive};
 use crate::syntax::registers::file_and_number;
 use crate::syntax::token::{Token, tokens};
 
@@ -41,8 +41,6 @@ pub(super) struct Trace {
     pub last_assigned: FxHashMap<Box<[u8]>, usize>,
     /// A hash of each instruction and each line of data among them, and its place.
     pub code: Vec<(u64, Extent)>,
-    /// Whether it uses a symbol that only the other dialect predefines, and never defines it.
-    pub awaits_other_dialect: bool,
 }
 
 pub(super) fn evaluate(request: Request<'_>) -> Evaluation {
@@ -109,11 +107,6 @@ impl Observer for Trace {
                 }
             }
             Event::End(call) => self.end = Some(call.text.span(call.word)),
-            Event::Finished(_) => {
-                self.awaits_other_dialect = scene.symbols.named().any(|(name, id)| {
-                    scene.symbols[id].is_undefined() && Predefined::in_other_dialect(name).is_some()
-                });
-            }
             _ => {}
         }
     }

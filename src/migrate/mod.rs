@@ -20,7 +20,7 @@ mod verify;
 
 use rustc_hash::FxHashMap;
 
-use crate::assemble::{Dialects, Request};
+use crate::assemble::Request;
 use crate::diagnostic::{Diagnostics, Findings, codes};
 use crate::edit::{self, Edit, Overlay, Rewrite};
 use crate::model::Kernel;
@@ -176,45 +176,26 @@ fn assemble_with_safe_parameters(
     renamed
 }
 
-/// `--llvm` describes the original, so it does not apply to a file that has been ported since.
+/// The release and the version describe the original, so they do not apply once it is ported.
 fn assemble_original(source: &Source, options: &Options, loader: &dyn Loader) -> Evaluation {
-    let any_release = Options {
+    let as_given = evaluate(Request::new(source, options, loader));
+    if as_given.product.is_some() {
+        return as_given;
+    }
+    let any_era = Options {
         llvm: None,
+        code_object_version: None,
         ..options.clone()
     };
-    let usual = assemble_half_ported(Request::new(source, &any_release, loader));
-    let is_settled = |product: &Product| {
-        let Setup {
-            release, target, ..
-        } = product.object.setup;
-        let is_ported = product
-            .trace
-            .directives
-            .iter()
-            .any(|(row, _)| matches!(row.action, Action::CodeObjectVersion));
-        is_ported
-            || options
-                .llvm
-                .is_none_or(|chosen| chosen == release || !chosen.writes(target.version))
+    let as_stated = evaluate(Request::new(source, &any_era, loader));
+    let is_ported = |product: &Product| {
+        let mut directives = product.trace.directives.iter();
+        directives.any(|(row, _)| matches!(row.action, Action::CodeObjectVersion))
     };
-    if options.llvm.is_none() || usual.product.as_ref().is_some_and(is_settled) {
-        return usual;
+    if as_stated.product.as_ref().is_some_and(is_ported) {
+        return as_stated;
     }
-    assemble_half_ported(Request::new(source, options, loader))
-}
-
-/// A source that assembles means what llvm-mc takes it to mean. One that does not may have an
-/// include that is ported already.
-fn assemble_half_ported(request: Request<'_>) -> Evaluation {
-    let as_it_is = evaluate(request.clone());
-    let is_whole = |product: &Product| !product.trace.awaits_other_dialect;
-    if as_it_is.product.as_ref().is_some_and(is_whole) {
-        return as_it_is;
-    }
-    evaluate(Request {
-        dialects: Dialects::Mixed,
-        ..request
-    })
+    as_given
 }
 
 /// The same processor and features, under the latest release.

@@ -56,8 +56,6 @@ pub(crate) struct Symbol {
     /// Whether an expression that waits refers to it.
     pub is_awaited: bool,
     pub is_predefined: bool,
-    /// Whether it is predefined only for the sake of an include in the other dialect.
-    pub is_foreign: bool,
     pub is_assigned: bool,
     /// Whether the latest releases refuse to assign it.
     pub is_fixed: bool,

@@ -77,7 +77,7 @@ impl Symbols<'_> {
                 let number = self.value(id).and_then(|value| self.number(value));
                 !matches!(number, Err(Unresolved::Undefined(_)))
             }
-            _ => !self[id].is_foreign,
+            _ => true,
         }
     }
 

@@ -5,7 +5,6 @@ use crate::assemble::code_sizes::{CodeSizes, SizeReader};
 use crate::assemble::contents::{Definition, SymbolId};
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
-use crate::assemble::resolve::Dialects;
 use crate::expand::{Operand, Text};
 use crate::model::registers::total_vgprs;
 use crate::source::Extent;
@@ -49,14 +48,17 @@ impl<'a> Instructions<'a> {
         let Setup {
             release, is_strict, ..
         } = *builder.setup();
+        let dialect = builder.setup().target.dialect();
         for row in PREDEFINED {
             if is_strict && !row.releases.contains(release) {
                 continue;
             }
-            for (name, dialect) in [(row.legacy, Dialect::Legacy), (row.modern, Dialect::Modern)] {
-                if let Some(name) = name {
-                    instructions.predefine(builder, row, name, dialect);
-                }
+            let name = match dialect {
+                Dialect::Legacy => row.legacy,
+                Dialect::Modern => row.modern,
+            };
+            if let Some(name) = name {
+                instructions.predefine(builder, row, name, dialect);
             }
         }
         instructions
@@ -70,12 +72,6 @@ impl<'a> Instructions<'a> {
         dialect: Dialect,
     ) {
         let target = builder.setup().target;
-        let is_foreign = dialect != target.dialect();
-        let is_wanted_as_foreign =
-            builder.target.dialects() == Dialects::Mixed && row.legacy != row.modern;
-        if is_foreign && !is_wanted_as_foreign {
-            return;
-        }
         let id = builder.symbols.intern(name.as_bytes());
         let definition = match row.meaning {
             Meaning::Isa(part) => Definition::Constant(target.processor.isa[part].into()),
@@ -86,7 +82,6 @@ impl<'a> Instructions<'a> {
         builder.symbols.define(id, definition);
         let symbol = &mut builder.symbols[id];
         symbol.is_predefined = true;
-        symbol.is_foreign = is_foreign;
         symbol.is_fixed = true;
         if let Meaning::Count(file) = row.meaning {
             // Source resets the modern counts itself, between kernels.

@@ -18,20 +18,9 @@ const MIGRATE_ADVICE: &str = "`kdasm migrate` ports the file to a current versio
 /// The first version that `.amdhsa_code_object_version` can select.
 const FIRST_DECLARABLE_VERSION: u8 = 4;
 
-/// Whose directives and predefined symbols a source may use.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Dialects {
-    /// Those of its own code object version, as with llvm-mc.
-    #[default]
-    Own,
-    /// Those of every version and release, for a source whose includes are ported already.
-    Mixed,
-}
-
 pub(crate) struct Resolver {
     claims: Claims,
     setup: Setup,
-    dialects: Dialects,
     /// The first directive that belongs to one dialect, and the first that names the processor.
     first_dialect_use: Option<Span>,
     first_target_use: Option<Span>,
@@ -40,16 +29,15 @@ pub(crate) struct Resolver {
 }
 
 impl Resolver {
-    pub(super) fn new(claims: Claims, dialects: Dialects) -> Self {
+    pub(super) fn new(claims: Claims) -> Self {
         let mut setup = claims.setup();
         // A release that cannot write this version gets one error for that, not one for each line.
-        if dialects == Dialects::Mixed || !writes_version(&setup) {
+        if !writes_version(&setup) {
             setup.is_strict = false;
         }
         Self {
             claims,
             setup,
-            dialects,
             first_dialect_use: None,
             first_target_use: None,
             has_wrong_dialect: false,
@@ -62,10 +50,6 @@ impl Resolver {
 
     pub(super) fn claims(&self) -> &Claims {
         &self.claims
-    }
-
-    pub(super) fn dialects(&self) -> Dialects {
-        self.dialects
     }
 
     /// Takes in what the file says, unless that changes the target or the release.
@@ -134,9 +118,6 @@ impl Resolver {
         if directive.dialect.is_some() {
             self.first_dialect_use
                 .get_or_insert_with(|| call.text.span(call.word));
-        }
-        if self.dialects == Dialects::Mixed {
-            return Ok(());
         }
         if !self.setup.target.takes(directive) {
             let mistake = if self.has_wrong_dialect {
@@ -227,10 +208,7 @@ impl Resolver {
         let Setup {
             target, release, ..
         } = self.setup;
-        if self.claims.release.is_none()
-            || self.dialects == Dialects::Mixed
-            || writes_version(&self.setup)
-        {
+        if self.claims.release.is_none() || writes_version(&self.setup) {
             return None;
         }
         let help = if target.version < release.default_version() {
