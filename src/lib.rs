@@ -79,6 +79,6 @@ pub use model::*;
 pub use print::PrintOptions;
 pub use scan::{Scan, scan};
 pub use source::{Loader, NoIncludes, Source};
-pub use spec::Release;
+pub use spec::{Access, AddressSpace, Release, ValueKind};
 pub use target::*;
 pub use text::printable;

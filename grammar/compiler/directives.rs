@@ -2,13 +2,16 @@
 
 use serde::Deserialize;
 
-use super::{Refusal, emit_rows, optional_variant, releases, require_distinct, variant};
+use super::words::{Action, Dialect, Meaning, Os, Shape, Test};
+use super::{Refusal, emit_rows, optional_word, releases, require_distinct};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     mnemonic_prefixes: Vec<String>,
+    #[serde(deserialize_with = "super::named_rows")]
     symbols: Vec<Symbol>,
+    #[serde(deserialize_with = "super::named_rows")]
     directives: Vec<Row>,
 }
 
@@ -17,7 +20,7 @@ pub struct Spec {
 struct Symbol {
     legacy: Option<String>,
     modern: Option<String>,
-    meaning: String,
+    meaning: Meaning,
     since: Option<String>,
     doc: String,
 }
@@ -26,16 +29,16 @@ struct Symbol {
 #[serde(deny_unknown_fields)]
 struct Row {
     names: Vec<String>,
-    action: String,
-    shape: String,
+    action: Action,
+    shape: Shape,
     #[serde(default)]
     usage: String,
     #[serde(default)]
     exact_case: bool,
     #[serde(default)]
     closer: String,
-    dialect: Option<String>,
-    os: Option<String>,
+    dialect: Option<Dialect>,
+    os: Option<Os>,
     since: Option<String>,
     until: Option<String>,
     doc: String,
@@ -47,51 +50,95 @@ impl Spec {
         let rows = emit_rows(
             &self.directives,
             |row| row.names.join(" "),
-            |_, row| {
-                let Row {
-                    names,
-                    action,
-                    usage,
-                    exact_case,
-                    closer,
-                    doc,
-                    ..
-                } = row;
-                let (name, aliases) = names.split_first().ok_or("has no name")?;
-                Ok(format!(
-                    "Directive {{ name: {name:?}, aliases: &{aliases:?}, action: Action::{action}, shape: Shape::{}, \
-                     usage: {usage:?}, exact_case: {exact_case}, closer: {closer:?}, dialect: {}, os: {}, \
-                     releases: {}, doc: {doc:?} }}",
-                    variant(&row.shape),
-                    optional_variant("Dialect", row.dialect.as_deref()),
-                    optional_variant("Os", row.os.as_deref()),
-                    releases.range(row.since.as_deref(), row.until.as_deref())?,
-                ))
-            },
+            |_, row| self.emit_row(row, releases),
         )?;
-        let symbols = emit_rows(
-            &self.symbols,
-            |row| row.meaning.clone(),
-            |_,
-             Symbol {
-                 legacy,
-                 modern,
-                 meaning,
-                 since,
-                 doc,
-             }| {
-                let releases = releases.range(since.as_deref(), None)?;
-                Ok(format!(
-                    "Predefined {{ legacy: {legacy:?}, modern: {modern:?}, meaning: Meaning::{meaning}, \
-                     releases: {releases}, doc: {doc:?} }}"
-                ))
-            },
-        )?;
+        let symbols = emit_rows(&self.symbols, Symbol::name, |_, row| row.emit(releases))?;
         Ok(format!(
             "const MNEMONIC_PREFIXES: &[&str] = &{:?};\n\
              pub(crate) static PREDEFINED: &[Predefined] = &[\n{symbols}];\n\
              pub(crate) static DIRECTIVES: &[Directive] = &[\n{rows}];\n",
             self.mnemonic_prefixes,
         ))
+    }
+
+    fn emit_row(&self, row: &Row, releases: &releases::Spec) -> Result<String, Refusal> {
+        let Row {
+            names,
+            shape,
+            usage,
+            exact_case,
+            closer,
+            doc,
+            ..
+        } = row;
+        let (name, aliases) = names.split_first().ok_or("has no name")?;
+        if !closer.is_empty() && !self.can_close(closer, name) {
+            return Err(format!("`{closer}` is no directive that can end its block"));
+        }
+        Ok(format!(
+            "Directive {{ name: {name:?}, aliases: &{aliases:?}, action: Action::{}, \
+             shape: Shape::{shape:?}, usage: {usage:?}, exact_case: {exact_case}, \
+             closer: {closer:?}, dialect: {}, os: {}, releases: {}, doc: {doc:?} }}",
+            action(row.action),
+            optional_word("Dialect", row.dialect),
+            optional_word("Os", row.os),
+            releases.range(row.since.as_deref(), row.until.as_deref())?,
+        ))
+    }
+
+    /// A closer has a row of its own, or is its opener's name after `.end_`.
+    fn can_close(&self, closer: &str, opener: &str) -> bool {
+        let mut names = self.directives.iter().flat_map(|row| &row.names);
+        names.any(|name| name == closer) || closer == opener.replacen('.', ".end_", 1)
+    }
+}
+
+impl Symbol {
+    fn name(&self) -> String {
+        let name = self.modern.as_ref().or(self.legacy.as_ref());
+        name.unwrap_or(&self.doc).clone()
+    }
+
+    fn emit(&self, releases: &releases::Spec) -> Result<String, Refusal> {
+        let Self {
+            legacy,
+            modern,
+            doc,
+            ..
+        } = self;
+        if legacy.is_none() && modern.is_none() {
+            return Err("it needs `legacy` or `modern`".to_owned());
+        }
+        Ok(format!(
+            "Predefined {{ legacy: {legacy:?}, modern: {modern:?}, meaning: Meaning::{}, \
+             releases: {}, doc: {doc:?} }}",
+            meaning(self.meaning),
+            releases.range(self.since.as_deref(), None)?,
+        ))
+    }
+}
+
+/// As `Debug` writes it, but with the type of each word within.
+fn action(action: Action) -> String {
+    match action {
+        Action::Metadata(schema) => format!("Metadata(Schema::{schema:?})"),
+        Action::HsaVariable(binding) => format!("HsaVariable(Binding::{binding:?})"),
+        Action::Bind(binding) => format!("Bind(Binding::{binding:?})"),
+        Action::Visibility(visibility) => format!("Visibility(Visibility::{visibility:?})"),
+        Action::Align(form, size) => format!("Align(Alignment::{form:?}, {size})"),
+        Action::Data(data) => format!("Data(Data::{data:?})"),
+        Action::Repeat(repeat) => format!("Repeat(Repeat::{repeat:?})"),
+        Action::Message(message) => format!("Message(Message::{message:?})"),
+        Action::If(Test::Sign(sign)) => format!("If(Test::Sign(Sign::{sign:?}))"),
+        Action::If(test) => format!("If(Test::{test:?})"),
+        plain => format!("{plain:?}"),
+    }
+}
+
+fn meaning(meaning: Meaning) -> String {
+    match meaning {
+        Meaning::Isa(part) => format!("Isa(IsaPart::{part:?})"),
+        Meaning::Count(file) => format!("Count(RegisterFile::{file:?})"),
+        Meaning::Constant(number) => format!("Constant({number})"),
     }
 }

@@ -5,12 +5,16 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::{Refusal, emit_rows, processors, releases, variant};
+use super::words::{Input, Kind, Port, Preset};
+use super::{Refusal, emit_rows, metadata, optional_word, processors, releases};
+
+const C_TYPES: &[&str] = &["u8", "u16", "u32", "u64", "i32", "i64"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     size: u32,
+    #[serde(deserialize_with = "super::named_rows")]
     fields: Vec<Row>,
 }
 
@@ -18,6 +22,8 @@ pub struct Spec {
 pub struct Context<'a> {
     pub releases: &'a releases::Spec,
     pub processors: &'a processors::Spec,
+    pub metadata: &'a metadata::Spec,
+    pub header: &'a Spec,
     pub descriptor: &'a Spec,
 }
 
@@ -30,9 +36,9 @@ struct Row {
     width: u32,
     name: Option<String>,
     old_name: Option<String>,
-    kind: Kind,
-    default: Option<Preset>,
-    then: BTreeMap<String, Preset>,
+    kind: Option<Kind>,
+    default: Option<toml::Value>,
+    then: BTreeMap<String, toml::Value>,
     on: String,
     since: Option<String>,
     until: Option<String>,
@@ -44,28 +50,12 @@ struct Row {
     user_sgprs: u32,
     system_sgprs: u32,
     counterpart: Vec<String>,
-    port: Option<String>,
-    usual: Option<Preset>,
+    key: Option<String>,
+    gives: Option<Input>,
+    granules: Option<String>,
+    port: Option<Port>,
+    usual: Option<toml::Value>,
     doc: String,
-}
-
-#[derive(Deserialize, Default, Clone, Copy, PartialEq, Debug)]
-#[serde(rename_all = "snake_case")]
-enum Kind {
-    #[default]
-    Directive,
-    Unnamed,
-    Reserved,
-    Overlay,
-    Derived,
-    Input,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Preset {
-    Number(i64),
-    FromTarget(String),
 }
 
 /// A row with its bits and processors worked out.
@@ -82,12 +72,16 @@ impl Row {
             .unwrap_or_else(|| format!("reserved at {}", self.at))
     }
 
+    fn kind(&self) -> Kind {
+        self.kind.unwrap_or(Kind::Directive)
+    }
+
     fn names(&self) -> impl Iterator<Item = &String> {
         self.name.iter().chain(&self.old_name)
     }
 
     fn owns_bits(&self) -> bool {
-        !matches!(self.kind, Kind::Overlay | Kind::Input)
+        !matches!(self.kind(), Kind::Overlay | Kind::Input)
     }
 
     fn is_signed(&self) -> bool {
@@ -102,10 +96,11 @@ impl Row {
                 .map_err(|_| format!("`{text}` is no number of bits"))
         };
         let (low, width) = match (self.r#type.as_deref(), self.bits.as_deref()) {
-            (None, None) if self.kind == Kind::Input => (0, self.width),
+            (None, None) if self.kind() == Kind::Input => (0, self.width),
             (Some(name), None) => match name.strip_suffix(" bytes") {
                 Some(bytes) => (0, 8 * number(bytes)?),
-                None => (0, number(name.trim_start_matches(['u', 'i']))?),
+                None if C_TYPES.contains(&name) => (0, number(&name[1..])?),
+                None => return Err(format!("no type is called `{name}`")),
             },
             (None, Some(bits)) => {
                 let (high, low) = bits.split_once(':').unwrap_or((bits, bits));
@@ -120,25 +115,66 @@ impl Row {
         Ok(8 * self.at + low..8 * self.at + low + width)
     }
 
-    fn preset(&self, preset: &Preset, width: u32) -> Result<String, Refusal> {
-        match preset {
-            Preset::FromTarget(name) => Ok(format!("Preset::{}", variant(name))),
-            Preset::Number(number) => {
-                let lowest: i128 = if self.is_signed() {
-                    -(1 << (width - 1))
-                } else {
-                    0
-                };
-                if !(lowest..lowest + (1 << width.min(64))).contains(&i128::from(*number)) {
-                    return Err(format!("the default {number} does not fit in {width} bits"));
-                }
-                Ok(format!("Preset::Number({number})"))
-            }
+    fn check_columns(&self) -> Result<(), Refusal> {
+        if self.kind() != Kind::Reserved && (self.name.is_none() || self.doc.is_empty()) {
+            return Err("needs a name and a doc".to_owned());
         }
+        let is_input = self.kind() == Kind::Input;
+        if self.gives.is_some() != is_input || self.granules.is_some() != is_input {
+            return Err(
+                "an input needs `gives` and `granules`, and no other row has them".to_owned(),
+            );
+        }
+        Ok(())
+    }
+
+    /// A number, or the word for something that the target decides.
+    fn preset(&self, value: &toml::Value, width: u32) -> Result<Preset, Refusal> {
+        let Some(number) = value.as_integer() else {
+            return Preset::deserialize(value.clone()).map_err(|error| error.message().to_owned());
+        };
+        let lowest: i128 = if self.is_signed() {
+            -(1 << (width - 1))
+        } else {
+            0
+        };
+        if !(lowest..lowest + (1 << width.min(64))).contains(&i128::from(number)) {
+            return Err(format!("the default {number} does not fit in {width} bits"));
+        }
+        Ok(Preset::Number(number))
+    }
+
+    fn emit_defaults(&self, width: u32, releases: &releases::Spec) -> Result<String, Refusal> {
+        let mut by_release = BTreeMap::from([(0, Preset::Number(0))]);
+        if let Some(value) = &self.default {
+            by_release.insert(0, self.preset(value, width)?);
+        }
+        for (release, value) in &self.then {
+            by_release.insert(releases.index(release)?, self.preset(value, width)?);
+        }
+        let emit = |(since, preset)| format!("(Release({since}), Preset::{preset:?}), ");
+        Ok(by_release.into_iter().map(emit).collect())
+    }
+
+    fn emit_counterparts(&self, descriptor: &Spec) -> Result<String, Refusal> {
+        let mut rust = String::new();
+        for name in &self.counterpart {
+            let Some(index) = descriptor.index_of(name) else {
+                return Err(format!("its counterpart `{name}` is no descriptor row"));
+            };
+            rust += &format!("&super::descriptor::FIELDS[{index}], ");
+        }
+        Ok(rust)
     }
 }
 
 impl Spec {
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.fields
+            .iter()
+            .position(|row| row.name.as_deref() == Some(name))
+    }
+
     pub fn emit(&self, context: &Context<'_>) -> Result<String, Refusal> {
         let place = |row| -> Result<Placed<'_>, Refusal> {
             Ok(Placed {
@@ -156,7 +192,7 @@ impl Spec {
         let rows = emit_rows(
             &placed,
             |field| field.row.label(),
-            |index, field| emit_row(index, field, context),
+            |index, field| self.emit_row(index, field, context),
         )?;
         let mut constants: BTreeMap<String, usize> = BTreeMap::new();
         for (index, row) in self.fields.iter().enumerate() {
@@ -178,6 +214,85 @@ impl Spec {
             placed.len(),
             constants.concat(),
         ))
+    }
+
+    fn emit_row(
+        &self,
+        index: usize,
+        field: &Placed<'_>,
+        context: &Context<'_>,
+    ) -> Result<String, Refusal> {
+        let Placed {
+            row,
+            bits,
+            processors,
+        } = field;
+        let width = bits.end - bits.start;
+        row.check_columns()?;
+        let usual = match &row.usual {
+            Some(usual) => format!("Some(Preset::{:?})", row.preset(usual, width)?),
+            None => "None".to_owned(),
+        };
+        let key = match self.key_of(row, context) {
+            Some(name) => format!("Some({})", context.metadata.kernel_key(name)?),
+            None => "None".to_owned(),
+        };
+        let Row {
+            old_name,
+            on,
+            last_version,
+            late,
+            checked,
+            required,
+            unit,
+            user_sgprs,
+            system_sgprs,
+            doc,
+            ..
+        } = row;
+        Ok(format!(
+            "Field {{ index: {index}, name: {:?}, old_name: {old_name:?}, kind: Kind::{:?}, \
+             first_bit: {}, width: {width}, signed: {}, defaults: &[{}], condition: {on:?}, \
+             processors: {processors:#x}, releases: {}, last_version: {last_version:?}, \
+             late: {late}, checked: {checked}, required: {required}, unit: {unit:?}, \
+             user_sgprs: {user_sgprs}, system_sgprs: {system_sgprs}, counterparts: &[{}], \
+             key: {key}, gives: {}, granules: {:?}, port: Port::{:?}, usual: {usual}, \
+             doc: {doc:?} }}",
+            row.name.as_deref().unwrap_or("reserved"),
+            row.kind(),
+            bits.start,
+            row.is_signed(),
+            row.emit_defaults(width, context.releases)?,
+            context
+                .releases
+                .range(row.since.as_deref(), row.until.as_deref())?,
+            row.emit_counterparts(context.descriptor)?,
+            optional_word("Input", row.gives),
+            self.granules_of(row)?,
+            row.port.unwrap_or(Port::Warn),
+        ))
+    }
+
+    /// A descriptor's row has the key of the header field whose counterpart it is.
+    fn key_of<'a>(&self, row: &'a Row, context: &Context<'a>) -> Option<&'a String> {
+        if row.key.is_some() || std::ptr::eq(self, context.header) {
+            return row.key.as_ref();
+        }
+        let name = row.name.as_ref()?;
+        let origins = context.header.fields.iter();
+        origins
+            .filter(|origin| origin.counterpart.contains(name))
+            .find_map(|origin| origin.key.as_ref())
+    }
+
+    fn granules_of(&self, row: &Row) -> Result<Option<usize>, Refusal> {
+        let Some(name) = &row.granules else {
+            return Ok(None);
+        };
+        match self.index_of(name) {
+            Some(index) if self.fields[index].kind() == Kind::Derived => Ok(Some(index)),
+            _ => Err(format!("its granules `{name}` are no derived row")),
+        }
     }
 }
 
@@ -231,76 +346,4 @@ fn require_full_cover(placed: &[Placed<'_>], size: u32) -> Result<(), Refusal> {
         ));
     }
     Ok(())
-}
-
-fn emit_row(index: usize, field: &Placed<'_>, context: &Context<'_>) -> Result<String, Refusal> {
-    let Placed {
-        row,
-        bits,
-        processors,
-    } = field;
-    let width = bits.end - bits.start;
-    if row.kind != Kind::Reserved && (row.name.is_none() || row.doc.is_empty()) {
-        return Err("needs a name and a doc".to_owned());
-    }
-    let mut defaults = vec![(
-        0,
-        row.preset(row.default.as_ref().unwrap_or(&Preset::Number(0)), width)?,
-    )];
-    for (release, preset) in &row.then {
-        defaults.push((context.releases.index(release)?, row.preset(preset, width)?));
-    }
-    defaults.sort();
-    let defaults: Vec<String> = defaults
-        .iter()
-        .map(|(since, preset)| format!("(Release({since}), {preset})"))
-        .collect();
-    let counterparts = row.counterpart.iter().map(|name| {
-        let index = context
-            .descriptor
-            .fields
-            .iter()
-            .position(|other| other.name.as_ref() == Some(name));
-        let index =
-            index.ok_or_else(|| format!("its counterpart `{name}` is no descriptor row"))?;
-        Ok(format!("&super::descriptor::FIELDS[{index}]"))
-    });
-    let usual = row
-        .usual
-        .as_ref()
-        .map(|preset| row.preset(preset, width))
-        .transpose()?;
-    let Row {
-        old_name,
-        kind,
-        on,
-        last_version,
-        late,
-        checked,
-        required,
-        unit,
-        user_sgprs,
-        system_sgprs,
-        doc,
-        ..
-    } = row;
-    Ok(format!(
-        "Field {{ index: {index}, name: {:?}, old_name: {old_name:?}, kind: Kind::{kind:?}, first_bit: {}, \
-         width: {width}, signed: {}, defaults: &[{}], condition: {on:?}, processors: {processors:#x}, releases: {}, \
-         last_version: {last_version:?}, late: {late}, checked: {checked}, required: {required}, unit: {unit:?}, \
-         user_sgprs: {user_sgprs}, system_sgprs: {system_sgprs}, counterparts: &[{}], port: Port::{}, usual: {}, \
-         doc: {doc:?} }}",
-        row.name.as_deref().unwrap_or("reserved"),
-        bits.start,
-        row.is_signed(),
-        defaults.join(", "),
-        context
-            .releases
-            .range(row.since.as_deref(), row.until.as_deref())?,
-        counterparts
-            .collect::<Result<Vec<String>, Refusal>>()?
-            .join(", "),
-        variant(row.port.as_deref().unwrap_or("warn")),
-        usual.map_or_else(|| "None".to_owned(), |preset| format!("Some({preset})")),
-    ))
 }

@@ -13,6 +13,7 @@ const ARGUMENT: &str = "argument";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    #[serde(deserialize_with = "super::named_rows")]
     keys: Vec<Row>,
     pal_keys: Vec<String>,
     enumerations: BTreeMap<String, Enumeration>,
@@ -42,6 +43,7 @@ struct Row {
 struct Enumeration {
     doc: Option<String>,
     free_in: Option<String>,
+    #[serde(deserialize_with = "super::named_rows")]
     choices: Vec<Choice>,
 }
 
@@ -101,7 +103,6 @@ impl Spec {
     }
 
     /// The constant for the key of a kernel that has this name from v3 on.
-    #[allow(dead_code)]
     pub fn kernel_key(&self, name: &str) -> Result<String, Refusal> {
         let mut rows = self.keys.iter().filter(|row| row.level != ARGUMENT);
         rows.find(|row| row.key.as_deref() == Some(name))

@@ -9,8 +9,13 @@ mod metadata;
 mod processors;
 mod releases;
 mod spellings;
+#[path = "../../src/spec/words.rs"]
+mod words;
 
-use serde::de::DeserializeOwned;
+use std::fmt::Debug;
+
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
 
 /// What is wrong with a spec, starting with the file and the row.
 pub type Refusal = String;
@@ -35,13 +40,15 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     let context = layout::Context {
         releases: &releases,
         processors: &processors,
+        metadata: &metadata,
+        header: &header,
         descriptor: &descriptor,
     };
     [
         ("releases", releases.emit()),
         ("processors", processors.emit(&releases)),
-        ("descriptor", descriptor.emit(&context)),
         ("header", header.emit(&context)),
+        ("descriptor", descriptor.emit(&context)),
         ("directives", directives.emit(&releases)),
         ("metadata", metadata.emit(&releases)),
         ("spellings", spellings.emit(&releases, &processors)),
@@ -60,7 +67,53 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
 
 fn load<T: DeserializeOwned>(read: Read<'_>, name: &str) -> Result<T, Refusal> {
     let text = read(&format!("{name}.toml")).map_err(|error| format!("{name}.toml: {error}"))?;
-    toml::from_str(&text).map_err(|error| format!("{name}.toml: {error}"))
+    let table: toml::Table = text
+        .parse()
+        .map_err(|error| format!("{name}.toml: {error}"))?;
+    table
+        .try_into()
+        .map_err(|error| format!("{name}.toml: {}", on_one_line(&error)))
+}
+
+/// The columns that can name a row, the best first.
+const NAMING_COLUMNS: &[&str] = &[
+    "name", "names", "key", "v2", "modern", "legacy", "number", "at",
+];
+
+/// Reads a list of rows, and names the one that has an unknown column or word.
+fn named_rows<'de, D, R>(deserializer: D) -> Result<Vec<R>, D::Error>
+where
+    D: Deserializer<'de>,
+    R: DeserializeOwned,
+{
+    let mut rows = Vec::new();
+    for (index, table) in Vec::<toml::Table>::deserialize(deserializer)?
+        .into_iter()
+        .enumerate()
+    {
+        let name = row_name(&table).unwrap_or_else(|| format!("row {}", index + 1));
+        match table.try_into() {
+            Ok(row) => rows.push(row),
+            Err(error) => return Err(Error::custom(format!("`{name}`: {}", on_one_line(&error)))),
+        }
+    }
+    Ok(rows)
+}
+
+fn row_name(row: &toml::Table) -> Option<String> {
+    let column = NAMING_COLUMNS
+        .iter()
+        .find(|column| row.contains_key(**column))?;
+    let value = &row[*column];
+    let first = value.get(0).unwrap_or(value);
+    match first.as_str() {
+        Some(name) => Some(name.to_owned()),
+        None => Some(format!("{column} = {first}")),
+    }
+}
+
+fn on_one_line(error: &toml::de::Error) -> String {
+    error.to_string().trim_end().replace('\n', ", ")
 }
 
 /// Emits each row, and puts the name of a row that is refused before the reason.
@@ -103,9 +156,10 @@ fn variant(name: &str) -> String {
     name.split('_').map(capitalised).collect()
 }
 
-fn optional_variant(type_name: &str, name: Option<&str>) -> String {
-    name.map_or_else(
-        || "None".to_owned(),
-        |name| format!("Some({type_name}::{})", variant(name)),
-    )
+/// `Some(Os::Amdhsa)` or `None`, for one of the enums in `words`.
+fn optional_word(type_name: &str, word: Option<impl Debug>) -> String {
+    match word {
+        Some(word) => format!("Some({type_name}::{word:?})"),
+        None => "None".to_owned(),
+    }
 }

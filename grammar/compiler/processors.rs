@@ -2,13 +2,42 @@
 
 use serde::Deserialize;
 
-use super::{Refusal, emit_rows, optional_variant, releases, require_distinct, variant};
+use super::words::V2Support;
+use super::{Refusal, emit_rows, optional_word, releases, require_distinct, variant};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    max_workgroup_size: u64,
+    #[serde(deserialize_with = "super::named_rows")]
+    generations: Vec<Generation>,
+    #[serde(deserialize_with = "super::named_rows")]
     features: Vec<Feature>,
+    #[serde(deserialize_with = "super::named_rows")]
     processors: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Generation {
+    number: u32,
+    #[serde(default)]
+    rdna: bool,
+    simds: u64,
+    barriers: u64,
+    vgpr_granule: u64,
+    sgpr_block: Option<u64>,
+    #[serde(default)]
+    sgpr_steps: Vec<u64>,
+    sgpr_waves: Option<u64>,
+    flat_scratch_sgprs: Option<u64>,
+    xnack_sgprs: Option<u64>,
+    #[serde(default)]
+    sgprs_include_extras: bool,
+    #[serde(default)]
+    pads_user_sgprs: bool,
+    #[serde(default)]
+    prints_xnack_mask: bool,
 }
 
 #[derive(Deserialize)]
@@ -27,11 +56,13 @@ struct Row {
     sgprs: u32,
     vgprs: u32,
     vgpr_block: u32,
+    vgpr_granule: Option<u64>,
+    simds: Option<u64>,
     waves: u32,
     lds_kib: u32,
     #[serde(default)]
     features: Vec<String>,
-    v2: Option<String>,
+    v2: Option<V2Support>,
     xnack_stepping: Option<u32>,
     since: Option<String>,
     until: Option<String>,
@@ -51,6 +82,9 @@ impl Spec {
                 holds &= self.meets(row, word)?;
             }
             set |= u128::from(holds) << index;
+        }
+        if set == 0 {
+            return Err(format!("no processor is `{condition}`"));
         }
         Ok(set)
     }
@@ -72,14 +106,15 @@ impl Spec {
             (None, Some((first, last))) => (number(first)?, number(last)?),
             (None, None) => (number(generations)?, number(generations)?),
         };
-        Ok((first..=last).contains(&self.generation(row)))
+        Ok((first..=last).contains(&self.generation_number(row)))
     }
 
-    fn generation(&self, row: &Row) -> u32 {
-        self.processors
-            .first()
-            .map_or(0, |first| first.isa[0])
-            .max(row.isa[0])
+    /// A processor without a version counts as the first generation.
+    fn generation_number(&self, row: &Row) -> u32 {
+        match (row.isa[0], self.generations.first()) {
+            (0, Some(first)) => first.number,
+            (major, _) => major,
+        }
     }
 
     fn feature_bit(&self, name: &str) -> Result<u32, Refusal> {
@@ -111,6 +146,12 @@ impl Spec {
             |row| row.name.clone(),
             |index, row| self.emit_row(index, row, releases),
         )?;
+        require_distinct("generation", self.generations.iter().map(|row| row.number))?;
+        let generations = emit_rows(
+            &self.generations,
+            |row| format!("number = {}", row.number),
+            |_, row| row.emit(),
+        )?;
         let variants: Vec<String> = self
             .features
             .iter()
@@ -122,10 +163,14 @@ impl Spec {
             .map(|row| (&*row.name, &*row.doc))
             .collect();
         Ok(format!(
-            "pub(crate) static PROCESSORS: &[Processor] = &[\n{rows}];\n\
+            "pub(crate) const MAX_WORKGROUP_SIZE: u64 = {};\n\
+             static GENERATIONS: [Generation; {}] = [\n{generations}];\n\
+             pub(crate) static PROCESSORS: &[Processor] = &[\n{rows}];\n\
              const FEATURES: &[(&str, &str)] = &{docs:?};\n\
              #[derive(Clone, Copy)]\n#[allow(dead_code, reason = \"some only serve `on` conditions\")]\n\
              pub(crate) enum Feature {{ {} }}\n",
+            self.max_workgroup_size,
+            self.generations.len(),
             variants.join(", "),
         ))
     }
@@ -143,6 +188,15 @@ impl Spec {
         {
             return Err(format!("its member `{name}` is no processor"));
         }
+        require_distinct("feature", &row.features)?;
+        let number = self.generation_number(row);
+        let Some(generation_index) = self.generations.iter().position(|row| row.number == number)
+        else {
+            return Err(format!("no generation has the number {number}"));
+        };
+        let generation = &self.generations[generation_index];
+        let vgpr_granule = row.vgpr_granule.unwrap_or(generation.vgpr_granule);
+        let simds = row.simds.unwrap_or(generation.simds);
         let features = row
             .features
             .iter()
@@ -164,10 +218,47 @@ impl Spec {
         Ok(format!(
             "Processor {{ index: {index}, name: {name:?}, aliases: &{aliases:?}, isa: {isa:?}, mach: {mach}, \
              sgprs: {sgprs}, vgprs: {vgprs}, vgpr_block: {vgpr_block}, waves: {waves}, lds_bytes: {}, \
+             generation: &GENERATIONS[{generation_index}], vgpr_granule: {vgpr_granule}, simds: {simds}, \
              features: {features}, v2: {}, xnack_stepping: {xnack_stepping:?}, releases: {}, members: &{members:?} }}",
             row.lds_kib * 1024,
-            optional_variant("V2Support", row.v2.as_deref()),
+            optional_word("V2Support", row.v2),
             releases.range(row.since.as_deref(), row.until.as_deref())?,
+        ))
+    }
+}
+
+impl Generation {
+    fn emit(&self) -> Result<String, Refusal> {
+        let Self {
+            number,
+            rdna,
+            simds,
+            barriers,
+            vgpr_granule: _,
+            sgpr_block,
+            sgpr_steps,
+            sgpr_waves,
+            flat_scratch_sgprs,
+            xnack_sgprs,
+            sgprs_include_extras,
+            pads_user_sgprs,
+            prints_xnack_mask,
+        } = self;
+        if *rdna == sgpr_block.is_some() {
+            return Err("give either `rdna` or `sgpr_block`".to_owned());
+        }
+        if !sgpr_steps.is_sorted() {
+            return Err("`sgpr_steps` must rise".to_owned());
+        }
+        if sgpr_steps.len() as u64 >= sgpr_waves.unwrap_or(1) {
+            return Err("`sgpr_waves` must be more than there are `sgpr_steps`".to_owned());
+        }
+        Ok(format!(
+            "Generation {{ number: {number}, is_rdna: {rdna}, simds: {simds}, barriers: {barriers}, \
+             sgpr_block: {sgpr_block:?}, sgpr_steps: &{sgpr_steps:?}, sgpr_waves: {sgpr_waves:?}, \
+             flat_scratch_sgprs: {flat_scratch_sgprs:?}, xnack_sgprs: {xnack_sgprs:?}, \
+             sgprs_include_extras: {sgprs_include_extras}, pads_user_sgprs: {pads_user_sgprs}, \
+             prints_xnack_mask: {prints_xnack_mask} }}"
         ))
     }
 }

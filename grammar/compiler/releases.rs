@@ -8,7 +8,9 @@ use super::{Refusal, emit_rows, require_distinct, variant};
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     releases: Vec<String>,
+    #[serde(deserialize_with = "super::named_rows")]
     versions: Vec<Version>,
+    #[serde(deserialize_with = "super::named_rows")]
     behaviours: Vec<Behaviour>,
 }
 

@@ -9,6 +9,7 @@ use super::{Refusal, emit_rows, processors, releases, require_distinct};
 pub struct Spec {
     flags: Vec<String>,
     suffixes: Vec<String>,
+    #[serde(deserialize_with = "super::named_rows")]
     spellings: Vec<Row>,
 }
 
@@ -56,9 +57,6 @@ impl Spec {
         processors: &processors::Spec,
     ) -> Result<String, Refusal> {
         let processors = processors.matching(&row.on)?;
-        if processors == 0 {
-            return Err(format!("no processor is `{}`", row.on));
-        }
         let later = match row.later.as_str() {
             "refuse" => "Later::Refuse",
             "misread" => "Later::Misread",

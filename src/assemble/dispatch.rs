@@ -158,9 +158,9 @@ impl<'a> Dispatcher<'a> {
             Action::Bind(binding) => {
                 symbols::describe_each(builder, operands, |symbol| symbol.binding = Some(binding))
             }
-            Action::Visibility(visibility) => {
-                symbols::describe_each(builder, operands, |symbol| symbol.visibility = visibility)
-            }
+            Action::Visibility(visibility) => symbols::describe_each(builder, operands, |symbol| {
+                symbol.visibility = visibility as u8
+            }),
             Action::HsaVariable(binding) => symbols::describe_each(builder, operands, |symbol| {
                 symbol.kind = elf::STT_OBJECT;
                 symbol.binding = Some(binding);

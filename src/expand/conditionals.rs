@@ -3,7 +3,7 @@
 use super::{Call, Consumer, Interrupt, Log, Parsed};
 use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
-use crate::spec::{Action, Test};
+use crate::spec::{Action, Sign, Test};
 use crate::syntax::operands::Operands;
 use crate::syntax::token::{Token, tokens};
 
@@ -61,7 +61,9 @@ impl Conditionals {
             }
             Action::ElseIf => {
                 let state = match self.state() {
-                    Some(State::Searching) => self.test(call, Test::Sign(i64::ne), consumer)?,
+                    Some(State::Searching) => {
+                        self.test(call, Test::Sign(Sign::NotZero), consumer)?
+                    }
                     _ => State::Done,
                 };
                 self.innermost(call)?.state = state;
@@ -163,7 +165,7 @@ fn answer<C: Consumer>(
     consumer: &mut C,
 ) -> Result<bool, Interrupt<C::Stop>> {
     Ok(match test {
-        Test::Sign(compare) => compare(&consumer.number(operands.get(0))?, &0),
+        Test::Sign(sign) => sign.holds_for(consumer.number(operands.get(0))?),
         Test::Defined(wanted) => consumer.is_defined(operands.get(0)) == wanted,
         Test::Blank(wanted) => operands.call.operands.is_empty() == wanted,
         Test::SameText(wanted) => are_same_texts(operands.call)? == wanted,

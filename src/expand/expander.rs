@@ -196,9 +196,9 @@ impl<'a, C: Consumer> Expander<'a, C> {
             }
             Action::Include => return self.include(call),
             Action::Data(Data::File) => self.embed(call)?,
-            Action::Message(severity) => call
+            Action::Message(kind) => call
                 .text
-                .report(message(call.parse(&mut self.buffer)?, severity)),
+                .report(message(call.parse(&mut self.buffer)?, kind.into())),
             _ => self.consumer.directive(call, &mut following)?,
         }
         Ok(Flow::Next)

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Entry, code_list, fields, topics};
-use crate::spec::{BEHAVIOURS, Field, Kind, PROCESSORS, Release, VERSIONS, descriptor, header};
+use crate::spec::{
+    BEHAVIOURS, Field, Key, Kind, PROCESSORS, Release, VERSIONS, descriptor, header,
+};
 
 fn table<Row: AsRef<[String]>>(headings: &[&str], rows: impl IntoIterator<Item = Row>) -> String {
     let line = |cells: &[String]| {
@@ -158,7 +160,7 @@ fn releases_page() -> String {
                 "Written by",
                 "Default of",
                 "Followed without `--llvm`",
-                "`amdhsa.version`"
+                &code_list([Key::VERSION])
             ],
             versions
         ),

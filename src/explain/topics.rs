@@ -87,7 +87,7 @@ pub(super) fn keys() -> impl Iterator<Item = Entry> {
             other_names: owned(names().skip(1)),
             summary: key.doc.into(),
             facts: vec![
-                ("In", level(key.level).into()),
+                ("In", level(key.level)),
                 ("Holds", content(key)),
                 ("Required", required.into()),
                 ("In v2", code_list(key.v2)),
@@ -100,14 +100,13 @@ pub(super) fn keys() -> impl Iterator<Item = Entry> {
     })
 }
 
-fn level(level: Level) -> &'static str {
-    match level {
-        Level::Top => "the document",
-        Level::Kernel => "a kernel",
-        Level::Argument => "an argument",
-        Level::Attrs => "a kernel; in v2, its `Attrs`",
-        Level::CodeProps => "a kernel; in v2, its `CodeProps`",
-        Level::DebugProps => "`DebugProps`",
+fn level(level: Level) -> String {
+    match (level, level.v2_key()) {
+        (Level::DebugProps, Some(key)) => format!("`{key}`"),
+        (_, Some(key)) => format!("a kernel; in v2, its `{key}`"),
+        (Level::Kernel, _) => "a kernel".to_owned(),
+        (Level::Argument, _) => "an argument".to_owned(),
+        _ => "the document".to_owned(),
     }
 }
 

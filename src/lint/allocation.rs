@@ -75,13 +75,9 @@ impl KernelView<'_> {
         is_unified.then(|| self.launch.value(descriptor::ACCUM_OFFSET))
     }
 
-    /// The SGPRs that a wave really gets. gfx9 hands them out two granules at a time.
+    /// The SGPRs that a wave really gets: a block may be more than one granule.
     pub(super) fn available_sgprs(&self) -> Option<u64> {
-        let block = if self.processor().generation() == 9 {
-            16
-        } else {
-            8
-        };
+        let block = self.processor().generation.sgpr_block?;
         Some(self.launch.allocated_sgprs()?.next_multiple_of(block))
     }
 

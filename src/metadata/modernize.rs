@@ -196,5 +196,5 @@ fn says_something(node: &Node) -> bool {
 }
 
 fn owned(node: &Node) -> Node<'static> {
-    node.clone().into_owned(&mut |at| at)
+    node.to_static(&mut |at| at)
 }

@@ -105,24 +105,22 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Copies what is borrowed, and moves every place through `relocate`.
-    pub fn into_owned(self, relocate: &mut dyn FnMut(Extent) -> Extent) -> Node<'static> {
+    /// A copy that borrows nothing, with every place moved through `relocate`.
+    pub fn to_static(&self, relocate: &mut dyn FnMut(Extent) -> Extent) -> Node<'static> {
         let at = relocate(self.at);
-        let mut own = |node: Self| node.into_owned(relocate);
-        let value = match self.value {
+        let mut copy = |node: &Self| node.to_static(relocate);
+        let value = match &self.value {
             Value::Nil => Value::Nil,
-            Value::Bool(truth) => Value::Bool(truth),
-            Value::Unsigned(number) => Value::Unsigned(number),
-            Value::Negative(number) => Value::Negative(number),
-            Value::Float(number) => Value::Float(number),
-            Value::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
-            Value::List(items) => Value::List(items.into_iter().map(own).collect()),
-            Value::Map(pairs) => Value::Map(
-                pairs
-                    .into_iter()
-                    .map(|(key, value)| (own(key), own(value)))
-                    .collect(),
-            ),
+            Value::Bool(truth) => Value::Bool(*truth),
+            Value::Unsigned(number) => Value::Unsigned(*number),
+            Value::Negative(number) => Value::Negative(*number),
+            Value::Float(number) => Value::Float(*number),
+            Value::Text(text) => Value::Text(Cow::Owned(text.to_vec())),
+            Value::List(items) => Value::List(items.iter().map(copy).collect()),
+            Value::Map(pairs) => {
+                let pairs = pairs.iter().map(|(key, value)| (copy(key), copy(value)));
+                Value::Map(pairs.collect())
+            }
         };
         Node {
             value,

@@ -213,7 +213,7 @@ impl Checker<'_> {
         let owner = match (level, name) {
             (Level::Kernel, Some(name)) => format!("kernel `{}`", shown(name)),
             (Level::Argument, Some(name)) => format!("argument `{}`", shown(name)),
-            _ => describe(level).to_owned(),
+            _ => describe(level),
         };
         let keys = listed(missing.iter().map(|name| format!("`{name}`")));
         let help = if missing.len() == 1 {
@@ -271,7 +271,7 @@ impl Checker<'_> {
             Value::Text(_) => reads_as("a string"),
         };
         let subject = match content {
-            Content::Map(level) => describe(level).to_owned(),
+            Content::Map(level) => describe(level),
             _ => format!("`{name}`"),
         };
         let mistake =
@@ -313,13 +313,11 @@ pub(super) fn item_content(content: Content) -> Option<Content> {
     }
 }
 
-fn describe(level: Level) -> &'static str {
-    match level {
-        Level::Top => "the metadata",
-        Level::Kernel => "a kernel",
-        Level::Argument => "an argument",
-        Level::Attrs => "`Attrs`",
-        Level::CodeProps => "`CodeProps`",
-        Level::DebugProps => "`DebugProps`",
+fn describe(level: Level) -> String {
+    match (level, level.v2_key()) {
+        (_, Some(key)) => format!("`{key}`"),
+        (Level::Kernel, _) => "a kernel".to_owned(),
+        (Level::Argument, _) => "an argument".to_owned(),
+        _ => "the metadata".to_owned(),
     }
 }

@@ -188,7 +188,7 @@ impl<'a> Port<'a> {
     fn read_block(&mut self, contents: Extent, is_assembled: bool) -> Option<Node<'static>> {
         let yaml = metadata::without_comments(self.outline.bytes(contents));
         let mistake = match metadata::read_yaml(&yaml, Release::LATEST) {
-            Ok(written) => return Some(written.into_owned(&mut |at| at.shifted(contents.start()))),
+            Ok(written) => return Some(written.to_static(&mut |at| at.shifted(contents.start()))),
             Err(mistake) => mistake,
         };
         let code = if is_assembled {

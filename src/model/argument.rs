@@ -5,7 +5,7 @@ use std::fmt;
 use bstr::BStr;
 
 use super::metadata::Map;
-use crate::spec::Key;
+use crate::spec::{Access, AddressSpace, Key, ValueKind};
 
 /// One argument of a kernel, in any form of metadata.
 ///
@@ -36,6 +36,21 @@ impl<'a> Argument<'a> {
     /// The bytes that it takes.
     pub fn size(&self) -> Option<u64> {
         self.map.number(Key::ARG_SIZE)
+    }
+
+    /// What the runtime must put in it.
+    pub fn value_kind(&self) -> Option<ValueKind> {
+        ValueKind::from_name(self.map.text(Key::ARG_VALUE_KIND)?)
+    }
+
+    /// The memory that it points into.
+    pub fn address_space(&self) -> Option<AddressSpace> {
+        AddressSpace::from_name(self.map.text(Key::ARG_ADDRESS_SPACE)?)
+    }
+
+    /// The access that it is declared with.
+    pub fn access(&self) -> Option<Access> {
+        Access::from_name(self.map.text(Key::ARG_ACCESS)?)
     }
 
     /// Whether the runtime supplies it, not the caller. This also holds for unknown kinds.

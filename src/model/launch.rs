@@ -157,13 +157,11 @@ impl Launch {
         let encoded = settings
             .encode(&self.target, Release::LATEST)
             .map_err(refusal)?;
-        let granules = match field {
-            _ if field == descriptor::NEXT_FREE_VGPR => descriptor::GRANULATED_WORKITEM_VGPR_COUNT,
-            _ => descriptor::GRANULATED_WAVEFRONT_SGPR_COUNT,
-        };
         if let Block::Descriptor(bytes, declared) = &mut self.block {
             *declared = encoded.declared_registers();
-            if granules.is_on(self.target.processor) {
+            if let Some(granules) = descriptor::granules_of(field)
+                && granules.is_on(self.target.processor)
+            {
                 granules.write(bytes, granules.read(encoded.encode()));
             }
         }
@@ -195,12 +193,8 @@ impl Launch {
                 ErrorKind::NotFound.about(format!("a {what} has no field `{}`{hint}", shown(name)))
             );
         };
-        let row = if self.is_header() {
-            Some(field)
-        } else {
-            descriptor::on(field, self.target.processor)
-        };
-        row.filter(|row| self.has(row))
+        self.on_processor(field)
+            .filter(|row| self.has(row))
             .ok_or_else(|| match field.last_version {
                 Some(minor) => ErrorKind::Unsupported.about(format!(
                     "`{}` is reserved after header version 1.{minor}",
@@ -245,9 +239,9 @@ impl Launch {
             Block::Header(bytes) => field.write(&mut bytes[..], bits),
             Block::Descriptor(bytes, declared) => {
                 field.write(bytes, bits);
-                declared.take_if(|_| {
-                    field.kind == Kind::Derived || field == descriptor::WAVEFRONT_SIZE32
-                });
+                if field.kind == Kind::Derived || field == descriptor::WAVEFRONT_SIZE32 {
+                    *declared = None;
+                }
             }
         }
     }
@@ -273,44 +267,39 @@ impl Launch {
 
     /// The value of a row of this block's spec, as a directive gives it. 0 if the processor lacks it.
     pub(crate) fn value(&self, field: &'static Field) -> u64 {
-        let row = if self.is_header() {
-            Some(field)
-        } else {
-            descriptor::on(field, self.target.processor)
-        };
-        row.map_or(0, |row| {
-            self.value_given(
-                row,
-                (row.kind == Kind::Input)
-                    .then(|| self.registers())
-                    .flatten(),
-            )
-        })
+        match self.on_processor(field) {
+            None => 0,
+            Some(row) if row.kind == Kind::Input => self.value_given(row, self.registers()),
+            Some(row) => self.stored_value(row),
+        }
     }
 
-    fn value_given(&self, field: &'static Field, registers: Option<Registers>) -> u64 {
-        match registers.filter(|_| field.kind == Kind::Input) {
-            Some(registers) if field == descriptor::NEXT_FREE_VGPR => registers.next_free_vgpr,
-            Some(registers) if field == descriptor::NEXT_FREE_SGPR => registers.next_free_sgpr,
-            Some(registers) if field == descriptor::RESERVE_VCC => registers.reserve_vcc.into(),
-            Some(registers) if field == descriptor::RESERVE_FLAT_SCRATCH => {
-                registers.reserve_flat_scratch.into()
-            }
-            Some(_) => self.target.may_xnack().into(),
-            None => field.unit.map_or(field.read(self.encode()), |unit| {
-                (field.read(self.encode()) + 1) * unit
-            }),
+    /// A descriptor's field may have other bits on this processor, or none.
+    fn on_processor(&self, field: &'static Field) -> Option<&'static Field> {
+        if self.is_header() {
+            return Some(field);
         }
+        descriptor::on(field, self.target.processor)
+    }
+
+    fn value_given(&self, field: &Field, registers: Option<Registers>) -> u64 {
+        match (field.gives, registers) {
+            (Some(input), Some(registers)) => registers.get(input, &self.target),
+            _ => self.stored_value(field),
+        }
+    }
+
+    fn stored_value(&self, field: &Field) -> u64 {
+        let bits = field.read(self.encode());
+        field.unit.map_or(bits, |unit| (bits + 1) * unit)
     }
 
     /// The row of this block's spec for a header field: the field itself, or its counterpart.
     pub(crate) fn row_for(&self, header_field: &'static Field) -> &'static Field {
-        header_field
-            .counterparts
-            .first()
-            .copied()
-            .filter(|_| !self.is_header())
-            .unwrap_or(header_field)
+        match header_field.counterparts.first() {
+            Some(counterpart) if !self.is_header() => counterpart,
+            _ => header_field,
+        }
     }
 
     /// The value of a header field that has one counterpart, whichever kind of block this is.
@@ -335,10 +324,11 @@ impl Launch {
     }
 
     fn registers(&self) -> Option<Registers> {
-        (!self.is_header()).then(|| {
-            self.declared_registers()
-                .unwrap_or_else(|| self.filling_registers())
-        })
+        if self.is_header() {
+            return None;
+        }
+        let declared = self.declared_registers();
+        Some(declared.unwrap_or_else(|| self.filling_registers()))
     }
 
     /// The directives that decide the granules.
@@ -372,8 +362,11 @@ impl Launch {
 
     /// The SGPRs that a wave gets, extras included. `None` where the hardware ignores the count.
     pub(crate) fn allocated_sgprs(&self) -> Option<u64> {
+        if self.target.processor.is_rdna() {
+            return None;
+        }
         let granules = header::GRANULATED_WAVEFRONT_SGPR_COUNT.read(self.encode());
-        (!self.target.processor.is_rdna()).then_some((granules + 1) * SGPR_GRANULE)
+        Some((granules + 1) * SGPR_GRANULE)
     }
 
     /// Whether a plain count rounds up to exactly the allocation.

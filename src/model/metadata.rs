@@ -157,7 +157,7 @@ impl<'a> KernelMetadata<'a> {
     /// The kernel's arguments in the order of their list, hidden ones too.
     ///
     /// ```
-    /// use kdasm::{NoIncludes, Options, Source};
+    /// use kdasm::{AddressSpace, NoIncludes, Options, Source, ValueKind};
     ///
     /// let source = Source::new("scale.s", r#"
     ///     .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"
@@ -181,6 +181,8 @@ impl<'a> KernelMetadata<'a> {
     ///
     /// let data = scale.arguments().last().unwrap();
     /// assert_eq!((data.offset(), data.size()), (Some(8), Some(8)));
+    /// assert_eq!(data.value_kind(), Some(ValueKind::GlobalBuffer));
+    /// assert_eq!(data.address_space(), Some(AddressSpace::Global));
     /// # Ok::<(), kdasm::Diagnostics>(())
     /// ```
     pub fn arguments(&self) -> impl ExactSizeIterator<Item = Argument<'a>> + use<'a> {

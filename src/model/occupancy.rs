@@ -4,10 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::spec::{Feature, Processor};
-
-/// The largest work-group that any processor runs.
-pub(crate) const MAX_WORKGROUP_SIZE: u64 = 1024;
+use crate::spec::{Generation, MAX_WORKGROUP_SIZE, Processor};
 
 /// The resource that keeps more waves from fitting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -52,31 +49,33 @@ pub(crate) fn waves_for_vgprs(vgprs: u64, block: u64, file: u64, most: u64) -> u
     (file / allocated).max(1).min(most)
 }
 
-pub(crate) fn waves_for_sgprs(sgprs: u64, generation: u32, most: u64) -> u64 {
-    // Each count is the most that allows one more wave than the next.
-    let steps: &[u64] = match generation {
-        ..8 => &[48, 56, 64, 72, 80],
-        8..10 => &[80, 88, 100],
-        _ => return most,
+pub(crate) fn waves_for_sgprs(sgprs: u64, generation: &Generation, most: u64) -> u64 {
+    let Some(best) = generation.sgpr_waves else {
+        return most;
     };
-    10 - steps.partition_point(|&step| step < sgprs) as u64
+    let steps_passed = generation.sgpr_steps.partition_point(|&step| step < sgprs);
+    best - steps_passed as u64
 }
 
 impl Unit {
     pub fn wave_size(&self) -> u64 {
-        64 >> u32::from(self.is_wave32)
+        if self.is_wave32 { 32 } else { 64 }
+    }
+
+    fn compute_units(&self) -> u64 {
+        if self.is_wgp { 2 } else { 1 }
     }
 
     pub fn simds(&self) -> u64 {
-        if self.processor.is_rdna() && !self.is_wgp && !self.processor.has(Feature::CuOnly) {
-            2
+        if self.is_wgp {
+            self.compute_units() * self.processor.generation.simds
         } else {
-            4
+            self.processor.simds
         }
     }
 
     pub fn waves_for_vgprs(&self, vgprs: u64) -> u64 {
-        let scaled = |for_wave64: u32| u64::from(for_wave64) << u32::from(self.is_wave32);
+        let scaled = |for_wave64: u32| u64::from(for_wave64) * 64 / self.wave_size();
         waves_for_vgprs(
             vgprs,
             scaled(self.processor.vgpr_block),
@@ -88,7 +87,7 @@ impl Unit {
     pub fn waves_for_sgprs(&self, sgprs: u64) -> u64 {
         waves_for_sgprs(
             sgprs,
-            self.processor.generation(),
+            self.processor.generation,
             self.processor.waves.into(),
         )
     }
@@ -96,16 +95,18 @@ impl Unit {
     /// The most waves per SIMD that work-groups of any size from `least` to `most` reach.
     pub fn waves_for_workgroups(&self, lds_bytes: u64, least: u64, most: u64) -> u64 {
         let slots = u64::from(self.processor.waves) * self.simds();
-        let by_lds =
-            (u64::from(self.processor.lds_bytes) << u32::from(self.is_wgp)) / lds_bytes.max(1);
-        let barriers = 16 << u32::from(self.is_wgp);
+        let all_lds = u64::from(self.processor.lds_bytes) * self.compute_units();
+        let by_lds = all_lds / lds_bytes.max(1);
+        let barriers = self.processor.generation.barriers * self.compute_units();
         let waves_in = |size: u64| size.clamp(1, MAX_WORKGROUP_SIZE).div_ceil(self.wave_size());
         let groups_of = |waves: u64| {
-            by_lds.min(if waves == 1 {
+            // A work-group of one wave takes no barrier.
+            let by_slots = if waves == 1 {
                 slots
             } else {
-                (slots / waves).min(barriers)
-            })
+                barriers.min(slots / waves)
+            };
+            by_lds.min(by_slots)
         };
         let (small, large) = (waves_in(least), waves_in(most));
         let waves = (small * groups_of(small)).max(large * groups_of(large));

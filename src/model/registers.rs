@@ -1,9 +1,10 @@
 //! From register counts to the granules that the hardware reads, and back.
 
-use crate::spec::{Feature, Processor, descriptor as rows};
+use crate::spec::{Feature, Input, Processor, descriptor as rows};
 use crate::target::Target;
 
 pub(crate) const SGPR_GRANULE: u64 = 8;
+const VCC_SGPRS: u64 = 2;
 
 /// The register directives of a descriptor, which its bytes keep only rounded up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,8 +16,11 @@ pub(crate) struct Registers {
 }
 
 pub(crate) fn vgpr_granule(processor: &Processor, is_wave32: bool) -> u64 {
-    let doubled = processor.has(Feature::UnifiedVgprs) || processor.has(Feature::WideVgprs);
-    4 << u32::from(doubled) << u32::from(is_wave32)
+    if is_wave32 {
+        2 * processor.vgpr_granule
+    } else {
+        processor.vgpr_granule
+    }
 }
 
 /// The value of a granulated field: the granules needed, less one.
@@ -32,11 +36,15 @@ pub(crate) fn extra_sgprs(
     xnack: bool,
 ) -> u64 {
     let flat_scratch = flat_scratch || processor.has(Feature::ArchitectedFlatScratch);
-    match processor.generation() {
-        ..8 if flat_scratch => 4,
-        8..10 if flat_scratch => 6,
-        8..10 if xnack => 4,
-        _ => 2 * u64::from(vcc),
+    let generation = processor.generation;
+    if flat_scratch && let Some(count) = generation.flat_scratch_sgprs {
+        count
+    } else if xnack && let Some(count) = generation.xnack_sgprs {
+        count
+    } else if vcc {
+        VCC_SGPRS
+    } else {
+        0
     }
 }
 
@@ -50,6 +58,17 @@ pub(crate) fn total_vgprs(processor: &Processor, agprs: u64, vgprs: u64) -> u64 
 }
 
 impl Registers {
+    /// The value of the directive that gives `input`.
+    pub fn get(&self, input: Input, target: &Target) -> u64 {
+        match input {
+            Input::Vgprs => self.next_free_vgpr,
+            Input::Sgprs => self.next_free_sgpr,
+            Input::Vcc => self.reserve_vcc.into(),
+            Input::FlatScratch => self.reserve_flat_scratch.into(),
+            Input::XnackMask => target.may_xnack().into(),
+        }
+    }
+
     pub fn extra_sgprs(&self, target: &Target) -> u64 {
         extra_sgprs(
             target.processor,
@@ -62,7 +81,8 @@ impl Registers {
     /// The highest `next_free_sgpr` that llvm-mc takes with these reservations.
     pub fn most_sgprs(&self, target: &Target) -> u64 {
         let processor = target.processor;
-        let counts_extras = processor.generation() < 8 || processor.has(Feature::SgprInitBug);
+        let counts_extras =
+            processor.generation.sgprs_include_extras || processor.has(Feature::SgprInitBug);
         if processor.is_rdna() {
             rows::NEXT_FREE_SGPR.mask()
         } else if counts_extras {

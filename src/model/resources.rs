@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::occupancy::{Limiter, MAX_WORKGROUP_SIZE, Unit};
+use super::occupancy::{Limiter, Unit};
 use super::{KernelMetadata, Launch};
-use crate::spec::{Feature, Key, descriptor, header};
+use crate::spec::{Feature, Field, Key, MAX_WORKGROUP_SIZE, descriptor, header};
 
 /// A kernel's registers, memory and occupancy.
 ///
@@ -70,12 +70,13 @@ impl Launch {
 impl Resources {
     pub(super) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
         let stated = |key: &Key| metadata?.map.number(key);
-        let all_vgprs = all_vgprs(launch, stated(Key::VGPR_COUNT));
+        let stated_for = |field: &Field| stated(field.key?);
+        let all_vgprs = all_vgprs(launch, stated_for(header::WORKITEM_VGPR_COUNT));
         let (vgprs, agprs) = split_vgprs(launch, all_vgprs, stated(Key::AGPR_COUNT));
-        let sgprs = sgprs(launch, stated(Key::SGPR_COUNT));
+        let sgprs = sgprs(launch, stated_for(header::WAVEFRONT_SGPR_COUNT));
         let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
         let kernarg_bytes = nonzero(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE))
-            .or_else(|| stated(Key::KERNARG_SEGMENT_SIZE));
+            .or_else(|| stated_for(header::KERNARG_SEGMENT_BYTE_SIZE));
 
         let unit = launch.unit();
         let max_occupancy = launch.target.processor.waves;

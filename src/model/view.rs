@@ -95,6 +95,11 @@ impl<'a> KernelView<'a> {
         self.metadata?.property(key)
     }
 
+    /// What the metadata says under the key of a field.
+    pub fn stated_for(&self, field: &Field) -> Option<Stated> {
+        self.stated(field.key?)
+    }
+
     /// The registers that the code names. None, in a binary.
     pub fn registers(&self) -> RegisterUse {
         self.origin

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostics, Findings, Severity, codes};
 use crate::lint;
 use crate::model::{CodeObject, Launch};
 use crate::source::SourceMap;
+use crate::spec::header;
 use crate::text::shown;
 
 pub(super) fn about(original: &CodeObject, patched: &CodeObject) -> Diagnostics {
@@ -31,21 +32,25 @@ fn report_new_findings(original: &CodeObject, patched: &CodeObject, findings: &m
 /// `check` takes spare registers for a compiler's choice, so it does not report them.
 fn report_stale_counts(original: &CodeObject, patched: &CodeObject, findings: &mut Findings) {
     type Allocation = fn(&Launch) -> Option<u64>;
-    let register_files: [(&str, &str, Allocation); 2] = [
-        ("VGPRs", ".vgpr_count", |launch| {
-            Some(launch.allocated_vgprs())
-        }),
-        ("SGPRs", ".sgpr_count", Launch::allocated_sgprs),
+    let vgprs: Allocation = |launch| Some(launch.allocated_vgprs());
+    let register_files = [
+        ("VGPRs", header::WORKITEM_VGPR_COUNT, vgprs),
+        (
+            "SGPRs",
+            header::WAVEFRONT_SGPR_COUNT,
+            Launch::allocated_sgprs,
+        ),
     ];
     let all_metadata = patched.metadata();
     for (before, after) in original.kernels().iter().zip(patched.kernels()) {
         let Some(metadata) = all_metadata.kernel(after) else {
             continue;
         };
-        for (registers, key, allocation) in register_files {
+        for (registers, count, allocation) in register_files {
             if let Some(old) = allocation(before.launch())
                 && let Some(new) = allocation(after.launch())
-                && let Some(stated) = metadata.number(key)
+                && let Some(key) = count.key
+                && let Some(stated) = metadata.map.number(key)
                 && stated <= old
                 && old < new
             {

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::Printer;
 use crate::model::descriptor::Settings;
 use crate::model::{DESCRIPTOR_SUFFIX, Kernel, Launch};
-use crate::spec::{Behaviour, Field, Kind, descriptor, header};
+use crate::spec::{Behaviour, Feature, Field, Kind, descriptor, header};
 use crate::syntax::literal;
 
 impl Printer {
@@ -134,8 +134,8 @@ impl Printer {
         }
         let llvm_omits = match field {
             _ if field == descriptor::RESERVE_XNACK_MASK => {
-                !target.processor.has(crate::spec::Feature::Xnack)
-                    || target.processor.generation() >= 12
+                !target.processor.has(Feature::Xnack)
+                    || !target.processor.generation.prints_xnack_mask
             }
             _ if field == descriptor::USES_DYNAMIC_STACK => {
                 target.version < 5 && release.has(Behaviour::DynamicStackPrintedFromV5)

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use super::words::*;
 use super::{Release, Releases};
 use crate::diagnostic::Severity;
 
@@ -37,22 +38,23 @@ impl Directive {
         if !word.starts_with(b".") {
             return None;
         }
-        BY_NAME.get(word).copied().or_else(|| {
-            let family = &word[..word
-                .iter()
-                .position(|&byte| byte == b'_')
-                .map_or(0, |at| at + 1)];
-            let row = BY_NAME
-                .get(&*word.to_ascii_lowercase())
-                .or_else(|| BY_NAME.get(&*[family, b"*"].concat()));
-            row.copied().filter(|row| !row.exact_case)
-        })
+        if let Some(row) = BY_NAME.get(word) {
+            return Some(row);
+        }
+        let in_family = || {
+            let prefix = &word[..=memchr::memchr(b'_', word)?];
+            BY_NAME.get(&*[prefix, b"*"].concat())
+        };
+        let row = BY_NAME.get(&*word.to_ascii_lowercase()).or_else(in_family);
+        row.copied().filter(|row| !row.exact_case)
     }
 
     /// The directive whose block `word` ends, if it is one of the AMDGPU `.end_` directives.
     pub fn closed_by(word: &[u8]) -> Option<&'static Self> {
-        word.starts_with(b".end_")
-            .then(|| DIRECTIVES.iter().find(|row| row.closer.as_bytes() == word))?
+        if !word.starts_with(b".end_") {
+            return None;
+        }
+        DIRECTIVES.iter().find(|row| row.closer.as_bytes() == word)
     }
 
     /// The first row whose action `is_wanted`. The callers ask only for rows that exist.
@@ -84,21 +86,6 @@ pub(crate) struct Predefined {
     pub meaning: Meaning,
     pub releases: Releases,
     pub doc: &'static str,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Meaning {
-    /// This part of the ISA version.
-    Isa(usize),
-    Count(RegisterFile),
-    Constant(i64),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum RegisterFile {
-    Vector,
-    Scalar,
-    Accumulation,
 }
 
 impl Predefined {
@@ -133,151 +120,27 @@ pub(crate) fn is_mnemonic(word: &[u8]) -> bool {
     MNEMONIC_PREFIXES.iter().any(starts_with)
 }
 
-/// What a directive does. The numbers are ELF section flags, visibilities and sizes in bytes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Action {
-    Header,
-    KernelSymbol,
-    VersionNote,
-    IsaNote,
-    IsaNameNote,
-    Metadata(Schema),
-    NamedSection(u64),
-    HsaVariable(Binding),
-    Descriptor,
-    CodeObjectVersion,
-    Target,
-    Lds,
-    PalRegisters,
-    Set,
-    SetOnce,
-    Bind(Binding),
-    Visibility(u8),
-    Type,
-    Size,
-    Common,
-    LocalCommon,
-    StandardSection,
-    Section,
-    PushSection,
-    PopSection,
-    PreviousSection,
-    Align(Alignment, usize),
-    Data(Data),
-    Macro,
-    EndMacro,
-    ExitMacro,
-    PurgeMacro,
-    AltMacro(bool),
-    Repeat(Repeat),
-    EndRepeat,
-    Include,
-    End,
-    Message(Severity),
-    If(Test),
-    ElseIf,
-    Else,
-    EndIf,
-    Nothing,
-    Refusal,
+impl From<Message> for Severity {
+    fn from(message: Message) -> Self {
+        match message {
+            Message::Error => Self::Error,
+            Message::Warning => Self::Warning,
+            Message::Note => Self::Note,
+        }
+    }
 }
 
-/// A form of metadata.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Schema {
-    Runtime,
-    CodeObject,
-    V2,
-    Modern,
-    Pal,
-}
-
-/// The values are ELF's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Binding {
-    Local = 0,
-    Global = 1,
-    Weak = 2,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Alignment {
-    Exponent,
-    Bytes,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Data {
-    Integers(usize),
-    Floats(usize),
-    Leb128 { signed: bool },
-    Strings { terminated: bool },
-    Space,
-    Fill,
-    Origin,
-    File,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Repeat {
-    Count,
-    Values,
-    Characters,
-}
-
-/// The condition of an `.if`. The flag is the answer that takes the branch.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Test {
-    /// Compares the value with zero.
-    Sign(fn(&i64, &i64) -> bool),
-    Defined(bool),
-    Blank(bool),
-    SameText(bool),
-    SameString(bool),
-}
-
-/// A rule of `operands.lalrpop`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
-    /// Not for the grammar: macro syntax, or the opening of a block.
-    Text,
-    Nothing,
-    Expression,
-    Expressions,
-    Pair,
-    OneOrTwo,
-    OneToThree,
-    Alignment,
-    Name,
-    Names,
-    Assignment,
-    Allocation,
-    Type,
-    String,
-    TwoStrings,
-    Strings,
-    Floats,
-    FilePart,
-    Isa,
-    Section,
-    HeaderEntries,
-    DescriptorEntries,
-}
-
-/// The two sets of AMDGPU directives. The target selects one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    Legacy,
-    Modern,
-}
-
-/// The third part of a triple. The values are ELF's OS ABI.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Os {
-    Unknown = 0,
-    Amdhsa = 64,
-    Amdpal = 65,
-    Mesa3d = 66,
+impl Sign {
+    pub fn holds_for(self, number: i64) -> bool {
+        match self {
+            Self::Zero => number == 0,
+            Self::NotZero => number != 0,
+            Self::Positive => number > 0,
+            Self::NotPositive => number <= 0,
+            Self::Negative => number < 0,
+            Self::NotNegative => number >= 0,
+        }
+    }
 }
 
 impl Os {

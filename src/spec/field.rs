@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Behaviour, PROCESSORS, Processor, Release, Releases};
+use super::{Behaviour, Input, Key, Kind, PROCESSORS, Port, Preset, Processor, Release, Releases};
 use crate::text::listed;
 
 /// The specs describe each column.
@@ -30,47 +30,13 @@ pub(crate) struct Field {
     pub user_sgprs: u64,
     pub system_sgprs: u64,
     pub counterparts: &'static [&'static Field],
+    pub key: Option<&'static Key>,
+    pub gives: Option<Input>,
+    /// The index of the row that its `granules` column names.
+    pub(super) granules: Option<usize>,
     pub port: Port,
     pub usual: Option<Preset>,
     pub doc: &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    /// Source sets its bits by name.
-    Directive,
-    /// Has a meaning, but no assembler can set it.
-    Unnamed,
-    Reserved,
-    /// A name for bits that other rows own.
-    Overlay,
-    /// Computed from the inputs.
-    Derived,
-    /// Source sets it, but it has no bits of its own.
-    Input,
-}
-
-/// A default: a number, or something that the target decides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Preset {
-    Number(i64),
-    IsaMajor,
-    IsaMinor,
-    IsaStepping,
-    Wave32,
-    WaveSizeLog2,
-    WgpMode,
-    TgSplit,
-    Xnack,
-    EnabledUserSgprs,
-}
-
-/// What `migrate` does about a field that has no counterpart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Port {
-    Implied,
-    Warn,
-    Refuse,
 }
 
 pub(super) type Names = FxHashMap<&'static [u8], &'static Field>;
@@ -93,9 +59,10 @@ impl Field {
 
     /// The name that a release prints.
     pub fn name_in(&self, release: Release) -> &'static str {
-        self.old_name
-            .filter(|_| !release.has(Behaviour::CurrentFieldNames))
-            .unwrap_or(self.name)
+        if release.has(Behaviour::CurrentFieldNames) {
+            return self.name;
+        }
+        self.old_name.unwrap_or(self.name)
     }
 
     /// Whether source can name it.

@@ -37,6 +37,12 @@ pub(crate) enum Level {
 }
 
 impl Level {
+    /// The key under which v2 nests this level's keys in a kernel, if it does.
+    pub fn v2_key(self) -> Option<&'static Key> {
+        KEYS.iter()
+            .find(|key| matches!(key.content, Content::Map(level) if level == self))
+    }
+
     /// The map that holds this level's keys. Only two forms nest a kernel's keys.
     fn in_form(self, schema: Schema) -> Self {
         match (self, schema) {
@@ -142,12 +148,10 @@ macro_rules! enumeration {
         #[doc = $doc]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
-        #[allow(dead_code)]
         pub enum $name {
             $(#[doc = concat!("`", $text, "`")] $variant,)*
         }
 
-        #[allow(dead_code)]
         impl $name {
             /// Its name in the metadata of code object v3 and later.
             pub fn name(self) -> &'static str {

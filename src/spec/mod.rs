@@ -6,25 +6,28 @@ mod key;
 mod processor;
 mod release;
 pub(crate) mod spelling;
+mod words;
 
-pub(crate) use directive::{
-    Action, Alignment, Binding, DIRECTIVES, Data, Dialect, Directive, Meaning, Os, PREDEFINED,
-    Predefined, RegisterFile, Repeat, Schema, Shape, Test, is_mnemonic,
-};
-pub(crate) use field::{Field, Kind, Port, Preset};
+pub(crate) use directive::{DIRECTIVES, Directive, PREDEFINED, Predefined, is_mnemonic};
+pub(crate) use field::Field;
+pub use key::{Access, AddressSpace, ValueKind};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};
-pub(crate) use processor::{Feature, PROCESSORS, Processor, V2Support};
+pub(crate) use processor::{Feature, Generation, MAX_WORKGROUP_SIZE, PROCESSORS, Processor};
 #[cfg(test)]
 pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
+pub(crate) use words::{
+    Action, Alignment, Binding, Data, Dialect, Input, Kind, Meaning, Os, Port, Preset,
+    RegisterFile, Repeat, Schema, Shape, Sign, Test, V2Support,
+};
 
 /// `amd_kernel_code_t`.
 pub(crate) mod header {
     use std::sync::LazyLock;
 
     use super::field::Names;
-    use super::{Field, Kind, Port, Preset, Release, Releases};
+    use super::{Field, Key, Kind, Port, Preset, Release, Releases};
 
     include!(concat!(env!("OUT_DIR"), "/header.rs"));
 
@@ -40,7 +43,7 @@ pub(crate) mod descriptor {
     use std::sync::LazyLock;
 
     use super::field::Names;
-    use super::{Field, Kind, Port, Preset, Processor, Release, Releases};
+    use super::{Field, Input, Key, Kind, Port, Preset, Processor, Release, Releases};
 
     include!(concat!(env!("OUT_DIR"), "/descriptor.rs"));
 
@@ -58,6 +61,11 @@ pub(crate) mod descriptor {
         FIELDS[field.index..]
             .iter()
             .take_while(|other| other.name == field.name)
+    }
+
+    /// The derived row that an input goes into.
+    pub(crate) fn granules_of(input: &Field) -> Option<&'static Field> {
+        input.granules.map(|index| &FIELDS[index])
     }
 
     /// The row that `field` is on this processor, if the processor has it at all.

@@ -1,6 +1,6 @@
 //! The rows of `processors.toml`.
 
-use super::{Release, Releases};
+use super::{Release, Releases, V2Support};
 
 include!(concat!(env!("OUT_DIR"), "/processors.rs"));
 
@@ -11,10 +11,13 @@ pub(crate) struct Processor {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     pub isa: [u32; 3],
+    pub generation: &'static Generation,
     pub mach: u8,
     pub sgprs: u32,
     pub vgprs: u32,
     pub vgpr_block: u32,
+    pub vgpr_granule: u64,
+    pub simds: u64,
     pub waves: u32,
     pub lds_bytes: u32,
     features: u32,
@@ -24,12 +27,31 @@ pub(crate) struct Processor {
     pub members: &'static [&'static str],
 }
 
-/// When code object v2 has a name for a processor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum V2Support {
-    Always,
-    WithXnack,
-    WithoutXnack,
+/// What the processors of one major version share. The spec describes each column.
+#[derive(Debug)]
+pub(crate) struct Generation {
+    number: u32,
+    pub is_rdna: bool,
+    pub simds: u64,
+    pub barriers: u64,
+    pub sgpr_block: Option<u64>,
+    pub sgpr_steps: &'static [u64],
+    pub sgpr_waves: Option<u64>,
+    pub flat_scratch_sgprs: Option<u64>,
+    pub xnack_sgprs: Option<u64>,
+    pub sgprs_include_extras: bool,
+    pub pads_user_sgprs: bool,
+    pub prints_xnack_mask: bool,
+}
+
+impl Generation {
+    /// The generation with this major version, or the known one that is closest to it.
+    pub fn nearest(number: u64) -> &'static Self {
+        let no_later = GENERATIONS
+            .iter()
+            .rfind(|row| u64::from(row.number) <= number);
+        no_later.unwrap_or(&GENERATIONS[0])
+    }
 }
 
 impl Processor {
@@ -66,11 +88,6 @@ impl Processor {
         [major, minor, self.xnack_stepping.unwrap_or(stepping)]
     }
 
-    /// 9 for gfx906.
-    pub fn generation(&self) -> u32 {
-        self.isa[0].max(PROCESSORS[0].isa[0])
-    }
-
     pub fn has(&self, feature: Feature) -> bool {
         self.features >> feature as u32 & 1 == 1
     }
@@ -91,7 +108,7 @@ impl Processor {
 
     /// Whether waves have a choice of 32 lanes, and get all their SGPRs whatever the header says.
     pub fn is_rdna(&self) -> bool {
-        self.generation() >= 10
+        self.generation.is_rdna
     }
 }
 

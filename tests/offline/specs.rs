@@ -150,6 +150,48 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
             r#""words""#,
             "amdhsa.printf",
         ),
+        (
+            "unknown metadata key",
+            "header.toml",
+            r#"".sgpr_count""#,
+            r#"".sgprs""#,
+            "wavefront_sgpr_count",
+        ),
+        (
+            "unknown C type",
+            "header.toml",
+            r#""u16""#,
+            r#""uu16""#,
+            "amd_machine_kind",
+        ),
+        (
+            "unknown granules",
+            "descriptor.toml",
+            r#"granules = "granulated_"#,
+            r#"granules = ""#,
+            "next_free_vgpr",
+        ),
+        (
+            "condition that nothing meets",
+            "descriptor.toml",
+            r#""gfx9+""#,
+            r#""gfx90+""#,
+            "fp16_overflow",
+        ),
+        (
+            "unknown generation",
+            "processors.toml",
+            "[12, 5, 1]",
+            "[13, 5, 1]",
+            "gfx1251",
+        ),
+        (
+            "unknown closer",
+            "directives.toml",
+            r#"closer = ".endm""#,
+            r#"closer = ".emdm""#,
+            ".macro",
+        ),
     ];
     let lines = cases.map(|(mistake, file, from, to, row)| {
         let refusal = refusal(file, from, to);
@@ -160,4 +202,36 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
         format!("{mistake}\n    {refusal}\n")
     });
     snapshot("specs-refusals", &lines.concat());
+}
+
+#[test]
+fn a_mistyped_column_or_word_is_refused_by_row() {
+    // The file, a column or word in it, its mistyped form, and the first row that has it.
+    #[rustfmt::skip]
+    let cases = [
+        ("header.toml", "checked =", "cheked =", "workitem_private_segment_byte_size"),
+        ("header.toml", r#""overlay""#, r#""overly""#, "compute_pgm_resource_registers"),
+        ("header.toml", r#""isa_minor""#, r#""isa_miner""#, "amd_machine_version_minor"),
+        ("header.toml", r#"port = "refuse""#, r#"port = "refuze""#, "kernel_code_entry_byte_offset"),
+        ("descriptor.toml", r#""reserved""#, r#""reversed""#, "at = 12"),
+        ("descriptor.toml", r#""vcc""#, r#""vvc""#, "reserve_vcc"),
+        ("directives.toml", r#""set_once""#, r#""set_one""#, ".equiv"),
+        ("directives.toml", r#""not_zero""#, r#""nonzero""#, ".if"),
+        ("directives.toml", "leb128.signed", "leb128.singed", ".uleb128"),
+        ("directives.toml", r#""file_part""#, r#""file""#, ".incbin"),
+        ("directives.toml", r#""amdpal""#, r#""pal""#, ".amd_amdgpu_pal_metadata"),
+        ("directives.toml", r#""modern""#, r#""new""#, ".amdhsa_kernel"),
+        ("directives.toml", r#""scalar""#, r#""scaler""#, ".amdgcn.next_free_sgpr"),
+        ("metadata.toml", "required =", "requried =", "amdhsa.version"),
+        ("metadata.toml", r#"v2 = "Pipe""#, r#"v3 = "Pipe""#, "pipe"),
+        ("processors.toml", r#""with_xnack""#, r#""xnack""#, "gfx801"),
+        ("processors.toml", "rdna =", "rnda =", "number = 10"),
+        ("releases.toml", "metadata =", "metdata =", "number = 3"),
+        ("releases.toml", r#"until = "6""#, r#"untill = "6""#, "true_is_one"),
+    ];
+    for (file, from, to, row) in cases {
+        let refusal = refusal(file, from, to);
+        let start = format!("{file}: `{row}`: unknown ");
+        assert!(refusal.starts_with(&start), "{refusal}");
+    }
 }

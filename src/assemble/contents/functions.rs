@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::model::occupancy::{waves_for_sgprs, waves_for_vgprs};
 use crate::model::registers::{extra_sgprs, total_vgprs};
-use crate::spec::Processor;
+use crate::spec::{Generation, Processor};
 
 #[derive(Debug)]
 pub(crate) struct Function {
@@ -73,7 +73,7 @@ fn extra_sgpr_count(arguments: &[i64], processor: &Processor) -> Option<i64> {
 fn occupancy(arguments: &[i64], _: &Processor) -> Option<i64> {
     let [most, block, file, llvm_generation, initial, sgprs, vgprs] = unsigned(arguments)?;
     // LLVM numbers gfx6 as 5, and so on.
-    let generation = llvm_generation.min(100) as u32 + 1;
+    let generation = Generation::nearest(llvm_generation.saturating_add(1));
     let by_sgprs = (sgprs != 0).then(|| waves_for_sgprs(sgprs, generation, most));
     let by_vgprs = (vgprs != 0).then(|| waves_for_vgprs(vgprs, block, file, most));
     [Some(initial), by_sgprs, by_vgprs]

@@ -74,7 +74,7 @@ impl<'a> Instructions<'a> {
         let target = builder.setup().target;
         let id = builder.symbols.intern(name.as_bytes());
         let definition = match row.meaning {
-            Meaning::Isa(part) => Definition::Constant(target.processor.isa[part].into()),
+            Meaning::Isa(part) => Definition::Constant(target.processor.isa[part as usize].into()),
             Meaning::Constant(number) => Definition::Constant(number),
             Meaning::Count(_) if self.reads_operands => Definition::Constant(0),
             Meaning::Count(_) => Definition::Uncounted,

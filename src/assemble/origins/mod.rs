@@ -86,7 +86,7 @@ impl Origins {
         let mut locate = |extent: Extent| call.text.locate(extent.shifted(body.start()));
         self.metadata.push(MetadataOrigin {
             opening: call.text.span(call.word),
-            tree: tree.clone().into_owned(&mut locate),
+            tree: tree.to_static(&mut locate),
             is_alternate: self.is_alternate,
             step: scene.budget.steps(),
         });

@@ -2,7 +2,7 @@ use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::lint::arguments::slots;
 use crate::model::view::KernelView;
-use crate::spec::{Key, header};
+use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -24,7 +24,7 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     if size == 0 && kernel.target().version == 3 {
         return None;
     }
-    let stated = kernel.stated(Key::KERNARG_SEGMENT_SIZE);
+    let stated = kernel.stated_for(field);
     let last_end = slots(kernel.metadata?).map(|slot| slot.end()).max();
     let wanted = stated.map(|stated| stated.value).or(last_end)?;
     let end = last_end.unwrap_or(wanted);

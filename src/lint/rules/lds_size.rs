@@ -1,7 +1,7 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::view::KernelView;
-use crate::spec::{Key, header};
+use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -18,10 +18,5 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
-    RULE.sizes_disagree(
-        kernel,
-        header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE,
-        Key::GROUP_SEGMENT_FIXED_SIZE,
-        "LDS",
-    )
+    RULE.sizes_disagree(kernel, header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE, "LDS")
 }

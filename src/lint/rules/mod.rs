@@ -38,7 +38,7 @@ use super::subject::Subject;
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::KernelMetadata;
 use crate::model::view::KernelView;
-use crate::spec::{Field, Key};
+use crate::spec::Field;
 
 pub(crate) static RULES: &[&Rule] = &[
     &vgpr_overflow::RULE,
@@ -92,17 +92,16 @@ pub(super) enum Check {
 }
 
 impl Rule {
-    /// Compares a header field or its counterpart with a key. Only too small an allocation is an error.
+    /// Compares a header field or its counterpart with its key. Only too small an allocation is an error.
     fn sizes_disagree(
         &self,
         kernel: &KernelView,
         header_field: &'static Field,
-        key: &Key,
         memory: &str,
     ) -> Option<Box<Finding>> {
         let field = kernel.launch.row_for(header_field);
         let size = kernel.launch.value(field);
-        let stated = kernel.stated(key)?;
+        let stated = kernel.stated_for(field)?;
         let severity = match size.cmp(&stated.value) {
             Ordering::Less => Severity::Error,
             Ordering::Equal => return None,

@@ -3,7 +3,7 @@ use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::origin::Highest;
 use crate::model::registers::{SGPR_GRANULE, granules};
 use crate::model::view::KernelView;
-use crate::spec::{Feature, Field, Key, header};
+use crate::spec::{Feature, Field, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -22,7 +22,6 @@ pub(super) static RULE: Rule = Rule {
 /// One register file, as the header or descriptor has it.
 struct File {
     name: &'static str,
-    key: &'static Key,
     count: &'static Field,
     /// What `count` leaves out and the metadata includes.
     extras: u64,
@@ -40,7 +39,6 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
 fn vgprs(kernel: &KernelView) -> File {
     File {
         name: "VGPRs",
-        key: Key::VGPR_COUNT,
         count: kernel.launch.row_for(header::WORKITEM_VGPR_COUNT),
         extras: 0,
         allocated: kernel.launch.allocated_vgprs(),
@@ -58,7 +56,6 @@ fn sgprs(kernel: &KernelView) -> Option<File> {
     let declared = kernel.launch.declared_registers();
     Some(File {
         name: "SGPRs",
-        key: Key::SGPR_COUNT,
         count: kernel.launch.row_for(header::WAVEFRONT_SGPR_COUNT),
         extras: declared.map_or(0, |declared| declared.extra_sgprs(kernel.target())),
         allocated: kernel.available_sgprs()?,
@@ -69,7 +66,7 @@ fn sgprs(kernel: &KernelView) -> Option<File> {
 }
 
 fn disagreement(kernel: &KernelView, file: File) -> Option<Box<Finding>> {
-    let stated = kernel.stated(file.key)?;
+    let stated = kernel.stated_for(file.count)?;
     // In v2, 0 is a count that was not given.
     if stated.value == 0 && kernel.launch.is_header() {
         return None;

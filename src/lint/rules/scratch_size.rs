@@ -1,7 +1,7 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::view::KernelView;
-use crate::spec::{Key, header};
+use crate::spec::header;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -21,7 +21,6 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     RULE.sizes_disagree(
         kernel,
         header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE,
-        Key::PRIVATE_SEGMENT_FIXED_SIZE,
         "scratch memory",
     )
 }

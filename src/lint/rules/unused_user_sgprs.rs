@@ -27,8 +27,7 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let count = kernel.launch.value(field);
     let enabled = kernel.launch.enabled_user_sgprs();
     let most = max_user_sgprs(kernel.target());
-    // Some gfx11 processors must load at least 16 SGPRs.
-    let is_padding = kernel.processor().generation() == 11
+    let is_padding = kernel.processor().generation.pads_user_sgprs
         && count + kernel.launch.enabled_system_sgprs() >= most;
     if count <= enabled || count > most || is_padding {
         return None;

@@ -1,7 +1,7 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::model::occupancy::MAX_WORKGROUP_SIZE;
 use crate::model::view::KernelView;
+use crate::spec::MAX_WORKGROUP_SIZE;
 use crate::spec::descriptor;
 
 pub(super) static RULE: Rule = Rule {

@@ -1,0 +1,279 @@
+//! The words that the columns of the specs take, which they spell in snake case.
+//!
+//! `grammar/compiler` reads the specs with these same types, so this file imports nothing of the crate.
+
+use serde::Deserialize;
+
+/// What a row of a header or descriptor is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    /// Source sets its bits by name.
+    Directive,
+    /// Has a meaning, but no assembler can set it.
+    Unnamed,
+    Reserved,
+    /// A name for bits that other rows own.
+    Overlay,
+    /// Computed from the inputs.
+    Derived,
+    /// Source sets it, but it has no bits of its own.
+    Input,
+}
+
+/// A default: a number, or something that the target decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Preset {
+    #[serde(skip)]
+    Number(i64),
+    IsaMajor,
+    IsaMinor,
+    IsaStepping,
+    Wave32,
+    WaveSizeLog2,
+    WgpMode,
+    TgSplit,
+    Xnack,
+    EnabledUserSgprs,
+}
+
+/// What `migrate` does about a field that has no counterpart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Port {
+    Implied,
+    Warn,
+    Refuse,
+}
+
+/// What an input of a descriptor gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Input {
+    Vgprs,
+    Sgprs,
+    Vcc,
+    FlatScratch,
+    XnackMask,
+}
+
+/// When code object v2 has a name for a processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum V2Support {
+    Always,
+    WithXnack,
+    WithoutXnack,
+}
+
+/// The value of a predefined symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Meaning {
+    Isa(IsaPart),
+    Count(RegisterFile),
+    Constant(i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RegisterFile {
+    Vector,
+    Scalar,
+    Accumulation,
+}
+
+/// The values are places in an ISA version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum IsaPart {
+    Major = 0,
+    Minor = 1,
+    Stepping = 2,
+}
+
+/// What a directive does. The numbers are ELF section flags and sizes in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Action {
+    Header,
+    KernelSymbol,
+    VersionNote,
+    IsaNote,
+    IsaNameNote,
+    Metadata(Schema),
+    NamedSection(u64),
+    HsaVariable(Binding),
+    Descriptor,
+    CodeObjectVersion,
+    Target,
+    Lds,
+    PalRegisters,
+    Set,
+    SetOnce,
+    Bind(Binding),
+    Visibility(Visibility),
+    Type,
+    Size,
+    Common,
+    LocalCommon,
+    StandardSection,
+    Section,
+    PushSection,
+    PopSection,
+    PreviousSection,
+    Align(Alignment, usize),
+    Data(Data),
+    Macro,
+    EndMacro,
+    ExitMacro,
+    PurgeMacro,
+    AltMacro(bool),
+    Repeat(Repeat),
+    EndRepeat,
+    Include,
+    End,
+    Message(Message),
+    If(Test),
+    ElseIf,
+    Else,
+    EndIf,
+    Nothing,
+    Refusal,
+}
+
+/// A form of metadata.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Schema {
+    Runtime,
+    CodeObject,
+    V2,
+    Modern,
+    Pal,
+}
+
+/// The values are ELF's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Binding {
+    Local = 0,
+    Global = 1,
+    Weak = 2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Alignment {
+    Exponent,
+    Bytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum Data {
+    Integers(usize),
+    Floats(usize),
+    Leb128 { signed: bool },
+    Strings { terminated: bool },
+    Space,
+    Fill,
+    Origin,
+    File,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Repeat {
+    Count,
+    Values,
+    Characters,
+}
+
+/// The condition of an `.if`. The flag is the answer that takes the branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Test {
+    Sign(Sign),
+    Defined(bool),
+    Blank(bool),
+    SameText(bool),
+    SameString(bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Sign {
+    Zero,
+    NotZero,
+    Positive,
+    NotPositive,
+    Negative,
+    NotNegative,
+}
+
+/// What a directive that reports something reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Message {
+    Error,
+    Warning,
+    Note,
+}
+
+/// The values are ELF's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Visibility {
+    Internal = 1,
+    Hidden = 2,
+    Protected = 3,
+}
+
+/// A rule of `operands.lalrpop`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    /// Not for the grammar: macro syntax, or the opening of a block.
+    Text,
+    Nothing,
+    Expression,
+    Expressions,
+    Pair,
+    OneOrTwo,
+    OneToThree,
+    Alignment,
+    Name,
+    Names,
+    Assignment,
+    Allocation,
+    Type,
+    String,
+    TwoStrings,
+    Strings,
+    Floats,
+    FilePart,
+    Isa,
+    Section,
+    HeaderEntries,
+    DescriptorEntries,
+}
+
+/// The two sets of AMDGPU directives. The target selects one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Dialect {
+    Legacy,
+    Modern,
+}
+
+/// The third part of a triple. The values are ELF's OS ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Os {
+    Unknown = 0,
+    Amdhsa = 64,
+    Amdpal = 65,
+    Mesa3d = 66,
+}
