@@ -1,30 +1,30 @@
 //! Describes the fields of headers and descriptors.
 
-use super::{Entry, clauses, code_list};
+use super::{Explanation, TopicKind, clauses, code_list};
 use crate::spec::{
     Action, Behaviour, Directive, Field, Kind, PROCESSORS, Port, Preset, Release, Releases,
     descriptor, header,
 };
 
-pub(super) fn header() -> impl Iterator<Item = Entry> {
+pub(super) fn header() -> impl Iterator<Item = Explanation> {
     named(&header::FIELDS).map(|field| {
         let mut facts = common_facts(field, Release::FIRST);
         facts.push(("Old name", code_list(field.old_name)));
         facts.push(("From v3 on", counterpart(field)));
         facts.push(("Notes", notes(field)));
         let other_names = field.old_name.into_iter().map(str::to_owned).collect();
-        Entry {
+        Explanation {
             title: field.name.into(),
-            kind: "header field",
+            kind: TopicKind::HeaderField,
             other_names,
             summary: field.doc.into(),
             facts,
-            ..Entry::default()
+            examples: Vec::new(),
         }
     })
 }
 
-pub(super) fn descriptor() -> impl Iterator<Item = Entry> {
+pub(super) fn descriptor() -> impl Iterator<Item = Explanation> {
     let block = Directive::with_action(|action| matches!(action, Action::Descriptor));
     named(&descriptor::FIELDS).map(|field| {
         let mut facts = common_facts(field, block.releases.first);
@@ -34,13 +34,13 @@ pub(super) fn descriptor() -> impl Iterator<Item = Entry> {
             true => (directive(field), field.name.to_owned()),
             false => (field.name.to_owned(), directive(field)),
         };
-        Entry {
+        Explanation {
             title,
-            kind: "descriptor field",
+            kind: TopicKind::DescriptorField,
             other_names: vec![other_name],
             summary: field.doc.into(),
             facts,
-            ..Entry::default()
+            examples: Vec::new(),
         }
     })
 }

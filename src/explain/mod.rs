@@ -1,5 +1,6 @@
 //! Puts the rows of the specs into words, for `kdasm explain` and the pages in `docs/reference`.
 
+mod explanation;
 mod fields;
 #[cfg(test)]
 mod reference;
@@ -7,34 +8,11 @@ mod topics;
 
 use std::fmt;
 
+pub use explanation::{Explanation, TopicKind};
+
 use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::Directive;
 use crate::text::{closest, shown};
-
-const LINE_WIDTH: usize = 100;
-
-/// All that is known about one thing. Its texts mark code with backquotes.
-#[derive(Default)]
-struct Entry {
-    title: String,
-    /// Such as `header field`.
-    kind: &'static str,
-    /// What else finds it, apart from the title.
-    other_names: Vec<String>,
-    summary: String,
-    /// Entries of one kind have the same labels. A fact that does not apply is empty.
-    facts: Vec<(&'static str, String)>,
-    /// Source text, each piece under its heading.
-    examples: Vec<(&'static str, &'static str)>,
-}
-
-impl Entry {
-    fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.title)
-            .chain(&self.other_names)
-            .map(String::as_str)
-    }
-}
 
 /// Describes a field, directive, predefined symbol, metadata key, processor, old spelling of an
 /// instruction, diagnostic code or rule of `check`, or the `limits`.
@@ -49,7 +27,49 @@ impl Entry {
 /// # Ok::<(), kdasm::Error>(())
 /// ```
 pub fn explain(topic: &str) -> Result<String, Error> {
-    let entries: Vec<Entry> = (fields::header().chain(fields::descriptor()))
+    let texts: Vec<String> = explanations(topic)?
+        .iter()
+        .map(Explanation::to_string)
+        .collect();
+    Ok(texts.join("\n"))
+}
+
+/// What [`explain`] says, as data: one explanation for each thing that has the name.
+///
+/// ```
+/// use kdasm::TopicKind;
+///
+/// let named = kdasm::explanations("user_sgpr_count")?;
+/// let (header, descriptor) = (&named[0], &named[1]);
+/// assert_eq!(header.kind, TopicKind::HeaderField);
+/// assert_eq!(descriptor.title, ".amdhsa_user_sgpr_count");
+/// assert!(header.facts.contains(&("Range", "0 to 31".to_owned())));
+/// # Ok::<(), kdasm::Error>(())
+/// ```
+pub fn explanations(topic: &str) -> Result<Vec<Explanation>, Error> {
+    // Directives come in families, and a target id is a processor with features.
+    let name = Directive::find(topic.as_bytes()).map_or(topic, |directive| directive.name);
+    let name = name
+        .split_once(':')
+        .map_or(name, |(processor, _)| processor);
+    let mut named = all_named(|known| known == name);
+    if named.is_empty() {
+        named = all_named(|known| known.trim_start_matches('.').eq_ignore_ascii_case(name));
+    }
+    if named.is_empty() {
+        return Err(unknown(topic, name));
+    }
+    for explanation in &mut named {
+        explanation.facts.retain(|(_, fact)| !fact.is_empty());
+    }
+    Ok(named)
+}
+
+/// Those of one kind have the same labels, for the columns of the reference. A fact that does not
+/// apply is empty.
+fn all() -> impl Iterator<Item = Explanation> {
+    fields::header()
+        .chain(fields::descriptor())
         .chain(topics::directives())
         .chain(topics::symbols())
         .chain(topics::keys())
@@ -58,71 +78,23 @@ pub fn explain(topic: &str) -> Result<String, Error> {
         .chain(topics::diagnostics())
         .chain(topics::rules())
         .chain([topics::limits()])
-        .collect();
-    let describe = |is_named: &dyn Fn(&str) -> bool| {
-        let found = entries.iter().filter(|entry| entry.names().any(is_named));
-        Some(found.map(Entry::to_string).collect::<Vec<_>>().join("\n"))
-            .filter(|text| !text.is_empty())
+}
+
+fn all_named(is_wanted: impl Fn(&str) -> bool) -> Vec<Explanation> {
+    all()
+        .filter(|explanation| explanation.names().any(&is_wanted))
+        .collect()
+}
+
+fn unknown(topic: &str, name: &str) -> Error {
+    let known: Vec<Explanation> = all().collect();
+    let help = match closest(name.as_bytes(), known.iter().flat_map(Explanation::names)) {
+        Some(likely) => format!("did you mean `{likely}`?"),
+        None => {
+            "name a field, directive, metadata key, processor, diagnostic code or rule".to_owned()
+        }
     };
-    // Directives come in families, and a target id is a processor with features.
-    let name = Directive::find(topic.as_bytes()).map_or(topic, |directive| directive.name);
-    let name = name
-        .split_once(':')
-        .map_or(name, |(processor, _)| processor);
-    describe(&|known| known == name)
-        .or_else(|| describe(&|known| known.trim_start_matches('.').eq_ignore_ascii_case(name)))
-        .ok_or_else(|| {
-            let help = match closest(name.as_bytes(), entries.iter().flat_map(Entry::names)) {
-                Some(likely) => format!("did you mean `{likely}`?"),
-                None => "name a field, directive, metadata key, processor, diagnostic code or rule"
-                    .to_owned(),
-            };
-            ErrorKind::NotFound.about(format!("nothing is called `{}`; {help}", shown(topic)))
-        })
-}
-
-impl fmt::Display for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} ({})\n", self.title, self.kind)?;
-        write_wrapped(f, "  ", &self.summary)?;
-        let facts: Vec<_> = self
-            .facts
-            .iter()
-            .filter(|(_, fact)| !fact.is_empty())
-            .collect();
-        let width = facts
-            .iter()
-            .map(|(label, _)| label.len())
-            .max()
-            .unwrap_or(0);
-        writeln!(f)?;
-        for (label, fact) in facts {
-            write_wrapped(f, &format!("  {label:width$}  "), &fact.replace('`', ""))?;
-        }
-        for (heading, source) in &self.examples {
-            writeln!(f, "\n  {heading}:\n")?;
-            source
-                .lines()
-                .try_for_each(|line| writeln!(f, "    {line}"))?;
-        }
-        Ok(())
-    }
-}
-
-/// Writes `lead` and then `text`, whose further lines start in the same column.
-fn write_wrapped(f: &mut fmt::Formatter<'_>, lead: &str, text: &str) -> fmt::Result {
-    f.write_str(lead)?;
-    let mut column = lead.len();
-    for word in text.split(' ') {
-        if column + 1 + word.len() > LINE_WIDTH && column > lead.len() {
-            column = lead.len();
-            write!(f, "\n{:column$}", "")?;
-        }
-        let space = if column > lead.len() { " " } else { "" };
-        write!(f, "{space}{word}")?;
-        column += space.len() + word.len();
-    }
-    writeln!(f)
+    ErrorKind::NotFound.about(format!("nothing is called `{}`; {help}", shown(topic)))
 }
 
 /// Names in backquotes, with commas between them.

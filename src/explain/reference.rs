@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Entry, code_list, fields, topics};
+use super::{Explanation, code_list, fields, topics};
 use crate::spec::{
     BEHAVIOURS, Field, Key, Kind, PROCESSORS, Release, VERSIONS, descriptor, header,
 };
@@ -22,24 +22,31 @@ fn table<Row: AsRef<[String]>>(headings: &[&str], rows: impl IntoIterator<Item =
     )
 }
 
-/// A row for each entry, and a column for each fact.
-fn catalogue(entries: impl Iterator<Item = Entry>) -> String {
-    let entries: Vec<Entry> = entries.collect();
-    let meaning = (!entries[0].summary.is_empty()).then_some("Meaning");
-    let labels = entries[0].facts.iter().map(|(label, _)| *label);
-    let headings: Vec<&str> = ["Name"].into_iter().chain(meaning).chain(labels).collect();
-    let row = |entry: Entry| -> Vec<String> {
-        let facts = entry.facts.into_iter().map(|(_, fact)| fact);
-        [code_list([entry.title])]
-            .into_iter()
-            .chain(meaning.map(|_| entry.summary))
-            .chain(facts)
-            .collect()
+/// A row for each explanation, and a column for each fact.
+fn catalogue(explanations: impl Iterator<Item = Explanation>) -> String {
+    let explanations: Vec<Explanation> = explanations.collect();
+    let has_summaries = !explanations[0].summary.is_empty();
+    let mut headings = vec!["Name"];
+    if has_summaries {
+        headings.push("Meaning");
+    }
+    headings.extend(explanations[0].facts.iter().map(|(label, _)| *label));
+    let row = |explanation: Explanation| {
+        let mut cells = vec![code_list([explanation.title])];
+        if has_summaries {
+            cells.push(explanation.summary);
+        }
+        cells.extend(explanation.facts.into_iter().map(|(_, fact)| fact));
+        cells
     };
-    table(&headings, entries.into_iter().map(row))
+    table(&headings, explanations.into_iter().map(row))
 }
 
-fn layout(introduction: &str, entries: impl Iterator<Item = Entry>, rows: &[Field]) -> String {
+fn layout(
+    introduction: &str,
+    explanations: impl Iterator<Item = Explanation>,
+    rows: &[Field],
+) -> String {
     let mut reserved: Vec<&Field> = rows
         .iter()
         .filter(|field| field.kind == Kind::Reserved)
@@ -51,7 +58,7 @@ fn layout(introduction: &str, entries: impl Iterator<Item = Entry>, rows: &[Fiel
         .collect();
     format!(
         "{introduction}\n\n{}\n## Reserved\n\n{reserved}",
-        catalogue(entries)
+        catalogue(explanations)
     )
 }
 
@@ -118,9 +125,9 @@ fn processors_page() -> String {
         .into_iter()
         .map(|(name, meaning)| [code_list([name]), meaning.to_owned()]);
     // The summaries only spell out the features, which get a table of their own.
-    let brief = |entry: Entry| Entry {
+    let brief = |explanation: Explanation| Explanation {
         summary: String::new(),
-        ..entry
+        ..explanation
     };
     format!(
         "What `--mcpu` and target ids can name. SGPRs are those that a wave can name. VGPRs are per lane in\n\
@@ -189,7 +196,7 @@ fn rules_page() -> String {
 }
 
 fn limits_page() -> String {
-    let Entry { summary, facts, .. } = topics::limits();
+    let Explanation { summary, facts, .. } = topics::limits();
     format!(
         "{summary}\n\n{}",
         table(&["At most"], facts.into_iter().map(|(_, limit)| [limit]))

@@ -1,6 +1,6 @@
 //! Describes directives, symbols, metadata keys, processors, spellings, diagnostics, rules and limits.
 
-use super::{Entry, clauses, code_list};
+use super::{Explanation, TopicKind, clauses, code_list};
 use crate::diagnostic::codes;
 use crate::limits;
 use crate::lint::RULES;
@@ -15,7 +15,7 @@ fn owned(names: impl IntoIterator<Item = &'static str>) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
 }
 
-pub(super) fn directives() -> impl Iterator<Item = Entry> {
+pub(super) fn directives() -> impl Iterator<Item = Explanation> {
     DIRECTIVES.iter().map(|row| {
         let present = |text: &'static str| Some(text).filter(|text| !text.is_empty());
         let dialect = row.dialect.map(|dialect| match dialect {
@@ -29,9 +29,9 @@ pub(super) fn directives() -> impl Iterator<Item = Entry> {
         ]);
         // The other closers have rows of their own.
         let closer = Some(row.closer).filter(|closer| closer.starts_with(".end_"));
-        Entry {
+        Explanation {
             title: row.name.into(),
-            kind: "directive",
+            kind: TopicKind::Directive,
             other_names: owned(row.aliases.iter().copied().chain(closer)),
             summary: row.doc.into(),
             facts: vec![
@@ -41,15 +41,15 @@ pub(super) fn directives() -> impl Iterator<Item = Entry> {
                 ("Only for", targets),
                 ("Releases", row.releases.to_string()),
             ],
-            ..Entry::default()
+            examples: Vec::new(),
         }
     })
 }
 
-pub(super) fn symbols() -> impl Iterator<Item = Entry> {
-    PREDEFINED.iter().map(|row| Entry {
+pub(super) fn symbols() -> impl Iterator<Item = Explanation> {
+    PREDEFINED.iter().map(|row| Explanation {
         title: row.modern.or(row.legacy).unwrap_or_default().into(),
-        kind: "predefined symbol",
+        kind: TopicKind::PredefinedSymbol,
         other_names: owned(row.legacy),
         summary: row.doc.into(),
         facts: vec![
@@ -57,11 +57,11 @@ pub(super) fn symbols() -> impl Iterator<Item = Entry> {
             ("From v3 on", code_list(row.modern)),
             ("Releases", row.releases.to_string()),
         ],
-        ..Entry::default()
+        examples: Vec::new(),
     })
 }
 
-pub(super) fn keys() -> impl Iterator<Item = Entry> {
+pub(super) fn keys() -> impl Iterator<Item = Explanation> {
     KEYS.iter().map(|key| {
         let names = || {
             [key.modern, key.v2, key.v2_2017, key.runtime]
@@ -81,9 +81,9 @@ pub(super) fn keys() -> impl Iterator<Item = Entry> {
             (key.kept_by.last != Release::LATEST)
                 .then(|| format!("{} keeps it in the v2 note", key.kept_by)),
         ]);
-        Entry {
+        Explanation {
             title: names().next().unwrap_or_default().into(),
-            kind: "metadata key",
+            kind: TopicKind::MetadataKey,
             other_names: owned(names().skip(1)),
             summary: key.doc.into(),
             facts: vec![
@@ -95,7 +95,7 @@ pub(super) fn keys() -> impl Iterator<Item = Entry> {
                 ("2016 form", code_list(key.runtime)),
                 ("Notes", notes),
             ],
-            ..Entry::default()
+            examples: Vec::new(),
         }
     })
 }
@@ -140,7 +140,7 @@ fn content(key: &Key) -> String {
     }
 }
 
-pub(super) fn processors() -> impl Iterator<Item = Entry> {
+pub(super) fn processors() -> impl Iterator<Item = Explanation> {
     PROCESSORS.iter().map(|row| {
         let [major, minor, stepping] = row.isa;
         let summary = match listed(row.features().map(|(_, meaning)| meaning)) {
@@ -156,9 +156,9 @@ pub(super) fn processors() -> impl Iterator<Item = Entry> {
         let v2_stepping = row
             .xnack_stepping
             .map(|stepping| format!("stepping {stepping} unless XNACK is off"));
-        Entry {
+        Explanation {
             title: row.name.into(),
-            kind: "processor",
+            kind: TopicKind::Processor,
             other_names: owned(row.aliases.iter().copied()),
             summary,
             facts: vec![
@@ -177,12 +177,12 @@ pub(super) fn processors() -> impl Iterator<Item = Entry> {
                 ("Runs on", code_list(row.members)),
                 ("Releases", row.releases.to_string()),
             ],
-            ..Entry::default()
+            examples: Vec::new(),
         }
     })
 }
 
-pub(super) fn spellings() -> impl Iterator<Item = Entry> {
+pub(super) fn spellings() -> impl Iterator<Item = Explanation> {
     SPELLINGS.iter().map(|row| {
         let processors = PROCESSORS.iter().filter(|processor| row.is_on(processor));
         let later = match (row.later, &row.new) {
@@ -190,9 +190,9 @@ pub(super) fn spellings() -> impl Iterator<Item = Entry> {
             (Later::Refuse, Some(_)) => "refused, so it is rewritten",
             (Later::Refuse, None) => "refused, and it has no counterpart",
         };
-        Entry {
+        Explanation {
             title: row.name.into(),
-            kind: "old spelling",
+            kind: TopicKind::OldSpelling,
             other_names: owned(row.old.mnemonics.iter().copied()),
             summary: row.doc.into(),
             facts: vec![
@@ -204,44 +204,46 @@ pub(super) fn spellings() -> impl Iterator<Item = Entry> {
                     listed(processors.map(|processor| processor.name)),
                 ),
             ],
-            ..Entry::default()
+            examples: Vec::new(),
         }
     })
 }
 
-pub(super) fn diagnostics() -> impl Iterator<Item = Entry> {
-    codes::ALL.iter().map(|code| Entry {
+pub(super) fn diagnostics() -> impl Iterator<Item = Explanation> {
+    codes::ALL.iter().map(|code| Explanation {
         title: code.name.into(),
-        kind: "diagnostic",
+        kind: TopicKind::Diagnostic,
         summary: code.summary.into(),
         facts: vec![("Usual severity", code.severity.to_string())],
-        ..Entry::default()
+        other_names: Vec::new(),
+        examples: Vec::new(),
     })
 }
 
-pub(super) fn rules() -> impl Iterator<Item = Entry> {
-    RULES.iter().map(|rule| Entry {
+pub(super) fn rules() -> impl Iterator<Item = Explanation> {
+    RULES.iter().map(|rule| Explanation {
         title: rule.code.name.into(),
-        kind: "rule of check",
+        kind: TopicKind::Rule,
         summary: rule.code.summary.into(),
         facts: vec![
             ("Highest severity", rule.code.severity.to_string()),
             ("Reason", rule.reason.into()),
         ],
         examples: vec![("Reported", rule.bad), ("Mended", rule.good)],
-        ..Entry::default()
+        other_names: Vec::new(),
     })
 }
 
-pub(super) fn limits() -> Entry {
-    Entry {
+pub(super) fn limits() -> Explanation {
+    Explanation {
         title: "limits".into(),
-        kind: "sizes of input",
+        kind: TopicKind::Limits,
         summary: "Each limit is far above what real kernels need.".into(),
         facts: limits::ALL
             .iter()
             .map(|limit| ("At most", format!("{} {}", limit.most, limit.counts)))
             .collect(),
-        ..Entry::default()
+        other_names: Vec::new(),
+        examples: Vec::new(),
     }
 }

@@ -1,6 +1,6 @@
 //! `explain`, for each kind of topic.
 
-use kdasm::explain;
+use kdasm::{TopicKind, explain, explanations};
 
 use crate::support::snapshot;
 
@@ -53,4 +53,23 @@ fn an_unknown_topic_gets_a_suggestion() {
         "nothing is called `is_prt64`; did you mean `is_ptr64`?"
     );
     assert!(refusal("\x1b[2J").starts_with(r"nothing is called `\u{1b}[2J`; name a field"));
+}
+
+#[test]
+fn an_explanation_has_only_the_facts_that_apply() {
+    let directive = &explanations(".endm").unwrap()[0];
+    assert_eq!(directive.kind, TopicKind::Directive);
+    assert_eq!(directive.summary, "Ends a macro's definition.");
+    let labels: Vec<_> = directive.facts.iter().map(|(label, _)| *label).collect();
+    assert_eq!(labels, ["Also", "Releases"]);
+    assert_eq!(directive.facts[0].1, "`.endmacro`");
+}
+
+#[test]
+fn the_explanation_of_a_rule_has_its_examples() {
+    let rule = &explanations("lds-size").unwrap()[0];
+    assert_eq!(rule.kind, TopicKind::Rule);
+    let headings: Vec<_> = rule.examples.iter().map(|(heading, _)| *heading).collect();
+    assert_eq!(headings, ["Reported", "Mended"]);
+    assert_eq!(rule.to_string(), explain("lds-size").unwrap());
 }
