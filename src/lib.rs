@@ -12,6 +12,7 @@
 //! | Walk or create a fat binary | [`bundle`] |
 //! | Change fields in a binary | [`patch`] |
 //! | Reformat, port or check source | [`format()`], [`migrate()`], [`check`] |
+//! | Give an editor diagnostics, fixes, definitions and hover text | [`analyze`], [`explanations`] |
 //!
 //! ```
 //! use kdasm::{CodeObject, NoIncludes, Options, Source};
@@ -67,18 +68,21 @@ mod text;
 pub use analysis::{Analysis, MacroDefinition, SymbolDefinition, analyze};
 pub use assemble::{Assembly, assemble};
 pub use build::{Built, build, build_ported};
-pub use diagnostic::*;
-pub use edit::*;
-pub use explain::*;
-pub use format::*;
+pub use diagnostic::{Diagnostic, Diagnostics, Error, ErrorKind, Label, Severity};
+pub use edit::{Rewrite, TextEdit};
+pub use explain::{Explanation, TopicKind, explain, explanations};
+pub use format::{FormatOptions, format};
 pub use limits::MAX_SOURCE_BYTES;
-pub use lint::*;
+pub use lint::{CheckOptions, Fixed, RuleInfo, check, check_object, fix, fix_for_all, rules};
 pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
 pub use migrate::{Migration, migrate};
-pub use model::*;
+pub use model::{
+    Argument, CodeObject, Kernel, KernelCode, KernelMetadata, Launch, Limiter, MachineCode,
+    Metadata, Note, Resources,
+};
 pub use print::PrintOptions;
 pub use scan::{Scan, scan};
 pub use source::{Loader, NoIncludes, Source};
 pub use spec::{Access, AddressSpace, Release, ValueKind};
-pub use target::*;
+pub use target::{FeatureSetting, Options, Target};
 pub use text::printable;

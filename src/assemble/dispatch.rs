@@ -14,7 +14,8 @@ use crate::spec::{Action, Data};
 use crate::syntax::operands::{Form, Operands};
 use crate::syntax::statement::symbol_name;
 
-pub(super) struct Dispatcher<'a> {
+/// What the handlers keep during a run.
+pub(super) struct Handlers<'a> {
     pub builder: Builder<'a>,
     pub blocks: Blocks,
     pub notes: Notes,
@@ -23,21 +24,21 @@ pub(super) struct Dispatcher<'a> {
     pub findings_at_end: Option<Findings>,
 }
 
-/// The dispatcher and the buffer that its operands are parsed into, which it only borrows.
-pub(super) struct Statements<'a> {
-    pub dispatcher: Dispatcher<'a>,
+/// Parses the operands of each statement into `buffer`, and lends them to its handler.
+pub(super) struct Dispatcher<'a> {
+    pub handlers: Handlers<'a>,
     pub buffer: Operands,
 }
 
-impl Consumer for Statements<'_> {
+impl Consumer for Dispatcher<'_> {
     type Stop = Stop;
 
     fn label(&mut self, text: &Text<'_>, name: Extent) -> Handled {
-        symbols::label(&mut self.dispatcher.builder, Operand::name(text, name))
+        symbols::label(&mut self.handlers.builder, Operand::name(text, name))
     }
 
     fn assignment(&mut self, text: &Text<'_>, name: Extent, value: Extent) -> Handled {
-        let builder = &mut self.dispatcher.builder;
+        let builder = &mut self.handlers.builder;
         builder.log.budget.spend_scanning(value);
         let expression = Operand::expression(text, value, &mut self.buffer);
         if &text[name] == b"." {
@@ -55,7 +56,7 @@ impl Consumer for Statements<'_> {
     }
 
     fn directive(&mut self, call: Call<'_>, following: &mut Following<'_>) -> Handled {
-        let builder = &mut self.dispatcher.builder;
+        let builder = &mut self.handlers.builder;
         if call.directive.is_amdgpu() {
             builder
                 .target
@@ -63,7 +64,7 @@ impl Consumer for Statements<'_> {
                 .inspect_err(|_| following.skip_body(call))?;
         }
         match call.parse(&mut self.buffer) {
-            Ok(operands) => self.dispatcher.run(operands, following),
+            Ok(operands) => self.handlers.run(operands, following),
             Err(mistake) => {
                 poison_assigned(builder, call, &self.buffer);
                 Err(mistake.into())
@@ -72,31 +73,31 @@ impl Consumer for Statements<'_> {
     }
 
     fn instruction(&mut self, text: &Text<'_>, mnemonic: Extent, operands: Extent) -> Handled {
-        let Dispatcher {
+        let Handlers {
             builder,
             instructions,
             ..
-        } = &mut self.dispatcher;
+        } = &mut self.handlers;
         instructions.instruction(builder, text, mnemonic, operands)
     }
 
     fn embed(&mut self, operands: Parsed<'_>, file: &Source) -> Handled {
-        self.dispatcher.builder.tell(Event::Directive(operands));
-        data::embed(&mut self.dispatcher.builder, operands, file)
+        self.handlers.builder.tell(Event::Directive(operands));
+        data::embed(&mut self.handlers.builder, operands, file)
     }
 
     fn number(&mut self, expression: Operand<'_>) -> Handled<i64> {
-        self.dispatcher.builder.number(expression)
+        self.handlers.builder.number(expression)
     }
 
     fn is_defined(&mut self, name: Operand<'_>) -> bool {
-        let symbols = &self.dispatcher.builder.symbols;
+        let symbols = &self.handlers.builder.symbols;
         let id = symbols.find(&symbol_name(name.spelling()));
         id.is_some_and(|id| symbols.is_defined(id))
     }
 
     fn notice(&mut self, notice: Notice<'_>) {
-        self.dispatcher.builder.tell(Event::Expander(notice));
+        self.handlers.builder.tell(Event::Expander(notice));
     }
 }
 
@@ -111,7 +112,7 @@ fn poison_assigned(builder: &mut Builder<'_>, call: Call<'_>, parsed: &Operands)
     }
 }
 
-impl<'a> Dispatcher<'a> {
+impl<'a> Handlers<'a> {
     pub fn new(
         mut builder: Builder<'a>,
         reads_operands: bool,

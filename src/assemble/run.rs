@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::code_sizes::CodeSizes;
 use super::contents::Definition;
-use super::dispatch::{Dispatcher, Statements};
+use super::dispatch::{Dispatcher, Handlers};
 use super::finish;
 use super::interrupt::{Restart, Stop};
 use super::observer::{Event, Observer};
@@ -99,8 +99,8 @@ impl<'a> Request<'a> {
             Ok(claims) => {
                 let target = Resolver::new(claims);
                 let observer = observer.map(|observer| -> &mut dyn Observer { observer });
-                let dispatcher = self.expand(Builder::new(&log, target, observer))?;
-                self.finish(dispatcher)
+                let handlers = self.expand(Builder::new(&log, target, observer))?;
+                self.finish(handlers)
             }
             Err(finding) => {
                 log.record(finding);
@@ -128,34 +128,34 @@ impl<'a> Request<'a> {
         Ok(claims)
     }
 
-    fn expand<'b>(&'b self, builder: Builder<'b>) -> Result<Dispatcher<'b>, Restart> {
+    fn expand<'b>(&'b self, builder: Builder<'b>) -> Result<Handlers<'b>, Restart> {
         let (log, setup) = (builder.log, builder.setup().clone());
-        let mut dispatcher = Dispatcher::new(builder, self.reads_operands, self.code_sizes);
-        let symbols = &mut dispatcher.builder.symbols;
+        let mut handlers = Handlers::new(builder, self.reads_operands, self.code_sizes);
+        let symbols = &mut handlers.builder.symbols;
         for (name, value) in &self.options.defsyms {
             let id = symbols.intern(name.replace('\0', "").as_bytes());
             symbols.define(id, Definition::Constant(*value));
             symbols[id].is_fixed = true;
         }
-        let mut statements = Statements {
-            dispatcher,
+        let mut dispatcher = Dispatcher {
+            handlers,
             buffer: Operands::default(),
         };
         let includes = Includes::new(self.loader, &self.options.include_dirs);
-        match Expander::new(&mut statements, &setup, includes).run(self.source, log) {
-            Ok(()) | Err(Stop::End) => Ok(statements.dispatcher),
+        match Expander::new(&mut dispatcher, &setup, includes).run(self.source, log) {
+            Ok(()) | Err(Stop::End) => Ok(dispatcher.handlers),
             Err(Stop::Restart(restart)) => Err(restart),
         }
     }
 
-    fn finish(&self, dispatcher: Dispatcher<'_>) -> Option<Product> {
-        let Dispatcher {
+    fn finish(&self, handlers: Handlers<'_>) -> Option<Product> {
+        let Handlers {
             mut builder,
             blocks,
             notes,
             findings_at_end,
             ..
-        } = dispatcher;
+        } = handlers;
         let log = builder.log;
         if log.is_past_limit() {
             self.report_on_target(&builder);

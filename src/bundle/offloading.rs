@@ -30,7 +30,8 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
 /// Adds the images of the record that `bytes` starts with, and returns its length.
 fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Error> {
     let mut header = Cursor::new(bytes, 0);
-    if header.take(MAGIC.len(), "the magic")? != MAGIC {
+    let magic = header.take(MAGIC.len(), "the magic")?;
+    if magic != MAGIC {
         return Err(ErrorKind::Damaged.at(0, "no offload binary starts here"));
     }
     let version = header.number(4, "the version")?;

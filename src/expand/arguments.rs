@@ -38,7 +38,8 @@ impl Parameter {
     /// Reads what follows a parameter's name.
     fn read(text: &[u8], cursor: &mut Cursor<'_>) -> Result<Self, Mistake> {
         let mut parameter = Self::default();
-        if cursor.take(Token::Colon).is_some() {
+        let colon = cursor.take(Token::Colon);
+        if colon.is_some() {
             let qualifier = cursor.name("`req` or `vararg`")?;
             match &text[qualifier] {
                 b"req" => parameter.is_required = true,
@@ -46,7 +47,8 @@ impl Parameter {
                 _ => return Err(codes::SYNTAX.at(qualifier, "expected `req` or `vararg`")),
             }
         }
-        if cursor.take(Token::Assign).is_some() {
+        let equals = cursor.take(Token::Assign);
+        if equals.is_some() {
             cursor.plain_argument(&mut parameter.default)?;
         }
         Ok(parameter)
@@ -91,7 +93,8 @@ impl Signature {
     ) -> Result<(Self, Arguments), E> {
         let mut cursor = Cursor::new(text, operands);
         let name = cursor.name("the parameter's name")?;
-        if cursor.take(Token::Comma).is_none() {
+        let comma = cursor.take(Token::Comma);
+        if comma.is_none() {
             return Err(codes::SYNTAX
                 .at(cursor.here(), "expected `,` and the values")
                 .into());

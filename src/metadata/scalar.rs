@@ -60,8 +60,11 @@ pub(super) fn leading_unsigned(text: &[u8]) -> Option<(u64, &[u8])> {
 }
 
 fn boolean(text: &[u8], release: Release) -> Option<bool> {
-    any_boolean(text)
-        .filter(|_| matches!(text, b"true" | b"false") || release.has(Behaviour::YamlWordBooleans))
+    if matches!(text, b"true" | b"false") || release.has(Behaviour::YamlWordBooleans) {
+        any_boolean(text)
+    } else {
+        None
+    }
 }
 
 /// A boolean in any of the spellings that some release has.

@@ -146,7 +146,7 @@ impl Checker<'_> {
         let mut missing = Key::at(level, schema)
             .filter(|(_, key)| is_required(key))
             .count();
-        let mut strangers = Vec::new();
+        let mut unknown = Vec::new();
         if let Value::Map(pairs) = &mut map.value {
             for (key, value) in pairs {
                 match Key::at(level, schema).find(|(name, _)| key.is(name)) {
@@ -155,29 +155,24 @@ impl Checker<'_> {
                         missing -= usize::from(is_required(row));
                         self.check(value, name, row.content);
                     }
-                    None => strangers.extend(key.as_text().map(|_| key.clone())),
+                    None if key.as_text().is_some() => unknown.push(key.clone()),
+                    None => {}
                 }
             }
         }
-        if missing > 0 || (is_v2 && !strangers.is_empty()) {
+        if missing > 0 || (is_v2 && !unknown.is_empty()) {
             let absent = Key::at(level, schema).filter(|(name, _)| map.named(name).is_none());
             let required = absent
                 .filter(|(_, key)| is_required(key))
                 .map(|(name, _)| name)
                 .collect();
-            self.report_keys(map, level, required, &strangers);
+            self.report_keys(map, level, required, &unknown);
         }
     }
 
     /// A misspelt key is one mistake, not an unknown key and a missing one.
-    fn report_keys(
-        &mut self,
-        map: &Node,
-        level: Level,
-        mut missing: Vec<&str>,
-        strangers: &[Node],
-    ) {
-        for key in strangers {
+    fn report_keys(&mut self, map: &Node, level: Level, mut missing: Vec<&str>, unknown: &[Node]) {
+        for key in unknown {
             if self.mistakes.len() > limits::DIAGNOSTICS.most {
                 return;
             }

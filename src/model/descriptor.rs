@@ -31,13 +31,16 @@ pub(crate) fn range(field: &Field) -> (u64, u64) {
 
 /// The bits that stand for a directive's value, if it takes that value.
 pub(crate) fn bits_of(field: &Field, value: i64) -> Option<u64> {
-    let ((least, most), value) = (range(field), u64::try_from(value).ok()?);
-    let bits = field.unit.map_or(Some(value), |unit| {
-        value
-            .is_multiple_of(unit)
-            .then(|| (value / unit).saturating_sub(1))
-    });
-    bits.filter(|_| (least..=most).contains(&value))
+    let value = u64::try_from(value).ok()?;
+    let (least, most) = range(field);
+    if !(least..=most).contains(&value) {
+        return None;
+    }
+    match field.unit {
+        None => Some(value),
+        Some(unit) if value.is_multiple_of(unit) => Some(value / unit - 1),
+        Some(_) => None,
+    }
 }
 
 impl Settings {
@@ -215,16 +218,15 @@ fn conflict(field: &'static Field, message: String) -> Conflict {
 }
 
 fn too_many(field: &'static Field, count: u64, most: u64, target: &Target) -> Option<Conflict> {
-    (count > most).then(|| {
-        conflict(
-            field,
-            format!(
-                "`{}{}` is {count}, but {target} allows at most {most}",
-                rows::PREFIX,
-                field.name
-            ),
-        )
-    })
+    if count <= most {
+        return None;
+    }
+    let message = format!(
+        "`{}{}` is {count}, but {target} allows at most {most}",
+        rows::PREFIX,
+        field.name
+    );
+    Some(conflict(field, message))
 }
 
 fn user_sgpr_conflict(field: &'static Field, count: u64, enabled: u64) -> Option<Conflict> {

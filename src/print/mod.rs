@@ -112,25 +112,21 @@ impl Printer {
         let is_modern = target.dialect() == Dialect::Modern;
         let needs_target =
             is_modern || (target.os == Os::Amdhsa && !object.notes.iter().any(|note| note.is(ISA)));
-        if let Some(text) = self
-            .setup
-            .target_string()
-            .filter(|_| needs_target && self.has(|action| matches!(action, Action::Target)))
+        if needs_target
+            && self.has(Action::Target)
+            && let Some(text) = self.setup.target_string()
         {
             writeln!(self.out, "\t.amdgcn_target \"{text}\"")?;
         }
-        if is_modern
-            && target.version >= 4
-            && self.has(|action| matches!(action, Action::CodeObjectVersion))
-        {
+        if is_modern && target.version >= 4 && self.has(Action::CodeObjectVersion) {
             writeln!(self.out, "\t.amdhsa_code_object_version {}", target.version)?;
         }
         Ok(())
     }
 
     /// Whether the release has the directive, for this target.
-    fn has(&self, is_wanted: impl Fn(Action) -> bool) -> bool {
-        let directive = Directive::with_action(is_wanted);
+    fn has(&self, wanted: Action) -> bool {
+        let directive = Directive::with_action(|action| action == wanted);
         directive.releases.contains(self.setup.release) && self.setup.target.takes(directive)
     }
 }

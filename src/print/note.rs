@@ -10,12 +10,12 @@ use crate::spec::{Action, Directive, Schema};
 impl Printer {
     /// PAL directives put their note last, so they can stand only for the last one.
     pub(super) fn note(&mut self, note: &Note<'_>, is_last: bool) -> fmt::Result {
-        let directive = (self
+        let directive = self
             .version_note(note)
             .or_else(|| self.isa_note(note))
-            .or_else(|| self.isa_name_note(note)))
-        .or_else(|| self.pal_registers(note).filter(|_| is_last))
-        .or_else(|| self.metadata_block(note, is_last));
+            .or_else(|| self.isa_name_note(note))
+            .or_else(|| self.pal_registers(note, is_last))
+            .or_else(|| self.metadata_block(note, is_last));
         match directive {
             Some(text) => writeln!(self.out, "\t{text}"),
             None => self.raw_note(note),
@@ -23,54 +23,64 @@ impl Printer {
     }
 
     fn version_note(&self, note: &Note<'_>) -> Option<String> {
-        let applies = note.is(VERSION) && self.has(|action| matches!(action, Action::VersionNote));
-        let [major, minor] = applies.then(|| note.words())??.try_into().ok()?;
+        if !note.is(VERSION) || !self.has(Action::VersionNote) {
+            return None;
+        }
+        let [major, minor] = note.words()?.try_into().ok()?;
         Some(format!(".hsa_code_object_version {major},{minor}"))
     }
 
     fn isa_note(&self, note: &Note<'_>) -> Option<String> {
-        let isa =
-            Isa::decode(note).filter(|_| self.has(|action| matches!(action, Action::IsaNote)))?;
+        let isa = Isa::decode(note)?;
         let is_exact = isa.encode() == *note
             && self.setup.target.v2_isa(isa.version, self.setup.release) == isa.version;
-        let ([major, minor, stepping], vendor, architecture) =
-            (isa.version, plain(isa.vendor)?, plain(isa.architecture)?);
-        is_exact.then(|| {
-            format!(
-                ".hsa_code_object_isa {major},{minor},{stepping},\"{vendor}\",\"{architecture}\""
-            )
-        })
+        if !is_exact || !self.has(Action::IsaNote) {
+            return None;
+        }
+        let [major, minor, stepping] = isa.version;
+        let vendor = plain(isa.vendor)?;
+        let architecture = plain(isa.architecture)?;
+        Some(format!(
+            ".hsa_code_object_isa {major},{minor},{stepping},\"{vendor}\",\"{architecture}\""
+        ))
     }
 
     fn isa_name_note(&self, note: &Note<'_>) -> Option<String> {
-        let applies = note.is(ISA_NAME) && self.has(|action| matches!(action, Action::IsaNameNote));
-        let name = self
-            .setup
-            .target_string()
-            .filter(|name| applies && name.as_bytes() == note.payload())?;
+        if !note.is(ISA_NAME) || !self.has(Action::IsaNameNote) {
+            return None;
+        }
+        let name = self.setup.target_string()?;
+        if name.as_bytes() != note.payload() {
+            return None;
+        }
         Some(format!(".amd_amdgpu_isa \"{name}\""))
     }
 
-    fn pal_registers(&self, note: &Note<'_>) -> Option<String> {
-        let applies =
-            note.is(PAL_REGISTERS) && self.has(|action| matches!(action, Action::PalRegisters));
-        let words = applies.then(|| note.words())??;
-        let is_exact = !words.is_empty()
-            && words.len() % 2 == 0
-            && words.iter().step_by(2).is_sorted_by(|a, b| a < b);
+    fn pal_registers(&self, note: &Note<'_>, is_last: bool) -> Option<String> {
+        if !is_last || !note.is(PAL_REGISTERS) || !self.has(Action::PalRegisters) {
+            return None;
+        }
+        let words = note.words()?;
+        let are_pairs = !words.is_empty() && words.len() % 2 == 0;
+        let keys_rise = words.iter().step_by(2).is_sorted_by(|a, b| a < b);
+        if !are_pairs || !keys_rise {
+            return None;
+        }
         let words: Vec<String> = words.iter().map(|word| format!("{word:#x}")).collect();
-        is_exact.then(|| format!(".amd_amdgpu_pal_metadata {}", words.join(",")))
+        Some(format!(".amd_amdgpu_pal_metadata {}", words.join(",")))
     }
 
     fn metadata_block(&self, note: &Note<'_>, is_last: bool) -> Option<String> {
-        let schema = note
-            .schema()
-            .filter(|schema| is_last || *schema != Schema::Pal)?;
+        let schema = note.schema()?;
+        if schema == Schema::Pal && !is_last {
+            return None;
+        }
         let directive = Directive::for_metadata(schema);
         let is_accepted = !self.setup.is_strict || directive.releases.contains(self.setup.release);
-        let applies = is_accepted && self.setup.target.takes(directive);
-        let yaml =
-            applies.then(|| metadata::print(schema, note.payload(), self.setup.release))??;
+        if !is_accepted || !self.setup.target.takes(directive) {
+            return None;
+        }
+        let yaml = metadata::print(schema, note.payload(), self.setup.release)?;
         Some(format!("{}\n{yaml}\t{}", directive.name, directive.closer))
     }
 }

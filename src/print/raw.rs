@@ -49,10 +49,10 @@ impl Printer {
                 )?;
             }
             self.unowned_bits(launch, offset, u32::from_le_bytes(*unowned))?;
-            match entry.filter(|_| relocated.contains(&offset)) {
+            match entry {
                 Some(entry) if offset == relocated.start => writeln!(self.out, "\t.quad\t{entry}")?,
-                Some(_) => {}
-                None => writeln!(self.out, "\t.long\t{:#010x}", u32::from_le_bytes(*word))?,
+                Some(_) if relocated.contains(&offset) => {}
+                _ => writeln!(self.out, "\t.long\t{:#010x}", u32::from_le_bytes(*word))?,
             }
         }
         Ok(())

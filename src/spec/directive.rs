@@ -66,7 +66,7 @@ impl Directive {
     }
 
     pub fn for_metadata(schema: Schema) -> &'static Self {
-        Self::with_action(|action| matches!(action, Action::Metadata(other) if other == schema))
+        Self::with_action(|action| action == Action::Metadata(schema))
     }
 
     /// Whether only some targets or releases have it, as is so for every AMDGPU directive.

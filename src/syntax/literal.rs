@@ -14,8 +14,10 @@ pub(crate) fn number(spelling: &[u8]) -> Result<i64, Invalid> {
         [b'\'', character, b'\''] => Ok((*character as i8).into()),
         _ => integer(spelling).or_else(|invalid| {
             let is_float = spelling.iter().any(|byte| b".eEpP".contains(byte));
+            if !is_float {
+                return Err(invalid);
+            }
             float(spelling)
-                .filter(|_| is_float)
                 .map(|float| float.to_bits() as i64)
                 .ok_or(invalid)
         }),

@@ -32,11 +32,9 @@ impl Triple {
             ))
         };
         let mut parts = text.split('-');
-        if parts.next() != Some("amdgcn")
-            || !text
-                .bytes()
-                .all(|byte| byte == b'-' || byte.is_ascii_alphanumeric())
-        {
+        let architecture = parts.next();
+        let is_plain = |byte: u8| byte == b'-' || byte.is_ascii_alphanumeric();
+        if architecture != Some("amdgcn") || !text.bytes().all(is_plain) {
             return Err(refusal());
         }
         let mut part = || {
@@ -174,9 +172,9 @@ impl TargetId {
     /// Reads the spelling of v2, in which gfx901 is gfx900 with XNACK.
     fn parse_v2(text: &str) -> Result<Self, Error> {
         let digits = |digits: &str| -> Option<[u32; 3]> {
-            let mut digits = digits.chars().map(|digit| digit.to_digit(16));
-            Some([digits.next()??, digits.next()??, digits.next()??])
-                .filter(|_| digits.next().is_none())
+            let numbers: Option<Vec<u32>> =
+                digits.chars().map(|digit| digit.to_digit(16)).collect();
+            numbers?.try_into().ok()
         };
         text.strip_prefix("gfx")
             .and_then(digits)

@@ -155,9 +155,13 @@ impl Claims {
         };
         let release = self.release.unwrap_or_else(|| target.usual_release());
         let setting = |feature: Feature, claimed: Option<bool>, mark: Feature| {
-            let starts_on = processor.has(mark) && release.has(Behaviour::FeaturesStartOn);
-            let default = (!release.has(Behaviour::FeaturesCanBeAny)).then_some(starts_on);
-            claimed.or(default).filter(|_| processor.has(feature))
+            if !processor.has(feature) {
+                return None;
+            }
+            if claimed.is_some() || release.has(Behaviour::FeaturesCanBeAny) {
+                return claimed;
+            }
+            Some(processor.has(mark) && release.has(Behaviour::FeaturesStartOn))
         };
         target.xnack = setting(Feature::Xnack, self.xnack, Feature::Apu);
         target.sramecc = setting(Feature::Sramecc, self.sramecc, Feature::EccByDefault);

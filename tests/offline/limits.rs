@@ -73,18 +73,18 @@ fn runaway_source_is_refused_with_one_error() {
             "sections",
         ),
     ] {
-        let said = assemble(text).unwrap_err().to_string();
+        let refusal = assemble(text).unwrap_err().to_string();
         assert!(
-            said.contains(words) && said.lines().count() == 1,
-            "no `{words}` alone in: {said}"
+            refusal.contains(words) && refusal.lines().count() == 1,
+            "no `{words}` alone in: {refusal}"
         );
     }
 }
 
 #[test]
 fn an_error_on_every_line_is_counted() {
-    let said = assemble(".unknown\n".repeat(5000)).unwrap_err();
-    assert_eq!((said.iter().len(), said.omitted()), (200, 4800));
+    let refusal = assemble(".unknown\n".repeat(5000)).unwrap_err();
+    assert_eq!((refusal.iter().len(), refusal.omitted()), (200, 4800));
 }
 
 #[test]

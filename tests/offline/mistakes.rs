@@ -70,9 +70,9 @@ fn every_kind_has_a_snapshot() {
             fs::write(folder.path("k.s"), text).unwrap();
             transcript(&folder, line)
         });
-        let said = runs.collect::<Vec<_>>().join("\n");
-        assert!(said.contains(&format!("[{kind}]")), "{said}");
-        snapshot(&format!("mistakes-{kind}"), &said);
+        let messages = runs.collect::<Vec<_>>().join("\n");
+        assert!(messages.contains(&format!("[{kind}]")), "{messages}");
+        snapshot(&format!("mistakes-{kind}"), &messages);
     }
 }
 
@@ -109,13 +109,14 @@ fn one_mistake_is_one_error() {
         ".iff 1\n.long 1\n.else\n.long 2\n.endif",
         "a = b\nb = a\n.long a, b",
     ] {
-        let said = diagnostics(text, "gfx900");
+        let messages = diagnostics(text, "gfx900");
         assert_eq!(
-            said.iter()
+            messages
+                .iter()
                 .filter(|one| one.severity == Severity::Error)
                 .count(),
             1,
-            "{text}\n{said}"
+            "{text}\n{messages}"
         );
     }
 }

@@ -87,22 +87,26 @@ impl<'a> Cursor<'a> {
         &rest[..length]
     }
 
+    pub fn is_at_break(&self) -> bool {
+        self.peek().is_some_and(is_break)
+    }
+
     /// Passes one line break, if one is next.
-    pub fn skip_break(&mut self) -> bool {
+    pub fn skip_break(&mut self) {
         self.at += match self.rest() {
             [b'\r', b'\n', ..] => 2,
             [b'\r' | b'\n', ..] => 1,
-            _ => return false,
+            _ => return,
         };
         self.line_start = self.at;
-        true
     }
 
     /// Passes blanks and line breaks, and counts the breaks.
     pub fn skip_space(&mut self) -> usize {
         let mut breaks = 0;
         self.skip_blanks();
-        while self.skip_break() {
+        while self.is_at_break() {
+            self.skip_break();
             breaks += 1;
             self.skip_blanks();
         }
@@ -115,6 +119,15 @@ impl<'a> Cursor<'a> {
         while self.peek() == Some(b'#') {
             self.skip_line();
             self.skip_space();
+        }
+    }
+
+    /// Moves to the next token that is not a comma.
+    pub fn skip_commas(&mut self) {
+        self.skip_trivia();
+        while self.peek() == Some(b',') {
+            self.at += 1;
+            self.skip_trivia();
         }
     }
 

@@ -5,7 +5,7 @@ use super::scalars::Context;
 use crate::diagnostic::{Mistake, codes};
 use crate::limits;
 use crate::metadata::BLOCK_COMMENT_HELP;
-use crate::metadata::node::{Node, Tag, Value};
+use crate::metadata::node::{Node, Pair, Tag, Value};
 use crate::source::Extent;
 use crate::spec::{Behaviour, Release};
 use crate::text::shown;
@@ -21,8 +21,6 @@ pub(crate) fn read(yaml: &[u8], release: Release) -> Result<Node<'_>, Mistake> {
     }
     .document()
 }
-
-type Entry<'a> = (Node<'a>, Node<'a>);
 
 /// What a node outside brackets belongs to, with that list's or map's column.
 #[derive(Clone, Copy)]
@@ -109,14 +107,22 @@ impl<'a> Reader<'a> {
     }
 
     fn is_at_key(&mut self) -> bool {
-        let start = self.cursor;
-        let is_node = self
-            .inline_node(Context::Block {
+        self.looking_ahead(|reader| {
+            let on_this_line = Context::Block {
                 least_column: usize::MAX,
-            })
-            .is_ok();
-        self.cursor.skip_blanks();
-        is_node & std::mem::replace(&mut self.cursor, start).is_at(b':')
+            };
+            let key = reader.inline_node(on_this_line);
+            reader.cursor.skip_blanks();
+            key.is_ok() && reader.cursor.is_at(b':')
+        })
+    }
+
+    /// Runs `read`, and then puts the cursor back.
+    fn looking_ahead<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.cursor;
+        let answer = read(self);
+        self.cursor = start;
+        answer
     }
 
     fn block_list(&mut self) -> Result<Node<'a>, Mistake> {
@@ -125,7 +131,8 @@ impl<'a> Reader<'a> {
         loop {
             self.cursor.at += 1;
             items.push(self.block_node(Parent::List(column))?);
-            if !self.continues_at(column)? || !self.cursor.is_at(b'-') {
+            self.cursor.skip_trivia();
+            if !self.is_in_block_at(column)? || !self.cursor.is_at(b'-') {
                 return Ok(list(start, items));
             }
         }
@@ -134,14 +141,15 @@ impl<'a> Reader<'a> {
     /// Starts at the `:` after the first key.
     fn block_map(&mut self, mut key: Node<'a>, column: usize) -> Result<Node<'a>, Mistake> {
         let start = key.at;
-        let mut entries = Vec::new();
+        let mut pairs = Vec::new();
         loop {
             self.cursor.at += 1;
             let value = self.block_node(Parent::Map(column))?;
             let at = start.through(value.at);
-            entries.push((key, value));
-            if !self.continues_at(column)? {
-                return self.map(entries, at);
+            pairs.push((key, value));
+            self.cursor.skip_trivia();
+            if !self.is_in_block_at(column)? {
+                return self.map(pairs, at);
             }
             let line = self.cursor;
             if line.is_at(b'-') {
@@ -161,9 +169,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Moves to the next token, and says whether it is in the block that starts at this column.
-    fn continues_at(&mut self, column: usize) -> Result<bool, Mistake> {
-        self.cursor.skip_trivia();
+    /// Whether the token here is in the block that starts at this column.
+    fn is_in_block_at(&self, column: usize) -> Result<bool, Mistake> {
         if self.cursor.is_at_document_end() {
             return Ok(false);
         }
@@ -237,7 +244,8 @@ impl<'a> Reader<'a> {
         let opening = self.cursor;
         let mut items = Vec::new();
         self.cursor.at += 1;
-        while self.has_more(opening, b']')? {
+        self.cursor.skip_commas();
+        while !self.is_at_closing(opening, b']')? {
             items.push(self.flow_item()?);
             self.cursor.skip_trivia();
             if !matches!(self.cursor.peek(), Some(b',' | b']' | b'}'))
@@ -249,7 +257,9 @@ impl<'a> Reader<'a> {
                     "the list starts here",
                 ));
             }
+            self.cursor.skip_commas();
         }
+        self.cursor.at += 1;
         Ok(Node::new(
             Value::List(items),
             Extent::new(opening.at, self.cursor.at),
@@ -258,42 +268,36 @@ impl<'a> Reader<'a> {
 
     fn flow_map(&mut self) -> Result<Node<'a>, Mistake> {
         let opening = self.cursor;
-        let mut entries = Vec::new();
+        let mut pairs = Vec::new();
         self.cursor.at += 1;
-        while self.has_more(opening, b'}')? {
+        self.cursor.skip_commas();
+        while !self.is_at_closing(opening, b'}')? {
             let key = self.inline_node(Context::Flow)?;
             let value = self.flow_value()?.unwrap_or_else(|| nil(key.at.end()));
-            entries.push((key, value));
+            pairs.push((key, value));
+            self.cursor.skip_commas();
         }
-        self.map(entries, Extent::new(opening.at, self.cursor.at))
+        self.cursor.at += 1;
+        self.map(pairs, Extent::new(opening.at, self.cursor.at))
     }
 
-    /// Moves to the next entry, or past the closing bracket.
-    fn has_more(&mut self, opening: Cursor, closing: u8) -> Result<bool, Mistake> {
+    /// Whether the bracket here closes `opening`. One of the other kind, or the end, is a mistake.
+    fn is_at_closing(&self, opening: Cursor, closing: u8) -> Result<bool, Mistake> {
         let bracket = Extent::new(opening.at, opening.at + 1);
-        loop {
-            self.cursor.skip_trivia();
-            match self.cursor.peek() {
-                Some(b',') => self.cursor.at += 1,
-                Some(byte) if byte == closing => {
-                    self.cursor.at += 1;
-                    return Ok(false);
-                }
-                Some(b']' | b'}') => {
-                    let mistake = self
-                        .cursor
-                        .mistake(format!("expected `{}`", char::from(closing)));
-                    return Err(mistake.also(bracket, "to close this"));
-                }
-                _ if self.cursor.is_at_document_end() => {
-                    return Err(codes::YAML_SYNTAX.at(bracket, "this bracket is never closed"));
-                }
-                _ => return Ok(true),
+        match self.cursor.peek() {
+            Some(byte) if byte == closing => Ok(true),
+            Some(b']' | b'}') => {
+                let message = format!("expected `{}`", char::from(closing));
+                Err(self.cursor.mistake(message).also(bracket, "to close this"))
             }
+            _ if self.cursor.is_at_document_end() => {
+                Err(codes::YAML_SYNTAX.at(bracket, "this bracket is never closed"))
+            }
+            _ => Ok(false),
         }
     }
 
-    /// An item of a list inside brackets, where `key: value` is a map of one entry.
+    /// An item of a list inside brackets, where `key: value` is a map of one pair.
     fn flow_item(&mut self) -> Result<Node<'a>, Mistake> {
         let node = self.flow_node()?;
         let Some(value) = self.nested(Self::flow_value)? else {
@@ -340,37 +344,37 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses keys that are not scalars, and resolves repeated ones.
-    fn map(&mut self, mut entries: Vec<Entry<'a>>, at: Extent) -> Result<Node<'a>, Mistake> {
-        if let Some((key, _)) = entries.iter().find(|(key, _)| key.as_text().is_none()) {
+    fn map(&mut self, mut pairs: Vec<Pair<'a>>, at: Extent) -> Result<Node<'a>, Mistake> {
+        if let Some((key, _)) = pairs.iter().find(|(key, _)| key.as_text().is_none()) {
             let mistake = codes::YAML_SYNTAX.at(key.at, "this stands where a key is needed");
             return Err(mistake.help("an item of a list needs `- ` before it"));
         }
-        let name = |index: usize| entries[index].0.as_text().map(|name| (name.len(), name));
+        let name = |index: usize| pairs[index].0.as_text().map(|name| (name.len(), name));
         self.key_order.clear();
-        self.key_order.extend(0..entries.len());
+        self.key_order.extend(0..pairs.len());
         self.key_order.sort_by_key(|&index| name(index));
         let repeats = self
             .key_order
             .windows(2)
             .filter(|pair| name(pair[0]) == name(pair[1]));
         let repeats: Vec<(usize, usize)> = repeats.map(|pair| (pair[0], pair[1])).collect();
-        if let (Some(&(first, second)), true) =
-            (repeats.first(), self.release.has(Behaviour::YamlUniqueKeys))
+        if let Some(&(first, second)) = repeats.first()
+            && self.release.has(Behaviour::YamlUniqueKeys)
         {
-            let key = &entries[second].0;
+            let key = &pairs[second].0;
             let message = format!(
                 "`{}` is given twice",
                 shown(key.as_text().unwrap_or_default())
             );
             return Err(codes::METADATA_SCHEMA
                 .at(key.at, message)
-                .also(entries[first].0.at, "first here"));
+                .also(pairs[first].0.at, "first here"));
         }
         for (replaced, _) in repeats {
-            entries[replaced].0.value = Value::Nil;
+            pairs[replaced].0.value = Value::Nil;
         }
-        entries.retain(|(key, _)| key.as_text().is_some());
-        Ok(Node::new(Value::Map(entries), at))
+        pairs.retain(|(key, _)| key.as_text().is_some());
+        Ok(Node::new(Value::Map(pairs), at))
     }
 
     fn nothing(&mut self, before: Cursor<'a>) -> Result<Node<'a>, Mistake> {

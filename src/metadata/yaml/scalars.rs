@@ -80,7 +80,7 @@ impl<'a> Cursor<'a> {
             match (quote, self.rest()) {
                 (b'\'', [b'\'', b'\'', ..]) | (b'"', [b'\\', b'"' | b'\\', ..]) => self.at += 2,
                 (b'"', [b'\\', ..]) => self.at += 1,
-                (_, [b'\r' | b'\n', ..]) => _ = self.skip_break(),
+                (_, [b'\r' | b'\n', ..]) => self.skip_break(),
                 (_, [byte, ..]) if *byte == quote => break,
                 (_, [_, ..]) => {
                     self.at += 1;
@@ -164,7 +164,8 @@ impl<'a> Cursor<'a> {
                 .help(r"write a backslash as `\\`")
         };
         self.at += 1;
-        if self.skip_break() {
+        if self.is_at_break() {
+            self.skip_break();
             if release.has(Behaviour::YamlFoldsLines) {
                 self.skip_blanks();
             }

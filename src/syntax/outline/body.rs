@@ -29,7 +29,6 @@ impl Body {
     }
 
     /// Whether the end of a header or descriptor comes before the start of another.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn is_closed(text: &[u8], start: usize, opener: &Directive) -> bool {
         for (_, word) in dotted_lines(text, start) {
             if word == opener.closer.as_bytes() {
