@@ -48,33 +48,77 @@ fn library() -> Vec<(PathBuf, String)> {
     files
 }
 
+/// The module that a path is in, counted from the path's start.
+fn first_module(path: &Path) -> &str {
+    let first = Path::new(path.iter().next().unwrap());
+    first.file_stem().unwrap().to_str().unwrap()
+}
+
+/// What `code` names right after `prefix`, such as `crate::`.
+fn imports<'a>(code: &'a str, prefix: &str) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for rest in code.split(prefix).skip(1) {
+        let end_of_paths = match rest.strip_prefix('{') {
+            Some(_) => rest.find(';'),
+            None => rest.find(|c: char| !c.is_alphanumeric() && c != '_'),
+        };
+        let paths = rest[..end_of_paths.unwrap_or(rest.len())].split(',');
+        names.extend(paths.map(|path| path.trim_matches([' ', '{', '}'])));
+    }
+    names.retain(|name| !name.is_empty());
+    names
+}
+
 #[test]
 fn no_module_imports_from_a_later_layer() {
     for (path, code) in library() {
-        let module = Path::new(path.iter().next().unwrap())
-            .file_stem()
-            .unwrap()
-            .to_str()
-            .unwrap();
+        let module = first_module(&path);
         let own = layer(module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
-        for rest in code.split("crate::").skip(1) {
-            let paths = match rest.strip_prefix('{') {
-                Some(group) => group.split(';').next().unwrap(),
-                None => rest
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .next()
-                    .unwrap(),
-            };
-            for imported in paths
-                .split(',')
-                .map(|path| path.trim_matches([' ', '}']))
-                .filter(|path| !path.is_empty())
-            {
-                let is_allowed = layer(imported).is_some_and(|layer| layer <= own);
-                assert!(is_allowed, "{} imports `crate::{imported}`", path.display());
+        for imported in imports(&code, "crate::") {
+            let is_allowed = layer(imported).is_some_and(|layer| layer <= own);
+            assert!(is_allowed, "{} imports `crate::{imported}`", path.display());
+        }
+    }
+}
+
+/// The modules of `assemble`, in the order of the table that opens it.
+fn assembler_modules() -> Vec<&'static str> {
+    let lines = include_str!("../../src/assemble/mod.rs").lines();
+    let first_cells = lines.filter_map(|line| line.strip_prefix("//! |")?.split('|').next());
+    first_cells
+        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
+        .collect()
+}
+
+/// Each imports only from those before it, which leaves no room for a circle.
+#[test]
+fn the_modules_of_the_assembler_import_in_no_circle() {
+    let order = assembler_modules();
+    let mut imports_seen = 0;
+    for (path, code) in library() {
+        let Ok(within) = path.strip_prefix("assemble") else {
+            continue;
+        };
+        let module = first_module(within);
+        if module == "mod" {
+            continue;
+        }
+        let place = order.iter().position(|known| *known == module);
+        let place = place.unwrap_or_else(|| panic!("`{module}` is not in the table"));
+        let depth = within.iter().filter(|part| *part != "mod.rs").count();
+        for prefix in ["crate::assemble::", &"super::".repeat(depth)] {
+            for imported in imports(&code, prefix) {
+                let is_allowed = order[..=place].contains(&imported);
+                assert!(
+                    is_allowed,
+                    "{} imports `{prefix}{imported}`",
+                    path.display()
+                );
+                imports_seen += 1;
             }
         }
     }
+    assert!(imports_seen > order.len());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The integration tests that need no LLVM. They are one binary, which keeps link time down.
 
+mod analysis;
 mod assemble;
 mod build;
 mod bundles;
