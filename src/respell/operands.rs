@@ -74,7 +74,8 @@ impl<'a> Operands<'a> {
             if token == Token::Comma {
                 continue;
             }
-            if token == Token::Name && reader.take_modifier(start) {
+            if token == Token::Name && reader.starts_modifier(start) {
+                reader.finish_modifier();
                 operands.modifiers.push(reader.since(start));
                 continue;
             }
@@ -152,16 +153,19 @@ impl<Tokens: Iterator<Item = (Token, Extent)>> Reader<'_, Tokens> {
         Extent::new(start.start(), self.end)
     }
 
-    /// Takes the rest of a modifier, if `name` starts one.
-    fn take_modifier(&mut self, name: Extent) -> bool {
+    fn starts_modifier(&mut self, name: Extent) -> bool {
+        self.peek() == Some(Token::Colon) || spelling::is_flag(&self.text[name])
+    }
+
+    /// Takes the `:VALUE` after a modifier's name, if it has one.
+    fn finish_modifier(&mut self) {
         if self.peek() != Some(Token::Colon) {
-            return spelling::is_flag(&self.text[name]);
+            return;
         }
         self.next();
         if let Some((token, _)) = self.next() {
             self.finish_expression(token);
         }
-        true
     }
 
     /// Takes the rest of the operand that starts with `token`.

@@ -130,12 +130,12 @@ fn a_failed_build_leaves_no_file_and_keeps_the_old_one() {
 fn the_option_beats_the_variable() {
     let folder = Folder::with(&[("k.s", b"s_endpgm")]);
     folder.link_toolchains();
-    let said = |option: &str, variable: &str| {
+    let messages = |option: &str, variable: &str| {
         let mut command = folder.command(&format!("build k.s -mcpu=gfx1100 -c -o k.o {option}"));
         command.env("KDASM_TOOLCHAIN", variable);
         String::from_utf8(command.env_remove("ROCM_PATH").output().unwrap().stderr).unwrap()
     };
-    assert!(said("--toolchain llvm/crashing", "llvm/old").contains("llvm/crashing/llvm-mc-22"));
-    assert!(said("", "llvm/old").contains("llvm/old/llvm-mc-14"));
-    assert!(said("", "nowhere").contains("none in nowhere, which KDASM_TOOLCHAIN names"));
+    assert!(messages("--toolchain llvm/crashing", "llvm/old").contains("llvm/crashing/llvm-mc-22"));
+    assert!(messages("", "llvm/old").contains("llvm/old/llvm-mc-14"));
+    assert!(messages("", "nowhere").contains("none in nowhere, which KDASM_TOOLCHAIN names"));
 }
