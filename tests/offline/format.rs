@@ -150,6 +150,11 @@ fn slips_are_brought_into_line_with_the_file() {
             "  a\n  b\n  c\n     d\ns_endpgm\n",
             "  a\n  b\n  c\n  d\n  s_endpgm\n",
         ),
+        ("   a = 1\n   _v_add v0\n", "    a = 1\n    _v_add v0\n"),
+        (
+            ".if 1\n        a\n        .if 1\n; c\n.endif\n.endif\n",
+            ".if 1\n        a\n        .if 1\n                ; c\n        .endif\n.endif\n",
+        ),
         ("\ta\n\tb\n\tc\n d\n", "\ta\n\tb\n\tc\n\td\n"),
         (
             "\t\ta = 1\n\t\tb = 2\n\tc = 3\n",

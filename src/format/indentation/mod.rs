@@ -71,8 +71,10 @@ struct Run {
     /// The written margin of the block's opener, or `None` outside all blocks.
     base: Option<u16>,
     code_lines: usize,
-    /// A block counts twice if its closer agrees with its opener.
+    /// Includes the closers of the blocks that the run opens, wherever they were written.
     directive_lines: usize,
+    /// The closers that were not written at the run's margin.
+    stray_closers: usize,
     /// Whether any of its code is known not to be a macro call.
     has_instruction: bool,
     /// Whether it has code, or comes right after a label or code.

@@ -104,10 +104,10 @@ impl Reader {
             self.rows[opener].starts_with_tab = text[item.line.start] == b'\t';
             self.add_to_run(text, item, opener);
         }
-        if let Some(run) = self.rows[opener].run
-            && self.rows[opener].written == written
-        {
-            self.runs[run as usize].directive_lines += 1;
+        if let Some(index) = self.rows[opener].run {
+            let run = &mut self.runs[index as usize];
+            run.directive_lines += 1;
+            run.stray_closers += usize::from(self.rows[opener].written != written);
         }
     }
 

@@ -17,7 +17,7 @@ pub(super) fn place(rows: &mut [Row], runs: &[Run], style: Style) {
             Some(opener) => margin_inside(row, run, opener, style),
             None => margin_outside(row, run, style),
         };
-        if style.follows_file && hangs(row, margin) {
+        if style.follows_file && run.is_some_and(|run| hangs(row, run, margin)) {
             margin -= 1;
         }
         rows[number].margin = margin.min(deepest);
@@ -78,11 +78,11 @@ fn is_chosen_offset(offset: u16, run: &Run, style: Style) -> bool {
     } else {
         HABIT
     };
-    style.follows_file && run.lines() >= needed
+    style.follows_file && run.lines() - run.stray_closers >= needed
 }
 
 /// A macro such as `_v_add_u32` is often set one column out, to line up with the instructions.
-fn hangs(row: &Row, margin: u16) -> bool {
-    let is_one_out = row.written.is_some_and(|written| written + 1 == margin);
-    row.kind == Kind::Code && row.starts_with_underscore && is_one_out
+fn hangs(row: &Row, run: &Run, margin: u16) -> bool {
+    // A directive at the same margin shows that the margin has another reason.
+    row.starts_with_underscore && run.written + 1 == margin && run.directive_lines == 0
 }
