@@ -34,6 +34,19 @@ pub fn same_objects(theirs: &[u8], ours: &[u8]) -> Result<()> {
     )
 }
 
+pub fn same_objects_and_code(theirs: &[u8], ours: &[u8]) -> Result<()> {
+    same_objects(theirs, ours)?;
+    require_equal("bytes of code", code(theirs)?, code(ours)?)
+}
+
+fn code(bytes: &[u8]) -> Result<&[u8]> {
+    let file = ElfFile64::<Endianness>::parse(bytes)?;
+    Ok(file
+        .section_by_name(".text")
+        .ok_or("there is no code")?
+        .data()?)
+}
+
 /// The headers, and the sections that hold notes, descriptors and data.
 fn object_parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>> {
     let file = ElfFile64::<Endianness>::parse(bytes)?;

@@ -10,72 +10,54 @@ const LIBRARY_VARIABLE: &str = "KDASM_ROCSPARSE";
 const V2: (&str, &str) = ("llvm-mc-14", "--mcpu=gfx803 --amdhsa-code-object-version=2");
 const V5: (&str, &str) = ("llvm-mc-22", "--mcpu=gfx900 --amdhsa-code-object-version=5");
 
-#[derive(Clone, Copy)]
-enum Goal {
-    None,
-    Faster(f64),
-    FasterInHalfTheMemory(f64),
-    FasterWithin(f64, f64),
-}
+/// A row's name, LLVM's program and target, and the source with its size.
+type SourceRow = (
+    &'static str,
+    (&'static str, &'static str),
+    fn(usize) -> String,
+    usize,
+);
+
+const SOURCE_ROWS: [SourceRow; 7] = [
+    ("one-kernel", V2, inputs::instructions, 20),
+    ("headers", V2, inputs::headers, 10_000),
+    ("shuffled-headers", V2, inputs::shuffled_headers, 10_000),
+    ("macro-calls", V2, inputs::macro_calls, 200_000),
+    ("macro-loop", V2, inputs::repeated_macro_call, 200_000),
+    ("descriptors", V5, inputs::descriptors, 10_000),
+    ("instructions", V2, inputs::instructions, 200_000),
+];
 
 pub fn run(bench: &Bench) -> Result<()> {
     println!(
-        "{:<18}{:>19}  {:>19}  {:>7} {:>7}  goal",
+        "{:<18}{:>19}  {:>19}  {:>7} {:>7}",
         "", "LLVM", "kdasm", "speed", "memory"
     );
-    let sources = [
-        (
-            "one-kernel",
-            V2,
-            inputs::instructions as fn(_) -> _,
-            20,
-            Goal::Faster(10.0),
-        ),
-        (
-            "headers",
-            V2,
-            inputs::headers,
-            10_000,
-            Goal::FasterInHalfTheMemory(5.0),
-        ),
-        (
-            "macro-calls",
-            V2,
-            inputs::macro_calls,
-            200_000,
-            Goal::FasterInHalfTheMemory(3.0),
-        ),
-        (
-            "descriptors",
-            V5,
-            inputs::descriptors,
-            10_000,
-            Goal::FasterInHalfTheMemory(3.0),
-        ),
-        (
-            "instructions",
-            V2,
-            inputs::instructions,
-            200_000,
-            Goal::None,
-        ),
-    ];
-    for (name, (program, target), generate, count, goal) in sources {
-        if bench.wants(name) {
-            bench.write(&format!("{name}.s"), &generate(count))?;
-            let arguments = format!("{name}.s --triple=amdgcn-amd-amdhsa {target}");
-            let theirs = format!("{arguments} --filetype=obj -o llvm.o");
-            let llvm = Job::new(&bench.folder, program, theirs.split(' '));
-            let costs = side_by_side(
-                &llvm,
-                &bench.kdasm(&format!("asm {arguments} --no-code -o kdasm.o")),
-            )?;
-            agreement::same_objects(&bench.read("llvm.o")?, &bench.read("kdasm.o")?)?;
-            report(name, &costs, goal);
-        }
+    for row in SOURCE_ROWS {
+        source_row(bench, row, "asm --no-code", agreement::same_objects)?;
     }
+    let kernel: SourceRow = ("build", V5, inputs::modern_kernel, 40_000);
+    source_row(bench, kernel, "build -c", agreement::same_objects_and_code)?;
     library_rows(bench)?;
     formatter(bench)
+}
+
+fn source_row(bench: &Bench, row: SourceRow, command: &str, check: Check) -> Result<()> {
+    let (name, (program, target), generate, count) = row;
+    if !bench.wants(name) {
+        return Ok(());
+    }
+    bench.write(&format!("{name}.s"), &generate(count))?;
+    let arguments = format!("{name}.s --triple=amdgcn-amd-amdhsa {target}");
+    let theirs = format!("{arguments} --filetype=obj -o llvm.o");
+    let llvm = Job::new(&bench.folder, program, theirs.split(' '));
+    let costs = side_by_side(
+        &llvm,
+        &bench.kdasm(&format!("{command} {arguments} -o kdasm.o")),
+    )?;
+    check(&bench.read("llvm.o")?, &bench.read("kdasm.o")?)?;
+    report(name, &costs);
+    Ok(())
 }
 
 fn library_rows(bench: &Bench) -> Result<()> {
@@ -87,17 +69,15 @@ fn library_rows(bench: &Bench) -> Result<()> {
             list,
             "bundle list",
             agreement::same_entries as Check,
-            Goal::FasterWithin(10.0, 50.0),
         ),
         (
             "rocsparse-json",
             ["sh", "-c", notes],
             "dump --emit json",
             agreement::same_kernels,
-            Goal::Faster(5.0),
         ),
     ];
-    for (name, [program, arguments @ ..], command, check, goal) in rows {
+    for (name, [program, arguments @ ..], command, check) in rows {
         if !bench.wants(name) {
             continue;
         }
@@ -120,7 +100,7 @@ fn library_rows(bench: &Bench) -> Result<()> {
         let llvm = Job::new(&bench.folder, program, arguments);
         let costs = side_by_side(&llvm, &bench.kdasm(&format!("{command} library.so")))?;
         check(&bench.read("first.out")?, &bench.read("second.out")?)?;
-        report(name, &costs, goal);
+        report(name, &costs);
     }
     Ok(())
 }
@@ -152,30 +132,8 @@ fn formatter(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-fn report(name: &str, [llvm, kdasm]: &[Cost; 2], goal: Goal) {
-    let (speed, memory) = (
-        llvm.seconds / kdasm.seconds,
-        kdasm.megabytes / llvm.megabytes,
-    );
-    let verdict = |is_met: bool| if is_met { "met" } else { "MISSED" };
-    let goal = match goal {
-        Goal::None => "none: llvm-mc encodes the instructions, and kdasm does not".to_owned(),
-        Goal::Faster(times) => format!("{times}x: {}", verdict(speed >= times)),
-        Goal::FasterInHalfTheMemory(times) => {
-            format!(
-                "{times}x, 50%: {}",
-                verdict(speed >= times && memory <= 0.5)
-            )
-        }
-        Goal::FasterWithin(times, megabytes) => {
-            format!(
-                "{times}x, {megabytes} MB: {}",
-                verdict(speed >= times && kdasm.megabytes < megabytes)
-            )
-        }
-    };
-    println!(
-        "{name:<18}{llvm}  {kdasm}  {speed:>6.1}x {:>6.0}%  {goal}",
-        100.0 * memory
-    );
+fn report(name: &str, [llvm, kdasm]: &[Cost; 2]) {
+    let speed = llvm.seconds / kdasm.seconds;
+    let memory = 100.0 * kdasm.megabytes / llvm.megabytes;
+    println!("{name:<18}{llvm}  {kdasm}  {speed:>6.2}x {memory:>6.0}%");
 }

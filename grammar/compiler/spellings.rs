@@ -26,6 +26,8 @@ struct Row {
     renamed: Option<Vec<String>>,
     old: Option<String>,
     new: Option<String>,
+    ignores: Option<String>,
+    implies: Option<String>,
     example: String,
     exact: Option<bool>,
 }
@@ -70,11 +72,17 @@ impl Spec {
             None => "None".to_owned(),
         };
         let Row {
-            name, doc, example, ..
+            name,
+            doc,
+            example,
+            ignores,
+            implies,
+            ..
         } = row;
         Ok(format!(
             "Spelling {{ name: {name:?}, doc: {doc:?}, processors: {processors:#x}, releases: {}, \
-             later: {later}, old: {}, new: {new}, example: {example:?} }}",
+             later: {later}, old: {}, new: {new}, ignores: {ignores:?}, implies: {implies:?}, \
+             example: {example:?} }}",
             releases.range(row.since.as_deref(), Some(&row.until))?,
             old.emit(),
         ))
@@ -94,7 +102,8 @@ impl Spec {
     }
 
     fn new_form(&self, row: &Row, old: &Form) -> Result<Option<Form>, Refusal> {
-        if row.renamed.is_none() && row.new.is_none() {
+        let changes_modifier = row.ignores.is_some() || row.implies.is_some();
+        if row.renamed.is_none() && row.new.is_none() && !changes_modifier {
             if row.exact.is_some() {
                 return Err("`exact` needs a new spelling to compare with".to_owned());
             }
@@ -109,7 +118,7 @@ impl Spec {
             let (before, after) = (old.mnemonics.len(), new.mnemonics.len());
             return Err(format!("{before} mnemonics are renamed to {after}"));
         }
-        if new == *old {
+        if new == *old && !changes_modifier {
             return Err("the new spelling is the same as the old".to_owned());
         }
         if let (Some(old), Some(new)) = (&old.operands, &new.operands) {

@@ -7,7 +7,7 @@ mod relabel;
 mod write;
 
 pub(crate) use read::notes_in;
-pub(crate) use relabel::{relabel, undefined_symbols};
+pub(crate) use relabel::{relabel, retype_relocations, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};
 
 /// The ELF numbers that the assembler and the reader share.

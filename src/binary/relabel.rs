@@ -1,11 +1,12 @@
-//! Gives a toolchain's object the marks that only an earlier release could have written.
+//! Gives a toolchain's object what its own release would not have written.
 
 use object::LittleEndian as Le;
-use object::elf::Sym64;
-use object::read::elf::Sym;
+use object::elf::{Rela64, Sym64};
+use object::read::elf::{SectionHeader, Sym};
+use rustc_hash::FxHashMap;
 
-use super::elf;
-use super::file::{Elf, File};
+use super::file::{Elf, File, damaged};
+use super::{Section, elf};
 use crate::diagnostic::Error;
 use crate::target::ElfIdentity;
 
@@ -32,6 +33,48 @@ pub(crate) fn relabel(
     object[std::mem::offset_of!(Elf, e_ident.abi_version)] = identity.abi_version;
     let flags = identity.flags.to_le_bytes();
     object[std::mem::offset_of!(Elf, e_flags)..][..flags.len()].copy_from_slice(&flags);
+    Ok(())
+}
+
+/// Gives each relocation the type that `expected` has at its place. Up to LLVM 16, `x - .` in data
+/// silently becomes an absolute address.
+pub(crate) fn retype_relocations(object: &mut [u8], expected: &[Section]) -> Result<(), Error> {
+    let file = File::parse(object)?;
+    let damaged = damaged(0, "a table of relocations");
+    let by_name: FxHashMap<&[u8], &Section> = expected
+        .iter()
+        .map(|section| (&section.name[..], section))
+        .collect();
+    let mut changes = Vec::new();
+    for table in file.sections.iter() {
+        let Some((entries, _)) = table.rela(Le, file.bytes).map_err(&damaged)? else {
+            continue;
+        };
+        let section = file.section(table.sh_info(Le) as usize).map_err(&damaged)?;
+        let name = file.sections.section_name(Le, section).map_err(&damaged)?;
+        // Instructions would have moved the places, and made the section longer.
+        let has_same_size = |ours: &&&Section| ours.bytes.len() as u64 == section.sh_size(Le);
+        let Some(ours) = by_name.get(name).filter(has_same_size) else {
+            continue;
+        };
+        let kinds: FxHashMap<u64, u32> = ours
+            .relocations
+            .iter()
+            .map(|one| (one.offset, one.kind))
+            .collect();
+        for (index, entry) in entries.iter().enumerate() {
+            let start = table.sh_offset(Le) as usize + index * size_of::<Rela64<Le>>();
+            changes.extend(
+                kinds
+                    .get(&entry.r_offset.get(Le))
+                    .map(|kind| (start, kind.to_le_bytes())),
+            );
+        }
+    }
+    for (start, kind) in changes {
+        object[start + std::mem::offset_of!(Rela64<Le>, r_info)..][..kind.len()]
+            .copy_from_slice(&kind);
+    }
     Ok(())
 }
 

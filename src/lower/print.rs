@@ -264,7 +264,7 @@ impl<'a> Printer<'a> {
     }
 
     fn bytes(&mut self, index: usize, range: Range<usize>) {
-        let section = self.recorded.section(index);
+        let section = &self.recorded.sections()[index];
         let is_text = section.kind == elf::SHT_NOTE;
         let holes = &self.recorded.recording.holes;
         let mut printed = range.start;
@@ -315,7 +315,7 @@ impl<'a> Printer<'a> {
 
     /// The section's type follows from its name.
     fn section(&mut self, index: usize, is_pushed: bool) {
-        let section = self.recorded.section(index);
+        let section = &self.recorded.sections()[index];
         let directive: &[u8] = if is_pushed {
             b"\t.pushsection "
         } else {

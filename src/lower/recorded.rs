@@ -151,8 +151,8 @@ impl<'a> Recorded<'a> {
         &self.product.object.setup
     }
 
-    pub fn section(&self, index: usize) -> &Section {
-        &self.product.image.sections[index]
+    pub fn sections(&self) -> &[Section] {
+        &self.product.image.sections
     }
 
     /// The target's features, and those of the options that only instructions depend on.

@@ -55,7 +55,9 @@ impl Toolchain<'_> {
                 .get(name)
                 .is_some_and(|symbol| symbol.is_kernel())
         };
-        binary::relabel(&mut object, identity, is_kernel).map_err(|error| {
+        let relabelled = binary::relabel(&mut object, identity, is_kernel)
+            .and_then(|()| binary::retype_relocations(&mut object, self.recorded.sections()));
+        relabelled.map_err(|error| {
             codes::TOOLCHAIN.about(format!(
                 "{} wrote no usable object: {error}",
                 self.encoder.name()

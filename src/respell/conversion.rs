@@ -47,6 +47,9 @@ impl Conversion {
     }
 
     pub fn matches(&self, operands: &Operands<'_>, evaluate: Evaluate<'_>) -> Match {
+        if let Some(implied) = self.row.implies {
+            return lacks(implied, operands);
+        }
         let Some(pattern) = &self.from.operands else {
             return Match::Yes;
         };
@@ -121,6 +124,14 @@ impl Conversion {
 
     /// The edits, in order, for operands that are known to match.
     pub fn edits(&self, operands: &Operands<'_>) -> Result<Vec<Edit>, Obstacle> {
+        if let Some(implied) = self.row.implies {
+            return Ok(vec![write_out(implied, operands)]);
+        }
+        if let Some(ignored) = self.row.ignores {
+            let at = operands.modifier(ignored).ok_or(Obstacle::Parameter)?;
+            let start = operands.text[..at.start()].trim_ascii_end().len();
+            return Ok(vec![Edit::replace(Extent::new(start, at.end()), "")]);
+        }
         let (Some(old), Some(new)) = (&self.from.operands, self.new_pattern()) else {
             return Ok(Vec::new());
         };
@@ -156,12 +167,35 @@ impl Conversion {
 }
 
 fn flag_matches(flag: &str, pattern: &Pattern, operands: &Operands<'_>) -> Match {
-    if operands.has_flag(flag) {
+    if operands.modifier(flag).is_some() {
         return Match::Yes;
     }
     let ends_in_parameter = operands.positional.last().is_some_and(is_parameter);
     let has_room = operands.modifiers.is_empty() || operands.positional.len() > pattern.slots.len();
     possible_if(operands.has_hidden_modifiers || (ends_in_parameter && has_room))
+}
+
+fn lacks(modifier: &str, operands: &Operands<'_>) -> Match {
+    if operands.modifier(modifier).is_some() {
+        return Match::No;
+    }
+    let may_hide_it =
+        operands.has_hidden_modifiers || operands.positional.last().is_some_and(is_parameter);
+    if may_hide_it {
+        Match::CannotTell
+    } else {
+        Match::Yes
+    }
+}
+
+/// LLVM wants `clamp` last.
+fn write_out(modifier: &str, operands: &Operands<'_>) -> Edit {
+    if let Some(clamp) = operands.modifier("clamp") {
+        return Edit::insert(clamp.start(), format!("{modifier} "));
+    }
+    let last_operand = operands.positional.last().map(|operand| operand.at);
+    let last = operands.modifiers.last().copied().or(last_operand);
+    Edit::insert(last.unwrap_or_default().end(), format!(" {modifier}"))
 }
 
 fn possible_if(is_possible: bool) -> Match {

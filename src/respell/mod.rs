@@ -134,7 +134,7 @@ impl Respeller {
                 if row.later == Later::Refuse || is_source_old == Some(true) {
                     respeller.add(row, &row.old, row.new.as_ref());
                 }
-            } else if row.releases.contains(read_by) {
+            } else if row.releases.contains(read_by) && !row.is_new_form_timeless() {
                 if let Some(new) = &row.new {
                     respeller.add(row, new, Some(&row.old));
                 }

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use crate::source::Extent;
 use crate::spec::{RegisterFile, spelling};
 use crate::syntax::registers::file_and_number;
-use crate::syntax::statement::is_name_byte;
+use crate::syntax::statement::{is_name_byte, leading_name, name_length};
 use crate::syntax::token::{Token, tokens};
 
 /// The scalar registers with names of their own that come in pairs.
@@ -90,9 +90,11 @@ impl<'a> Operands<'a> {
         operands
     }
 
-    pub fn has_flag(&self, flag: &str) -> bool {
-        let mut modifiers = self.modifiers.iter();
-        modifiers.any(|&at| &self.text[at] == flag.as_bytes())
+    /// The modifier that has the name of `like`, with any value.
+    pub fn modifier(&self, like: &str) -> Option<Extent> {
+        let name = &like.as_bytes()[..name_length(like.as_bytes())];
+        let has_name = |at: &Extent| &self.text[leading_name(self.text, *at)] == name;
+        self.modifiers.iter().copied().find(has_name)
     }
 }
 

@@ -106,6 +106,21 @@ fn buffer_loads_lose_or_gain_a_register() {
 }
 
 #[test]
+fn a_modifier_is_left_out_or_written_out() {
+    check(
+        &respeller("gfx700", None, "22"),
+        "s_load_dword s0, s[4:5], 4 glc  => s_load_dword s0, s[4:5], 4
+         s_load_dword s0, s[4:5], 4      => unchanged",
+    );
+    check(
+        &respeller("gfx900", Some("5"), "22"),
+        "v_mad_mix_f32 v0, v1, v2, v3                   => v_mad_mix_f32 v0, v1, v2, v3 op_sel_hi:[1,1,1]
+         v_mad_mix_f32 v0, v1, v2, v3 clamp             => v_mad_mix_f32 v0, v1, v2, v3 op_sel_hi:[1,1,1] clamp
+         v_mad_mix_f32 v0, v1, v2, v3 op_sel_hi:[0,1,0] => unchanged",
+    );
+}
+
+#[test]
 fn an_old_release_gets_its_own_spelling() {
     check(
         &respeller("gfx900", None, "14"),

@@ -16,6 +16,10 @@ pub(crate) struct Spelling {
     pub old: Form,
     /// `None` if later releases have no counterpart.
     pub new: Option<Form>,
+    /// A modifier that the old releases passed over.
+    pub ignores: Option<&'static str>,
+    /// A modifier with its value, which the old releases assumed where it was left out.
+    pub implies: Option<&'static str>,
     pub example: &'static str,
 }
 
@@ -61,6 +65,11 @@ pub(crate) enum Class {
 impl Spelling {
     pub fn is_on(&self, processor: &Processor) -> bool {
         self.processors >> processor.index & 1 == 1
+    }
+
+    /// Whether the old releases read the new spelling too.
+    pub fn is_new_form_timeless(&self) -> bool {
+        self.ignores.is_some() || self.implies.is_some()
     }
 
     /// The releases on the other side of the change from `release`.

@@ -1,9 +1,11 @@
 //! Comparisons with installed LLVM tools, run by `cargo test --test live`. A missing tool fails.
 
 mod assemble;
+mod build;
 mod hip;
 mod migrate;
 mod occupancy;
 #[path = "../recorded/mod.rs"]
 mod recorded;
+mod spellings;
 mod tools;

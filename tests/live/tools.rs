@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
+pub const KDASM: &str = env!("CARGO_BIN_EXE_kdasm");
+
 /// Standard output. `arguments` is split at spaces.
 #[track_caller]
 pub fn output_of(folder: &Path, program: &str, arguments: &str) -> Vec<u8> {
