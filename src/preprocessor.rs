@@ -26,8 +26,8 @@ const STANDARD_INPUT: &str = "<stdin>";
 
 /// The number of the first line that the preprocessor would act on, such as `#if`.
 pub fn first_line(source: &Source) -> Option<usize> {
-    let line = preprocessor::first_line(source)?;
-    Some(source.line_at(line.start()).0)
+    let offset = preprocessor::first_effect(source)?;
+    Some(source.line_at(offset).0)
 }
 
 /// Takes what `clang -E` wrote for `written`. Diagnostics about the result point into the files

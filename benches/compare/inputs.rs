@@ -88,7 +88,7 @@ total = 0
 
 pub fn repeated_macro_call(count: usize) -> String {
     format!(
-        "{V2_START}{STEP_MACRO}i = 0\n.rept {count}\n    step i, i % 7 + 1\n    i = i + 1\n.endr\n\
+        "{V2_START}{STEP_MACRO}i = 0\n.rept {count}\n    step i, i%7+1\n    i = i + 1\n.endr\n\
          .data\n.quad total\n"
     )
 }

@@ -28,6 +28,8 @@ struct Row {
     new: Option<String>,
     ignores: Option<String>,
     implies: Option<String>,
+    #[serde(default)]
+    sign_extends: bool,
     example: String,
     exact: Option<bool>,
 }
@@ -77,12 +79,13 @@ impl Spec {
             example,
             ignores,
             implies,
+            sign_extends,
             ..
         } = row;
         Ok(format!(
             "Spelling {{ name: {name:?}, doc: {doc:?}, processors: {processors:#x}, releases: {}, \
              later: {later}, old: {}, new: {new}, ignores: {ignores:?}, implies: {implies:?}, \
-             example: {example:?} }}",
+             sign_extends: {sign_extends}, example: {example:?} }}",
             releases.range(row.since.as_deref(), Some(&row.until))?,
             old.emit(),
         ))
@@ -102,8 +105,8 @@ impl Spec {
     }
 
     fn new_form(&self, row: &Row, old: &Form) -> Result<Option<Form>, Refusal> {
-        let changes_modifier = row.ignores.is_some() || row.implies.is_some();
-        if row.renamed.is_none() && row.new.is_none() && !changes_modifier {
+        let changes_in_place = row.ignores.is_some() || row.implies.is_some() || row.sign_extends;
+        if row.renamed.is_none() && row.new.is_none() && !changes_in_place {
             if row.exact.is_some() {
                 return Err("`exact` needs a new spelling to compare with".to_owned());
             }
@@ -118,7 +121,7 @@ impl Spec {
             let (before, after) = (old.mnemonics.len(), new.mnemonics.len());
             return Err(format!("{before} mnemonics are renamed to {after}"));
         }
-        if new == *old && !changes_modifier {
+        if new == *old && !changes_in_place {
             return Err("the new spelling is the same as the old".to_owned());
         }
         if let (Some(old), Some(new)) = (&old.operands, &new.operands) {

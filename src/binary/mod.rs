@@ -7,7 +7,7 @@ mod relabel;
 mod write;
 
 pub(crate) use read::notes_in;
-pub(crate) use relabel::{relabel, retype_relocations, undefined_symbols};
+pub(crate) use relabel::{Retyping, retype_relocations, set_identity, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};
 
 /// The ELF numbers that the assembler and the reader share.
@@ -39,6 +39,8 @@ pub(crate) mod elf {
     pub const SHN_ABS: u16 = 0xfff1;
     pub const SHN_COMMON: u16 = 0xfff2;
 
+    pub const R_AMDGPU_ABS32_LO: u32 = 1;
+    pub const R_AMDGPU_ABS32_HI: u32 = 2;
     pub const R_AMDGPU_ABS64: u32 = 3;
     pub const R_AMDGPU_REL32: u32 = 4;
     pub const R_AMDGPU_REL64: u32 = 5;

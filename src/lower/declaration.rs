@@ -35,11 +35,6 @@ impl Declaration {
         (declaration != Self::default()).then_some(declaration)
     }
 
-    pub fn is_kernel(&self) -> bool {
-        self.kind == elf::STT_AMDGPU_HSA_KERNEL
-    }
-
-    /// The modern dialect cannot mark a kernel symbol. That is then done in the object.
     pub fn directives(&self, name: &[u8], dialect: Dialect) -> Vec<Vec<u8>> {
         let name = spelled(name);
         let mut lines = Vec::new();
@@ -69,6 +64,8 @@ impl Declaration {
             elf::STT_AMDGPU_HSA_KERNEL if dialect == Dialect::Legacy => {
                 add(".amdgpu_hsa_kernel", "");
             }
+            // The modern dialect has no word for it. This type has the same number, and LLVM goes by that.
+            elf::STT_AMDGPU_HSA_KERNEL => add(".type", ", @gnu_indirect_function"),
             _ => {}
         }
         let size = self.size;

@@ -4,6 +4,10 @@ use std::fmt::Arguments;
 use std::io::Write;
 
 use super::passages::PassageId;
+use crate::binary::Retyping;
+
+/// What the labels start with that show where a relocation is.
+const RELOCATION_LABEL: &str = "kdasm_relocation_";
 
 #[derive(Default)]
 pub(super) struct Flat {
@@ -11,6 +15,8 @@ pub(super) struct Flat {
     line_count: usize,
     /// By line number, from 1.
     places: Vec<(usize, Place)>,
+    /// Each with the offset at which its line ends.
+    retypings: Vec<(usize, Retyping)>,
 }
 
 /// Where a line comes from.
@@ -51,6 +57,34 @@ impl Flat {
     /// Says where the latest line comes from.
     pub fn mark(&mut self, place: Place) {
         self.places.push((self.line_count, place));
+    }
+
+    /// Says that the toolchain will give the relocation of the latest line a wrong type.
+    pub fn retype(&mut self, retyping: Retyping) {
+        self.retypings.push((self.text.len(), retyping));
+    }
+
+    pub fn has_retypings(&self) -> bool {
+        !self.retypings.is_empty()
+    }
+
+    /// The text with a label after each of those lines, so that its object shows where they end.
+    pub fn with_relocation_labels(&self) -> Vec<u8> {
+        let mut labelled = Vec::new();
+        let mut copied = 0;
+        for (number, &(end, _)) in self.retypings.iter().enumerate() {
+            labelled.extend(&self.text[copied..end]);
+            labelled.extend(format!("{RELOCATION_LABEL}{number}:\n").bytes());
+            copied = end;
+        }
+        labelled.extend(&self.text[copied..]);
+        labelled
+    }
+
+    pub fn retyping_for(&self, label: &[u8]) -> Option<Retyping> {
+        let digits = label.strip_prefix(RELOCATION_LABEL.as_bytes())?;
+        let number: usize = str::from_utf8(digits).ok()?.parse().ok()?;
+        Some(self.retypings.get(number)?.1)
     }
 
     fn end_line(&mut self) {

@@ -114,6 +114,8 @@ impl Messages<'_> {
                     .at(self.recorded.recording.passages.span(last), message)
                     .help("put an `s_nop 0` after a branch over exactly 63 words, as LLVM does")
             }
+            // It is about the end of the text, such as a `.cfi_startproc` that is still open.
+            None if line.is_empty() => codes::TOOLCHAIN.about(format!("{}: {text}", self.speaker)),
             None => codes::TOOLCHAIN
                 .about(format!(
                     "{}: {text}, in `{}`",

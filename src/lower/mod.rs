@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `recording`, `passages`, `declaration` | What is left for the toolchain, as plain data |
 //! | `recorder`, `recorded` | Gathers that by watching an assembly |
-//! | `print`, `data`, `early_uses`, `flat` | Prints it for one release |
+//! | `print`, `data`, `early_uses`, `relocations`, `flat` | Prints it for one release |
 //! | `encoder`, `toolchain`, `messages` | Hands it to the toolchain, and reads the reply |
 
 mod data;
@@ -21,6 +21,7 @@ mod print;
 mod recorded;
 mod recorder;
 mod recording;
+mod relocations;
 mod toolchain;
 
 pub use encoder::{Encoder, Job, Output, Reply};

@@ -8,9 +8,10 @@ use super::declaration::spelled;
 use super::flat::{Flat, Place};
 use super::passages::PassageId;
 use super::recording::{Fill, Hole, Padding, Piece};
+use super::relocations::Relocations;
 use super::{Recorded, data, early_uses};
 use crate::assemble::contents::label_number;
-use crate::binary::elf;
+use crate::binary::{Retyping, elf};
 use crate::diagnostic::{Findings, codes};
 use crate::respell::{Respeller, Respelling};
 use crate::spec::{Behaviour, Dialect, Meaning, Predefined, Release, descriptor};
@@ -18,6 +19,9 @@ use crate::spec::{Behaviour, Dialect, Meaning, Predefined, Release, descriptor};
 /// Each instruction that is to be measured follows a label that starts so.
 pub(super) const MEASURED_LABEL: &str = ".Lkdasm_measured_";
 const CODE_LABEL: &str = ".Lkdasm_code_";
+
+/// An instruction ends in its literal, which has this size.
+const LITERAL_BYTES: u64 = 4;
 
 /// Who reads the text.
 #[derive(Clone, Copy)]
@@ -35,6 +39,8 @@ pub(super) struct Printer<'a> {
     declared: FxHashSet<&'a [u8]>,
     values_to_set_first: FxHashMap<&'a [u8], i64>,
     measured_code: Option<MeasuredCode>,
+    /// `None` if the reader gets them right.
+    relocations: Option<Relocations<'a>>,
 }
 
 /// Instructions in a row, whose sizes the assembly has relied on.
@@ -48,7 +54,9 @@ impl<'a> Printer<'a> {
     pub fn new(recorded: &'a Recorded<'a>, reader: Reader, findings: &'a mut Findings) -> Self {
         let writer = recorded.setup().release;
         let recording = &recorded.recording;
+        let mistakes_relocations = !reader.release.has(Behaviour::RelocationsAsWritten);
         Self {
+            relocations: mistakes_relocations.then(|| Relocations::of(recorded)),
             values_to_set_first: early_uses::values_to_set_first(
                 recording,
                 writer,
@@ -185,6 +193,12 @@ impl<'a> Printer<'a> {
             }
             Respelling::Unchanged | Respelling::Blocked(..) => self.flat.passage(b"\t", id, &text),
         }
+        if let Some(relocations) = &self.relocations
+            && let Some(kind) = relocations.in_operands(operands)
+        {
+            let size = LITERAL_BYTES;
+            self.flat.retype(Retyping { size, kind });
+        }
     }
 
     fn report_old_comparisons(&mut self) {
@@ -270,16 +284,22 @@ impl<'a> Printer<'a> {
         let mut printed = range.start;
         for (&(_, offset), hole) in holes.range((index, range.start)..(index, range.end)) {
             data::print(&mut self.flat, &section.bytes[printed..offset], is_text);
-            printed = offset + self.hole(hole);
+            printed = offset + self.hole(hole, index, offset);
         }
         data::print(&mut self.flat, &section.bytes[printed..range.end], is_text);
     }
 
     /// Returns its size.
-    fn hole(&mut self, hole: &Hole) -> usize {
+    fn hole(&mut self, hole: &Hole, section: usize, offset: usize) -> usize {
         match *hole {
             Hole::Data { size, expression } => {
                 self.passage(data::integer_directive(size).as_bytes(), expression);
+                if let Some(relocations) = &self.relocations
+                    && let Some(kind) = relocations.in_data(section, offset)
+                {
+                    let size = size as u64;
+                    self.flat.retype(Retyping { size, kind });
+                }
                 size
             }
             Hole::Entry(kernel) => {

@@ -237,8 +237,18 @@ impl Recorder {
     }
 
     fn align(&mut self, from: Location, padding: Padding, scene: Scene<'_>) {
-        self.add_bytes_up_to(from.offset);
-        self.pass_over(scene.sections.here().offset - from.offset);
+        let end = scene.sections.here().offset;
+        let mut start = from.offset;
+        // llvm-mc never finishes where `s_nop` cannot fill the room, so it gets whole words only.
+        if matches!(padding.fill, Fill::Nop) {
+            let unit = padding.alignment.min(S_NOP.len() as u64);
+            start = start.next_multiple_of(unit as usize);
+            if start > end {
+                return;
+            }
+        }
+        self.add_bytes_up_to(start);
+        self.pass_over(end - start);
         self.add(Piece::Align(padding), scene);
     }
 

@@ -10,7 +10,7 @@ use super::flat::Flat;
 use super::messages::{self, Messages};
 use super::print::{MEASURED_LABEL, Printer, Reader};
 use crate::binary;
-use crate::diagnostic::{Finding, Findings, codes};
+use crate::diagnostic::{Error, Finding, Findings, Severity, codes};
 use crate::spec::{Dialect, Os, Release};
 use crate::target::ElfIdentity;
 use crate::text::printable;
@@ -49,20 +49,13 @@ impl Toolchain<'_> {
             return Ok(None);
         }
         let identity = ElfIdentity::of(&self.recorded.setup().target);
-        let declarations = &self.recorded.recording.declarations;
-        let is_kernel = |name: &[u8]| {
-            declarations
-                .get(name)
-                .is_some_and(|symbol| symbol.is_kernel())
-        };
-        let relabelled = binary::relabel(&mut object, identity, is_kernel)
-            .and_then(|()| binary::retype_relocations(&mut object, self.recorded.sections()));
-        relabelled.map_err(|error| {
-            codes::TOOLCHAIN.about(format!(
-                "{} wrote no usable object: {error}",
-                self.encoder.name()
-            ))
-        })?;
+        binary::set_identity(&mut object, identity).map_err(|error| self.bad_object(&error))?;
+        if flat.has_retypings() {
+            let labelled = self.send(&flat.with_relocation_labels(), Output::Object)?;
+            let wanted = |label: &[u8]| flat.retyping_for(label);
+            binary::retype_relocations(&mut object, &labelled.output, wanted)
+                .map_err(|error| self.bad_object(&error))?;
+        }
         Ok(Some(object))
     }
 
@@ -89,20 +82,10 @@ impl Toolchain<'_> {
         output: Output,
         findings: &mut Findings,
     ) -> Result<Reply, Box<Finding>> {
-        let setup = self.recorded.setup();
-        let job = Job {
-            text: flat.text(),
-            triple: setup.triple.to_string(),
-            processor: setup.target.processor.name,
-            features: self.recorded.features(),
-            output,
-        };
-        let reply = self
-            .encoder
-            .run(&job)
-            .map_err(|error| self.failure(&error))?;
+        let reply = self.send(flat.text(), output)?;
         // A name with no ELF machine is one that no release knows, and that each passes over alike.
-        if messages::lacks_processor(&reply) && setup.target.processor.mach != 0 {
+        let has_machine = self.recorded.setup().target.processor.mach != 0;
+        if messages::lacks_processor(&reply) && has_machine {
             return Err(self.lack_of_processor());
         }
         let messages = Messages {
@@ -111,7 +94,42 @@ impl Toolchain<'_> {
             speaker: &self.encoder.name(),
         };
         messages.report(&reply, findings);
+        if !reply.is_success
+            && let Some(note) = self.note_on_releases()?
+        {
+            findings.push(note);
+        }
         Ok(reply)
+    }
+
+    fn send(&self, text: &[u8], output: Output) -> Result<Reply, Box<Finding>> {
+        let setup = self.recorded.setup();
+        let job = Job {
+            text,
+            triple: setup.triple.to_string(),
+            processor: setup.target.processor.name,
+            features: self.recorded.features(),
+            output,
+        };
+        self.encoder.run(&job).map_err(|error| self.failure(&error))
+    }
+
+    /// A line that the toolchain refuses may be right for the source's own release.
+    fn note_on_releases(&self) -> Result<Option<Box<Finding>>, Box<Finding>> {
+        let (own, reader) = (self.recorded.setup().release, self.release()?);
+        if own == reader {
+            return Ok(None);
+        }
+        let message =
+            format!("the source is read as LLVM {own} would, but the toolchain is LLVM {reader}");
+        let help = format!("if LLVM {own} takes what is refused here, name it with `--toolchain`");
+        let note = codes::TOOLCHAIN.about(message).help(help);
+        Ok(Some(note.severity(Severity::Note)))
+    }
+
+    fn bad_object(&self, error: &Error) -> Box<Finding> {
+        let name = self.encoder.name();
+        codes::TOOLCHAIN.about(format!("{name} wrote no usable object: {error}"))
     }
 
     fn failure(&self, error: &io::Error) -> Box<Finding> {

@@ -1,11 +1,17 @@
 //! One row, taken in one direction: whether it applies to some operands, and the edits it makes.
 
+use std::ops::Range;
+
 use super::operands::{Kind, Operand, Operands};
 use super::{Evaluate, Obstacle, range};
 use crate::edit::Edit;
 use crate::source::Extent;
 use crate::spec::spelling::{Class, Form, Pattern, Slot, Spelling};
 use crate::syntax::line::skip_blanks;
+use crate::syntax::literal;
+
+/// The negative numbers that need no literal.
+const NEGATIVE_INLINE_CONSTANTS: Range<i16> = -16..0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Conversion {
@@ -49,6 +55,9 @@ impl Conversion {
     pub fn matches(&self, operands: &Operands<'_>, evaluate: Evaluate<'_>) -> Match {
         if let Some(implied) = self.row.implies {
             return lacks(implied, operands);
+        }
+        if self.row.sign_extends {
+            return Match::from(!with_signs(operands).is_empty());
         }
         let Some(pattern) = &self.from.operands else {
             return Match::Yes;
@@ -127,6 +136,13 @@ impl Conversion {
         if let Some(implied) = self.row.implies {
             return Ok(vec![write_out(implied, operands)]);
         }
+        if self.row.sign_extends {
+            let edits = with_signs(operands);
+            if edits.is_empty() {
+                return Err(Obstacle::Parameter);
+            }
+            return Ok(edits);
+        }
         if let Some(ignored) = self.row.ignores {
             let at = operands.modifier(ignored).ok_or(Obstacle::Parameter)?;
             let start = operands.text[..at.start()].trim_ascii_end().len();
@@ -196,6 +212,17 @@ fn write_out(modifier: &str, operands: &Operands<'_>) -> Edit {
     let last_operand = operands.positional.last().map(|operand| operand.at);
     let last = operands.modifiers.last().copied().or(last_operand);
     Edit::insert(last.unwrap_or_default().end(), format!(" {modifier}"))
+}
+
+/// Writes `0xffff` as `-1`, and so on for the other inline constants.
+fn with_signs(operands: &Operands<'_>) -> Vec<Edit> {
+    let edit_for = |operand: &Operand| {
+        let number = literal::integer(&operands.text[operand.at]).ok()?;
+        let signed = u16::try_from(number).ok()?.cast_signed();
+        let is_inline = NEGATIVE_INLINE_CONSTANTS.contains(&signed);
+        is_inline.then(|| Edit::replace(operand.at, signed.to_string()))
+    };
+    operands.positional.iter().filter_map(edit_for).collect()
 }
 
 fn possible_if(is_possible: bool) -> Match {

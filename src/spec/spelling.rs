@@ -20,6 +20,8 @@ pub(crate) struct Spelling {
     pub ignores: Option<&'static str>,
     /// A modifier with its value, which the old releases assumed where it was left out.
     pub implies: Option<&'static str>,
+    /// Whether the old releases read a number such as `0xffff` as a negative inline constant.
+    pub sign_extends: bool,
     pub example: &'static str,
 }
 
@@ -69,7 +71,7 @@ impl Spelling {
 
     /// Whether the old releases read the new spelling too.
     pub fn is_new_form_timeless(&self) -> bool {
-        self.ignores.is_some() || self.implies.is_some()
+        self.ignores.is_some() || self.implies.is_some() || self.sign_extends
     }
 
     /// The releases on the other side of the change from `release`.

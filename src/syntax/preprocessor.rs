@@ -16,9 +16,14 @@ struct Directive<'a> {
     rest: &'a [u8],
 }
 
-/// The first line that the preprocessor would act on.
-pub(crate) fn first_line(source: &Source) -> Option<Extent> {
-    Some(directives(source).next()?.at)
+/// Where the preprocessor would first act: at a directive, or at a backslash that joins two lines.
+pub(crate) fn first_effect(source: &Source) -> Option<usize> {
+    let text = source.text();
+    let joins_lines =
+        |mark: &usize| matches!(text.get(skip_blanks(text, mark + 1)), Some(b'\n' | b'\r'));
+    let joint = memchr::memchr_iter(b'\\', text).find(joins_lines);
+    let directive = directives(source).next().map(|first| first.at.start());
+    joint.into_iter().chain(directive).min()
 }
 
 /// The first line that can hardly be a comment, as `# if the count is zero` can.
@@ -61,8 +66,7 @@ fn directives(source: &Source) -> impl Iterator<Item = Directive<'_>> {
     let start = source.text_start();
     let text = source.text();
     memchr::memchr_iter(b'#', text).filter_map(move |mark| {
-        let before = text[start..mark].iter().rfind(|byte| !is_blank(**byte));
-        if !matches!(before, None | Some(b'\n' | b'\r')) {
+        if !starts_line(&text[start..mark]) {
             return None;
         }
         let length = memchr::memchr2(b'\n', b'\r', &text[mark..]).unwrap_or(text.len() - mark);
@@ -76,6 +80,18 @@ fn directives(source: &Source) -> impl Iterator<Item = Directive<'_>> {
             rest: line[keyword_start + keyword.len()..].trim_ascii(),
         })
     })
+}
+
+/// Whether what follows `before` is the first on its line, or comes after a block comment.
+fn starts_line(before: &[u8]) -> bool {
+    let length = before
+        .iter()
+        .rposition(|byte| !is_blank(*byte))
+        .map_or(0, |last| last + 1);
+    matches!(
+        before[..length],
+        [] | [.., b'\n' | b'\r'] | [.., b'*', b'/']
+    )
 }
 
 fn word(text: &[u8]) -> &[u8] {

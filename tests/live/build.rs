@@ -124,6 +124,96 @@ fn distances_across_instructions_are_those_of_llvm_mc() {
 }
 
 #[test]
+fn old_toolchains_give_the_relocations_that_were_asked_for() {
+    let text = "N = 4\nl: s_mov_b32 s0, e@abs32@lo\n s_mov_b32 s0, e@abs32@hi\n s_mov_b32 s0, e + N - .\n\
+                m: s_mov_b32 s0, e - l\n s_mov_b32 s0, e - N\n s_mov_b32 s0, m - l\n\
+                .long e - .\n.long e@abs32@hi\n s_nop 0\n.quad e - .\n.long e\n";
+    let folder = folder_with(&[("k.s", text)]);
+    let line = "k.s -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj -o -";
+    let theirs = output_of(folder.path(), "llvm-mc-22", line);
+    for program in ["llvm-mc-14", "llvm-mc-16", "clang-14"] {
+        let toolchain = toolchain(program);
+        let line = format!("build {line} -c --toolchain {}", toolchain.path().display());
+        let ours = output_of(folder.path(), KDASM, &line);
+        assert_eq!(listing(&ours), listing(&theirs), "{program}");
+    }
+}
+
+#[test]
+fn sections_are_told_apart_and_padded_as_llvm_mc_does() {
+    for text in [
+        ".section .t,\"aG\",@progbits,g1,comdat\na: .long 1\n.section .t,\"aG\",@progbits,g2,comdat\n.long 2\n\
+         .section .t,\"aG\",@progbits,g1,comdat\nb: .long b - a\n",
+        ".section .t,\"ax\",@progbits,unique,1\ns_nop 1\n.section .t,\"ax\",@progbits,unique,2\ns_nop 2\n.org 16\ns_nop 3\n",
+        ".section .init\ns_nop 1\n.p2align 4\ns_nop 2\n",
+    ] {
+        assert_builds_as("llvm-mc-22", "-mcpu=gfx900", text);
+    }
+}
+
+/// llvm-mc itself does not finish on this.
+#[test]
+fn code_is_aligned_after_an_odd_byte() {
+    let object = |text: &str| {
+        let folder = folder_with(&[("k.s", text)]);
+        listing(&output_of(
+            folder.path(),
+            KDASM,
+            "build k.s -mcpu=gfx900 -c -o -",
+        ))
+    };
+    assert_eq!(
+        object("s_nop 1\n.byte 1\n.p2align 4\ns_endpgm\n"),
+        object("s_nop 1\n.long 1\n.p2align 4\ns_endpgm\n")
+    );
+}
+
+#[test]
+fn an_alias_of_a_legacy_kernel_is_a_kernel() {
+    let text = ".amdgpu_hsa_kernel k\nk: s_endpgm\n.globl alias\nalias = k\n.data\n.quad k\n";
+    assert_builds_as(
+        "llvm-mc-14",
+        "-mcpu=gfx900 --amdhsa-code-object-version=2",
+        text,
+    );
+}
+
+#[test]
+fn both_kinds_of_toolchain_write_the_same_debug_information() {
+    let folder = folder_with(&[("k.s", ".file 1 \"a.c\"\n.loc 1 3 4\ns_endpgm\n")]);
+    let [first, second] = ["llvm-mc-22", "clang-22"].map(|program| {
+        let toolchain = toolchain(program);
+        let line = format!(
+            "build k.s -mcpu=gfx900 -c -o - --toolchain {}",
+            toolchain.path().display()
+        );
+        output_of(folder.path(), KDASM, &line)
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn the_preprocessor_runs_wherever_it_makes_a_difference() {
+    for text in [
+        "s_mov_b32 s0, __LINE__\n",
+        "s_nop 1 // joined \\\ns_nop 2\n",
+        "/* first */ #define N 3\ns_nop N\n",
+        "#if __amdgcn_feature_xnack__\ns_nop 1\n#endif\n",
+    ] {
+        let text = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900:xnack+\"\n{text}");
+        let folder = folder_with(&[("k.S", &text)]);
+        let line = "-c k.S -target amdgcn-amd-amdhsa -mcode-object-version=5 -o -";
+        let theirs = output_of(
+            folder.path(),
+            "clang-22",
+            &format!("{line} -mcpu=gfx900:xnack+ -nogpulib"),
+        );
+        let ours = output_of(folder.path(), KDASM, &format!("build {line}"));
+        assert_eq!(listing(&ours), listing(&theirs), "{text}");
+    }
+}
+
+#[test]
 fn several_files_link_into_one_code_object_with_a_depfile() {
     let exported = format!(".globl copy\n{LEGACY}");
     let other = exported.replace("copy", "paste");

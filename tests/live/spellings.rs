@@ -54,7 +54,7 @@ fn each_example_keeps_its_encoding() {
             "{example}"
         );
 
-        if ["renamed", "new", "ignores", "implies"]
+        if ["renamed", "new", "ignores", "implies", "sign_extends"]
             .iter()
             .all(|key| row.get(key).is_none())
         {

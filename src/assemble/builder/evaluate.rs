@@ -4,6 +4,7 @@ use super::Builder;
 use crate::assemble::contents::{Definition, FUNCTIONS, Formula, Function, SymbolId, Unresolved};
 use crate::assemble::interrupt::{Handled, Restart};
 use crate::assemble::observer::Event;
+use crate::binary::elf;
 use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Operand, Text};
 use crate::source::Extent;
@@ -15,11 +16,11 @@ use crate::text::shown;
 
 /// What can follow a symbol's name, and the relocation that it asks for.
 const SPECIFIERS: [(&str, u32); 10] = [
-    ("@abs32@lo", 1),
-    ("@abs32@hi", 2),
-    ("@abs64", 3),
-    ("@rel32", 4),
-    ("@rel64", 5),
+    ("@abs32@lo", elf::R_AMDGPU_ABS32_LO),
+    ("@abs32@hi", elf::R_AMDGPU_ABS32_HI),
+    ("@abs64", elf::R_AMDGPU_ABS64),
+    ("@rel32", elf::R_AMDGPU_REL32),
+    ("@rel64", elf::R_AMDGPU_REL64),
     ("@gotpcrel", 7),
     ("@gotpcrel32@lo", 8),
     ("@gotpcrel32@hi", 9),

@@ -5,7 +5,9 @@ mod unresolved;
 
 pub(crate) use evaluate::{Evaluated, split_specifier, truncation};
 
-use super::contents::{Deferred, Definition, Destination, Formula, Sections, SymbolId, Symbols};
+use super::contents::{
+    Deferred, Definition, Destination, Formula, SectionKey, Sections, SymbolId, Symbols,
+};
 use super::observer::{Event, Observer, Scene};
 use super::resolve::Resolver;
 use crate::diagnostic::{Mistake, codes};
@@ -163,16 +165,16 @@ impl<'a> Builder<'a> {
     /// The index of the section called `name`. `flags` count only if it is new.
     pub fn open_section(
         &mut self,
-        name: &[u8],
+        key: SectionKey,
         flags: Option<u64>,
         at: Extent,
     ) -> Result<usize, Mistake> {
-        if let Some(index) = self.sections.find(name) {
+        if let Some(index) = self.sections.find(&key) {
             return Ok(index);
         }
         let index = self
             .sections
-            .add(name)
+            .add(key)
             .map_err(|limit| limit.exceeded_at(at))?;
         if let Some(flags) = flags {
             self.sections.get_mut(index).flags = flags;

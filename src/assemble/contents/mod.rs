@@ -6,7 +6,7 @@ mod symbols;
 mod value;
 
 pub(crate) use functions::{FUNCTIONS, Function};
-pub(crate) use sections::{Location, Sections};
+pub(crate) use sections::{Location, SectionKey, Sections};
 pub(crate) use symbols::{
     Definition, Formula, Symbol, SymbolId, Symbols, Value, is_temporary, label_number,
 };

@@ -36,6 +36,33 @@ const BY_NAME: [(&[u8], u32, u64); 7] = [
     (b".note", elf::SHT_NOTE, 0),
 ];
 
+/// The flags of the sections that have them only under exactly this name.
+const BY_WHOLE_NAME: [(&[u8], u64); 4] = [
+    (b".init", elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+    (b".fini", elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+    (b".rodata1", elf::SHF_ALLOC),
+    (b".data1", elf::SHF_ALLOC | elf::SHF_WRITE),
+];
+
+/// What tells one section from another.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct SectionKey {
+    pub name: Vec<u8>,
+    pub group: Vec<u8>,
+    /// The symbol that the flag `o` names.
+    pub link: Vec<u8>,
+    pub unique: Option<i64>,
+}
+
+impl SectionKey {
+    pub fn named(name: &[u8]) -> Self {
+        Self {
+            name: name.to_vec(),
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Location {
     pub section: usize,
@@ -56,7 +83,7 @@ struct Section {
 }
 
 pub(crate) struct Sections {
-    all: IndexMap<Vec<u8>, Section, FxBuildHasher>,
+    all: IndexMap<SectionKey, Section, FxBuildHasher>,
     position: Position,
     /// As each `.pushsection` found it.
     saved: Vec<Position>,
@@ -87,9 +114,12 @@ impl Location {
 impl Section {
     fn new(name: &[u8]) -> Self {
         let is_named = |known: &[u8]| matches!(name.strip_prefix(known), Some([] | [b'.', ..]));
-        let (kind, flags) = match BY_NAME.iter().find(|(known, ..)| is_named(known)) {
-            Some(&(_, kind, flags)) => (kind, flags),
-            None => (elf::SHT_PROGBITS, 0),
+        let by_start = BY_NAME.iter().find(|(known, ..)| is_named(known));
+        let by_whole_name = BY_WHOLE_NAME.iter().find(|(known, _)| *known == name);
+        let (kind, flags) = match (by_start, by_whole_name) {
+            (Some(&(_, kind, flags)), _) => (kind, flags),
+            (None, Some(&(_, flags))) => (elf::SHT_PROGBITS, flags),
+            (None, None) => (elf::SHT_PROGBITS, 0),
         };
         let contents = binary::Section {
             name: name.to_vec(),
@@ -122,23 +152,29 @@ impl Sections {
         let mut text = Section::new(b".text");
         text.contents.alignment = INSTRUCTION_ALIGNMENT;
         Self {
-            all: IndexMap::from_iter([(text.contents.name.clone(), text)]),
+            all: IndexMap::from_iter([(SectionKey::named(&text.contents.name), text)]),
             position: Position::default(),
             saved: Vec::new(),
             total_bytes: 0,
         }
     }
 
-    pub fn find(&self, name: &[u8]) -> Option<usize> {
-        self.all.get_index_of(name)
+    pub fn find(&self, key: &SectionKey) -> Option<usize> {
+        self.all.get_index_of(key)
     }
 
-    /// Adds a section whose name is new, with the type and flags that the name implies.
-    pub fn add(&mut self, name: &[u8]) -> Result<usize, &'static Limit> {
+    pub fn current_group(&self) -> &[u8] {
+        let current = self.all.get_index(self.current());
+        current.map_or(&[], |(key, _)| &key.group)
+    }
+
+    /// Adds a section whose key is new, with the type and flags that the name implies.
+    pub fn add(&mut self, key: SectionKey) -> Result<usize, &'static Limit> {
         if self.all.len() >= limits::SECTIONS.most {
             return Err(&limits::SECTIONS);
         }
-        self.all.insert(name.to_vec(), Section::new(name));
+        let section = Section::new(&key.name);
+        self.all.insert(key, section);
         Ok(self.all.len() - 1)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::assemble::builder::Builder;
+use crate::assemble::contents::SectionKey;
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::assemble::resolve::match_target_string;
@@ -37,7 +38,7 @@ fn emit_note(builder: &mut Builder<'_>, note: &Note<'_>, at: Extent) -> Result<(
         _ => 0,
     };
     builder.log.budget.keep_records(1);
-    let section = builder.open_section(b".note", Some(flags), at)?;
+    let section = builder.open_section(SectionKey::named(b".note"), Some(flags), at)?;
     builder.in_section(section, |builder| {
         builder.align(NOTE_ALIGNMENT, &[0], None, at)?;
         builder.emit(&note.framed(), 1, at)

@@ -1,6 +1,7 @@
 //! Switching sections, and alignment.
 
 use crate::assemble::builder::Builder;
+use crate::assemble::contents::SectionKey;
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::binary::elf;
@@ -13,7 +14,7 @@ use crate::text::shown;
 
 pub(crate) const S_NOP: [u8; 4] = 0xbf80_0000_u32.to_le_bytes();
 
-/// A flag's letter, its word after `#`, and its bit. Groups and links are accepted and not kept.
+/// A flag's letter, its word after `#`, and its bit. Groups and links only tell sections apart.
 const FLAGS: [(u8, &str, u64); 11] = [
     (b'a', "alloc", elf::SHF_ALLOC),
     (b'w', "write", elf::SHF_WRITE),
@@ -60,7 +61,8 @@ pub(crate) fn switch_to_named(
         let mistake = codes::UNAVAILABLE.at(call.operands, "kdasm has no subsections");
         return Err(mistake.help("use a section of its own").into());
     }
-    let index = builder.open_section(&call.text[call.word], flags, call.word)?;
+    let key = SectionKey::named(&call.text[call.word]);
+    let index = builder.open_section(key, flags, call.word)?;
     builder.sections.switch_to(index);
     builder.tell(Event::Switched(operands));
     Ok(())
@@ -75,8 +77,9 @@ pub(crate) fn switch(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled
             .at(name.at, "a section's name cannot hold a zero byte")
             .into());
     }
-    let is_new = builder.sections.find(name.contents()).is_none();
-    let index = builder.open_section(name.contents(), None, name.at)?;
+    let key = key_of(operands, builder.sections.current_group());
+    let is_new = builder.sections.find(&key).is_none();
+    let index = builder.open_section(key, None, name.at)?;
     let section = builder.sections.get_mut(index);
     if is_new {
         section.flags |= attributes.flags;
@@ -93,6 +96,32 @@ pub(crate) fn switch(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled
     builder.sections.switch_to(index);
     builder.tell(Event::Switched(operands));
     Ok(())
+}
+
+/// Reads `name, "flags", @type, entry size, link, group, comdat, unique, 1`.
+/// The flags say which of the operands after the type are there.
+fn key_of(operands: Parsed<'_>, current_group: &[u8]) -> SectionKey {
+    let mut key = SectionKey::named(operands.get(0).contents());
+    let Some(flags) = operands.optional(1) else {
+        return key;
+    };
+    let has_flag = |letter: u8| flags.form == Form::String && flags.contents().contains(&letter);
+    let mut words = operands.iter().skip(3).map(|operand| operand.contents());
+    if has_flag(b'M') {
+        words.next();
+    }
+    if has_flag(b'o') {
+        key.link = words.next().unwrap_or_default().to_vec();
+    }
+    if has_flag(b'G') {
+        key.group = words.next().unwrap_or_default().to_vec();
+    }
+    if has_flag(b'?') {
+        key.group = current_group.to_vec();
+    }
+    let number = words.skip_while(|word| *word != b"unique").nth(1);
+    key.unique = number.and_then(|digits| literal::integer(digits).ok());
+    key
 }
 
 pub(crate) fn push(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled {

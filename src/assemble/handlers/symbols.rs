@@ -2,7 +2,9 @@
 
 use super::sections::alignment;
 use crate::assemble::builder::{Builder, Evaluated};
-use crate::assemble::contents::{Definition, Destination, Symbol, SymbolId, Unresolved};
+use crate::assemble::contents::{
+    Definition, Destination, SectionKey, Symbol, SymbolId, Unresolved,
+};
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::binary::elf;
@@ -203,7 +205,7 @@ pub(crate) fn common(builder: &mut Builder<'_>, operands: Parsed<'_>, is_local: 
     builder.symbols[id].kind = elf::STT_OBJECT;
     builder.symbols[id].size = size;
     let at = operands.call.word;
-    let bss = builder.open_section(b".bss", None, at)?;
+    let bss = builder.open_section(SectionKey::named(b".bss"), None, at)?;
     builder.in_section(bss, |builder| {
         builder.align(alignment, &[0], None, at)?;
         builder.place_label(id, name.span());

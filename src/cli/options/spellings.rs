@@ -84,7 +84,34 @@ impl CommandLine {
                 None => line.push(&word, &word),
             }
         }
+        line.require_one_language()?;
         Ok(line)
+    }
+
+    /// clang lets each `-x` hold for the files after it. Here it holds for all.
+    fn require_one_language(&self) -> Result<(), String> {
+        let mut languages = Vec::new();
+        let mut words = self
+            .0
+            .iter()
+            .map(|argument| argument.translated.as_encoded_bytes());
+        while let Some(word) = words.next() {
+            match word {
+                b"--" => break,
+                b"-x" => languages.extend(words.next()),
+                [b'-', b'x', language @ ..] => languages.push(language),
+                _ => {}
+            }
+        }
+        languages.dedup();
+        if languages.len() > 1 {
+            return Err(
+                "-x holds for every file, so it can name only one language; \
+                        build the files of the other with -c first"
+                    .into(),
+            );
+        }
+        Ok(())
     }
 
     /// Ends the process on wrong usage, and after printing the help or the version.

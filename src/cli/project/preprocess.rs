@@ -11,8 +11,27 @@ use crate::files;
 use crate::options::Language;
 use crate::toolchain::Preprocessing;
 
-/// How the macros start that clang predefines for a target.
-const TARGET_MACROS: [&str; 4] = ["__gfx", "__GFX", "__amdgcn", "__AMDGCN"];
+/// How the macros start that clang predefines for assembly.
+const PREDEFINED_MACROS: &[&str] = &[
+    "__gfx",
+    "__GFX",
+    "__amd",
+    "__AMD",
+    "__HAS_",
+    "__clang",
+    "__llvm",
+    "__ASSEMBLER__",
+    "__ELF__",
+    "__LP64__",
+    "__COUNTER__",
+    "__LINE__",
+    "__FILE",
+    "__BASE_FILE__",
+    "__DATE__",
+    "__TIME",
+    "__INCLUDE_LEVEL__",
+    "__VERSION__",
+];
 
 impl Project {
     /// The source as the assembler gets it.
@@ -43,17 +62,14 @@ impl Project {
                 &self.inputs.includes_of(source),
             ))
         };
-        if options.mcpu.is_some() {
-            return run(options.mcpu.as_deref());
-        }
-        // The file may name its own processor, and then test a macro such as `__gfx906__`.
-        let fallback = options.fallback_mcpu.as_deref();
-        let first = run(fallback)?;
-        match self
+        // The file may name its own target, and then test a macro such as `__gfx906__`.
+        let given = options.mcpu.as_deref().or(options.fallback_mcpu.as_deref());
+        let first = run(given)?;
+        let own = self
             .target_of(&first, options)
-            .map(|target| target.processor())
-        {
-            Some(own) if !fallback.is_some_and(|id| id.starts_with(own)) => run(Some(own)),
+            .map(|target| target.to_string());
+        match own.as_deref() {
+            Some(own) if given != Some(own) => run(Some(own)),
             _ => Ok(first),
         }
     }
@@ -80,7 +96,7 @@ impl Project {
             .filter_map(|flag| flag.strip_prefix("-D"));
         let names = definitions.filter_map(|definition| definition.split(['=', '(']).next());
         let used = names
-            .chain(TARGET_MACROS)
+            .chain(PREDEFINED_MACROS.iter().copied())
             .find(|name| source.text().contains_str(name))?;
         Some(format!(
             "run the C preprocessor, which replaces `{}`",

@@ -102,6 +102,8 @@ fn clang_arguments(job: &Job<'_>) -> Vec<String> {
         &job.triple,
         "-target-cpu",
         job.processor,
+        // As llvm-mc has it. With none, clang writes version 2.
+        "-dwarf-version=4",
     ];
     for feature in &job.features {
         arguments.extend(["-target-feature", feature]);
