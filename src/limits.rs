@@ -36,11 +36,15 @@ limits! {
     BUNDLE_ALIGNMENT = 2 * MIB, "bytes of alignment in a new bundle";
     DECOMPRESSED_BYTES = 1536 * MIB, "bytes in one decompressed bundle";
     COMBINATIONS = 4096, "combinations of processors and symbol values for one file";
-    DIAGNOSTICS = 200, "diagnostics shown for one file; the rest are counted";
+    DIAGNOSTICS = 200, "errors kept for one file, or diagnostics shown for it as text; the rest are counted";
+    WARNINGS = 50_000, "warnings and notes kept for one file; the rest are counted";
 }
 
 /// The most bytes of source that one assembly reads, its includes counted.
 pub const MAX_SOURCE_BYTES: usize = SOURCE_BYTES.most;
+
+/// The most diagnostics of one file that are worth showing to a person.
+pub const MAX_SHOWN_DIAGNOSTICS: usize = DIAGNOSTICS.most;
 
 impl std::fmt::Display for Limit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -13,6 +13,9 @@ use crate::syntax::statement::Statement;
 use crate::syntax::token::{Token, tokens};
 use crate::syntax::{is_utf16, literal, preprocessor};
 
+/// The instructions that tell AMDGPU assembly by their name alone.
+const WITHOUT_REGISTERS: [&[u8]; 4] = [b"s_endpgm", b"s_nop", b"s_barrier", b"s_waitcnt"];
+
 /// What [`scan`] finds. It reads every branch of a conditional, and macros as they are written.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -79,10 +82,13 @@ fn is_amdgpu(text: &[u8], word: Extent, operands: Extent) -> bool {
     if !is_mnemonic(&text[word]) {
         return false;
     }
-    // Other languages have names that start like a mnemonic, but no registers after them.
-    let has_registers = mentions(text, operands).next().is_some();
-    let is_bare = matches!(text[operands], [] | [b'0'..=b'9']);
-    text[word].contains(&b'_') && (has_registers || is_bare)
+    if WITHOUT_REGISTERS.contains(&&text[word]) {
+        return true;
+    }
+    // Other languages have names that start like a mnemonic, such as a macro `v_add` for Arm.
+    // A real one ends in a type as well.
+    let has_type = text[word].split_str("_").count() >= 3;
+    has_type && mentions(text, operands).next().is_some()
 }
 
 /// Few lines have a quote, so a large file is passed over quickly.

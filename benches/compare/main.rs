@@ -36,11 +36,9 @@ impl Bench {
     }
 
     fn kdasm(&self, arguments: &str) -> Job {
-        Job::new(
-            &self.folder,
-            env!("CARGO_BIN_EXE_kdasm"),
-            arguments.split_whitespace(),
-        )
+        // Cargo's own build for a benchmark has the features that the tests' dependencies turn on.
+        let program = std::env::var("KDASM").unwrap_or(env!("CARGO_BIN_EXE_kdasm").to_owned());
+        Job::new(&self.folder, &program, arguments.split_whitespace())
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kdasm::{Diagnostics, Severity};
 
-use crate::report::Renderer;
+use crate::report::{self, Renderer};
 
 /// A run that ends sooner than this shows no progress.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -130,10 +130,12 @@ impl Console {
     /// `origin` names the input for the diagnostics that have no place in it.
     pub fn diagnostics(&mut self, origin: &str, diagnostics: &Diagnostics) {
         self.has_failed |= diagnostics.worst() == Some(Severity::Error);
-        for diagnostic in diagnostics {
+        let mut shown = diagnostics.iter().collect();
+        let omitted = diagnostics.omitted() + report::shorten(&mut shown);
+        for diagnostic in shown {
             self.remark(&self.renderer.diagnostic(origin, diagnostic));
         }
-        if let Some(omission) = self.renderer.omission(origin, diagnostics) {
+        if let Some(omission) = self.renderer.omission(origin, omitted) {
             self.remark(&omission);
         }
     }

@@ -2,10 +2,20 @@
 
 use std::fmt;
 
-use kdasm::{Diagnostic, Diagnostics, Severity};
+use kdasm::{Diagnostic, MAX_SHOWN_DIAGNOSTICS, Severity};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
 
 use crate::console::counted;
+
+/// Keeps no more of one file's diagnostics than a person would read, and returns how many are left out.
+/// Errors are the last to go.
+pub fn shorten(diagnostics: &mut Vec<&Diagnostic>) -> usize {
+    if diagnostics.len() <= MAX_SHOWN_DIAGNOSTICS {
+        return 0;
+    }
+    diagnostics.sort_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
+    diagnostics.split_off(MAX_SHOWN_DIAGNOSTICS).len()
+}
 
 pub struct Renderer {
     has_colour: bool,
@@ -42,8 +52,8 @@ impl Renderer {
     }
 
     /// Says how many diagnostics are left out, if any are.
-    pub fn omission(&self, origin: &str, diagnostics: &Diagnostics) -> Option<String> {
-        let omitted = match diagnostics.omitted() {
+    pub fn omission(&self, origin: &str, count: usize) -> Option<String> {
+        let omitted = match count {
             0 => return None,
             count => counted(count, "more diagnostic"),
         };

@@ -63,9 +63,16 @@ impl Config {
         reader.finish().map(|()| config)
     }
 
-    /// Whether a search of folders passes over this file or folder.
+    /// Whether a search of folders passes over this file.
     pub fn excludes(&self, path: &Path) -> bool {
         self.exclude.iter().any(|pattern| pattern.matches(path))
+    }
+
+    /// Whether it stays out of this folder.
+    pub fn excludes_folder(&self, path: &Path) -> bool {
+        self.exclude
+            .iter()
+            .any(|pattern| pattern.matches_folder(path))
     }
 
     /// What applies to this file. An empty path gets what applies to all.

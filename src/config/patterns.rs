@@ -8,16 +8,30 @@ use globset::{GlobBuilder, GlobMatcher};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::text::shown;
 
+const EVERYTHING: &str = "**";
+
 /// A glob as in `.gitignore`: one with no slash matches at any depth, and a folder stands for all in it.
 #[derive(Clone, Debug)]
-pub struct Pattern(GlobMatcher);
+pub struct Pattern {
+    glob: GlobMatcher,
+    /// Whether it ends in `/` or `/**`.
+    is_for_folders: bool,
+}
 
 impl Pattern {
-    /// Whether it matches a relative path, or a folder on that path.
+    /// Whether it matches a file's relative path, or a folder on that path.
     pub fn matches(&self, path: &Path) -> bool {
+        match path.parent() {
+            Some(folder) if self.is_for_folders => self.matches_folder(folder),
+            _ => self.matches_folder(path),
+        }
+    }
+
+    /// The same for a folder's path.
+    pub fn matches_folder(&self, path: &Path) -> bool {
         path.ancestors()
-            .take_while(|path| !path.as_os_str().is_empty())
-            .any(|path| self.0.is_match(path))
+            .take_while(|path| path.file_name().is_some())
+            .any(|path| self.glob.is_match(path))
     }
 }
 
@@ -37,11 +51,16 @@ impl FromStr for Pattern {
         if text.split('/').any(|part| part == "..") {
             return Err(refusal("has `..`, but only paths below can match"));
         }
-        let glob = GlobBuilder::new(&from_top(text))
+        let from_top = from_top(text);
+        let glob = GlobBuilder::new(&from_top)
             .literal_separator(true)
             .build()
             .map_err(|error| refusal(&format!("is wrong: {}", shown(error.kind().to_string()))))?;
-        Ok(Self(glob.compile_matcher()))
+        let ends_in_folder = text.ends_with('/') || text.ends_with("/**");
+        Ok(Self {
+            glob: glob.compile_matcher(),
+            is_for_folders: ends_in_folder && from_top != EVERYTHING,
+        })
     }
 }
 
@@ -49,12 +68,11 @@ impl FromStr for Pattern {
 fn from_top(pattern: &str) -> String {
     let pattern = pattern.trim_end_matches('/');
     if matches!(pattern, "" | "." | "./**" | "/**") {
-        return "**".to_owned();
+        return EVERYTHING.to_owned();
     }
     if !pattern.contains('/') {
         return format!("**/{pattern}");
     }
-    // Matching the folder itself keeps a search out of it.
     let pattern = pattern.trim_end_matches("/**").trim_start_matches("./");
     pattern.trim_start_matches('/').to_owned()
 }

@@ -88,6 +88,7 @@ impl Settings {
         if chosen.mcpu.is_none() && !self.processors.is_empty() {
             combinations = vary(&combinations, "mcpu", &self.processors, |options, id| {
                 options.fallback_mcpu = Some(id.clone());
+                options.mattr = self.features_beside(id, chosen);
             })?;
         }
         for (name, values) in &self.symbols {
@@ -103,18 +104,21 @@ impl Settings {
 
     /// The options that all combinations share.
     fn under(&self, chosen: &Options) -> Options {
-        // A feature would override the target id, as in `gfx90a:xnack-`.
-        let in_target_id = chosen.mcpu.as_deref().unwrap_or_default();
-        let is_open = |feature: &&String| !in_target_id.contains(&feature.replace(['+', '-'], ""));
-        let features = self.features.iter().filter(is_open);
         Options {
             triple: chosen.triple.clone().or_else(|| self.triple.clone()),
-            mattr: features.chain(&chosen.mattr).cloned().collect(),
+            mattr: self.features_beside(chosen.mcpu.as_deref().unwrap_or_default(), chosen),
             code_object_version: chosen.code_object_version.or(self.code_object_version),
             llvm: chosen.llvm.or(self.release),
             include_dirs: [&chosen.include_dirs[..], &self.include_dirs].concat(),
             ..chosen.clone()
         }
+    }
+
+    /// Leaves out the file's features that would override a target id, such as `gfx90a:xnack-`.
+    fn features_beside(&self, id: &str, chosen: &Options) -> Vec<String> {
+        let is_open = |feature: &&String| !id.contains(&feature.replace(['+', '-'], ""));
+        let features = self.features.iter().filter(is_open);
+        features.chain(&chosen.mattr).cloned().collect()
     }
 }
 

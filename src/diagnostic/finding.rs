@@ -128,11 +128,35 @@ impl<Place> Finding<Place> {
     }
 }
 
-/// Gathers findings: each only once, however often its macro runs, and no more than the limit.
+/// Counts what is kept for one file. Errors have a limit of their own, so that nothing crowds them out.
+#[derive(Clone, Default)]
+pub(super) struct Room {
+    errors: usize,
+    others: usize,
+}
+
+impl Room {
+    pub fn has_place_for(&self, severity: Severity) -> bool {
+        match severity {
+            Severity::Error => self.errors < limits::DIAGNOSTICS.most,
+            _ => self.others < limits::WARNINGS.most,
+        }
+    }
+
+    pub fn take_place(&mut self, severity: Severity) {
+        match severity {
+            Severity::Error => self.errors += 1,
+            _ => self.others += 1,
+        }
+    }
+}
+
+/// Gathers findings: each only once, however often its macro runs, and no more than the limits.
 #[derive(Clone, Default)]
 pub(crate) struct Findings {
     kept: Vec<Finding>,
     seen: FxHashSet<u64>,
+    room: Room,
     omitted: usize,
     /// Repeats included.
     offered: usize,
@@ -150,21 +174,13 @@ impl Findings {
         if finding.code == codes::CONSEQUENCE.name || self.seen.contains(&identity) {
             return;
         }
-        if self.kept.len() == limits::DIAGNOSTICS.most {
+        if !self.room.has_place_for(finding.severity) {
             self.omitted += 1;
-            let is_milder = |kept: &Finding| kept.severity < finding.severity;
-            let Some(last_milder) = self.kept.iter().rposition(is_milder) else {
-                return;
-            };
-            self.kept.remove(last_milder);
+            return;
         }
+        self.room.take_place(finding.severity);
         self.seen.insert(identity);
         self.kept.push(*finding);
-    }
-
-    /// Whether another error would only be counted, so that working out its help is wasted.
-    pub fn is_full(&self) -> bool {
-        self.omitted > 0
     }
 
     /// Whether so many have come, repeats included, that slow work on the next is not worth it.
@@ -177,13 +193,12 @@ impl Findings {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.kept
-            .iter()
-            .any(|finding| finding.severity == Severity::Error)
+        self.room.errors > 0
     }
 
     pub fn retain(&mut self, keep: impl FnMut(&Finding) -> bool) {
         self.kept.retain(keep);
+        self.recount();
     }
 
     /// Gives the findings of one kind this code's severity.
@@ -192,6 +207,14 @@ impl Findings {
             if finding.code == code.name {
                 finding.severity = code.severity;
             }
+        }
+        self.recount();
+    }
+
+    fn recount(&mut self) {
+        self.room = Room::default();
+        for finding in &self.kept {
+            self.room.take_place(finding.severity);
         }
     }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
+use super::finding::Room;
 use super::{Diagnostic, Diagnostics, Severity};
-use crate::limits;
 
 /// Combinations that a message names.
 const MOST_NAMED: usize = 8;
@@ -53,10 +53,14 @@ impl Diagnostics {
                 first.is_in_every_combination = first.combinations.len() == run_count;
             }
         }
-        let mut shown: Vec<Diagnostic> = merged.into_values().collect();
-        if shown.len() > limits::DIAGNOSTICS.most {
-            shown.sort_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
-            omitted += shown.split_off(limits::DIAGNOSTICS.most).len();
+        let (mut shown, mut room) = (Vec::new(), Room::default());
+        for diagnostic in merged.into_values() {
+            if room.has_place_for(diagnostic.severity) {
+                room.take_place(diagnostic.severity);
+                shown.push(diagnostic);
+            } else {
+                omitted += 1;
+            }
         }
         Self { shown, omitted }
     }

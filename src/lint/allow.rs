@@ -22,7 +22,7 @@ impl<'a> Allowed<'a> {
     pub fn new(options: &CheckOptions, map: &'a SourceMap, findings: &mut Findings) -> Self {
         let mut recognise = |name: &[u8], place: Option<Span>| {
             let known = names().find(|known| known.as_bytes() == name);
-            if known.is_none() && !findings.is_full() {
+            if known.is_none() && !findings.is_flooded() {
                 let finding = codes::UNKNOWN_RULE.about(no_such_rule(name));
                 findings.push(finding.also(place, "").suggest(closest(name, names())));
             }

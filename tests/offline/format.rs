@@ -355,3 +355,14 @@ proptest! {
         prop_assert_eq!(formatted(header(fields.collect())), header("    is_ptr64 = 1\n".repeat(3)));
     }
 }
+
+#[test]
+fn a_call_hangs_only_where_it_has_a_margin_of_its_own() {
+    let text = "\t\t.rept 2\n   .if 1\n   s_nop 0\n   _v_add 1 -2\n   s_nop 0\n   .endif\n        .rept 2\n \t.rept 2\n\
+                .rept 2\nv_mov_b32 v0, 1\n.endr\n    .if 2\n \tm 1, 2\n    .endif\n";
+    let once = formatted_with(text, &settings(None, Some(true)));
+    assert!(
+        once.contains_str("\n    s_nop 0\n    _v_add 1 -2\n"),
+        "{once}"
+    );
+}

@@ -79,7 +79,7 @@ fn fix_leaves_the_file_alone() {
     let folder = folder();
     folder
         .run(&format!("check k.S -mcpu=gfx900 --fix {TOOLCHAIN}"))
-        .refuses(1, "--fix leaves it alone");
+        .refuses(1, "--fix leaves k.S alone");
     assert_eq!(folder.read("k.S"), WRITTEN.as_bytes());
 }
 

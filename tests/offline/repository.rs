@@ -243,3 +243,130 @@ fn format_version_1_opens_whole() {
         (Some(5), "19".parse().ok())
     );
 }
+
+fn overflowing() -> String {
+    format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\nTILE = 40\n{TILED}")
+}
+
+#[test]
+fn a_source_that_only_dead_lines_include_is_not_passed_over() {
+    for dead in [
+        ".ifdef ALL\n.include \"bad.s\"\n.endif\n",
+        "/*\n.include \"bad.s\"\n*/\n",
+        ".macro unused\n.include \"bad.s\"\n.endm\n",
+    ] {
+        let main = format!("{MODERN}{dead}");
+        let whole = overflowing();
+        let folder = repository(&[("kdasm.toml", QUIET), ("main.s", &main), ("bad.s", &whole)]);
+        let found = findings(&folder, "check .", 1);
+        assert!(
+            found
+                .iter()
+                .any(|one| one.starts_with("./bad.s vgpr-overflow")),
+            "{found:?}"
+        );
+
+        let folder = repository(&[("main.s", &main), ("bad.s", ".rept COUNT\n.endr\n")]);
+        folder.run("check .").refuses(0, "./bad.s is not checked");
+    }
+}
+
+#[test]
+fn a_fix_for_one_source_does_not_break_another() {
+    let shared = ".amdhsa_kernel k\n .amdhsa_next_free_vgpr 24\n .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n";
+    let source = |processor: &str| {
+        format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--{processor}\"\nk: s_endpgm\n.include \"d.inc\"\n"
+        )
+    };
+    // Its metadata calls for `.amdhsa_wavefront_size32`, which gfx900 lacks.
+    let metadata = ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n\
+        - {.name: k, .symbol: k.kd, .kernarg_segment_size: 0, .group_segment_fixed_size: 0, \
+        .private_segment_fixed_size: 0, .kernarg_segment_align: 8, .wavefront_size: 32, \
+        .sgpr_count: 8, .vgpr_count: 8, .max_flat_workgroup_size: 64}\n.end_amdgpu_metadata\n";
+    let (new, old) = (source("gfx1030") + metadata, source("gfx900"));
+    let files = [
+        ("kdasm.toml", QUIET),
+        ("a.s", &new),
+        ("b.s", &old),
+        ("d.inc", shared),
+    ];
+    let folder = repository(&files);
+    folder
+        .run("check a.s b.s --fix")
+        .refuses(0, "would give b.s a new finding");
+    assert_eq!(folder.read("d.inc"), shared.as_bytes());
+    folder.run("check a.s --fix").refuses(0, "fixed");
+}
+
+#[test]
+fn names_that_only_start_like_a_mnemonic_are_foreign() {
+    for text in [
+        "SRC = a.c \\\n\timage_io\n",
+        "section .bss\nbuffer_end\n",
+        "\tv_add v0, v1\n",
+        "  scratch_save\n",
+    ] {
+        assert!(
+            !kdasm::scan(&kdasm::Source::new("x.s", text)).is_amdgpu,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn only_what_is_meant_is_passed_over() {
+    let bad = overflowing();
+    let folder = repository(&[
+        (".gitignore", "*.s\n"),
+        ("repo/.git/HEAD", ""),
+        ("repo/kernel.s", &bad),
+    ]);
+    for line in [
+        "check repo",
+        "check repo --exclude k*/",
+        "check repo --exclude k*/**",
+    ] {
+        folder.run(line).refuses(1, "vgpr-overflow");
+    }
+    let dots: kdasm::config::Pattern = ".*".parse().unwrap();
+    assert!(!dots.matches("../src/k.s".as_ref()));
+    assert!(dots.matches("../.old/k.s".as_ref()));
+
+    let folder = Folder::with(&[("object.s", &code_object(MODERN))]);
+    folder.run("check .").exits(0);
+}
+
+#[test]
+fn a_target_id_beats_a_feature_of_the_file() {
+    let config = "mattr = '+xnack'\n[[files]]\npaths = 'k.s'\nmcpu = 'gfx906:xnack-'\n";
+    let folder = repository(&[("kdasm.toml", config), ("k.s", TILED)]);
+    assert!(folder.run("asm k.s").exits(0).starts_with("gfx906:xnack-"));
+}
+
+#[test]
+fn each_of_many_warnings_is_counted_and_kept() {
+    let kernel = |number| {
+        TILED
+            .replace('k', &format!("k{number}"))
+            .replace(&format!("k{number}ernel"), "kernel")
+    };
+    let text: String = (0..300).map(kernel).collect();
+    let config = "mcpu = 'gfx900'\ndefsym = { TILE = 1 }\nallow = 'misaligned-kernel'\n";
+    let folder = repository(&[("kdasm.toml", config), ("k.s", &text)]);
+    assert_eq!(findings(&folder, "check .", 0).len(), 300);
+    folder.run("check .").refuses(0, "300 like this");
+    folder
+        .run("check . --no-fold")
+        .refuses(0, "100 more diagnostics not shown");
+}
+
+#[test]
+fn an_include_in_a_dead_branch_is_no_place_for_the_output() {
+    let main = format!("{MODERN}.if 0\n.include \"dead.inc\"\n.endif\n");
+    let folder = repository(&[("k.s", &main), ("dead.inc", "N = 1\n")]);
+    folder
+        .run("asm k.s --no-code -o dead.inc")
+        .refuses(2, "would be lost");
+    assert_eq!(folder.read("dead.inc"), b"N = 1\n");
+}

@@ -66,7 +66,7 @@ impl Asm {
         let Unit {
             source, options, ..
         } = project.only_unit(&self.file)?;
-        inputs.require_unread(output)?;
+        project.require_apart(&self.file, output)?;
         if emit == Emit::Flat {
             return write_flat(&project, &source, &options, output, console);
         }

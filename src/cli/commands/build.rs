@@ -110,6 +110,7 @@ impl Build {
         let Unit {
             source, options, ..
         } = &project.only_unit_of(path, &source)?;
+        project.require_apart(path, &self.output)?;
         let loader = project.inputs.includes_of(source);
         let toolchain = project.toolchain()?;
         let built = match self.to {

@@ -1,7 +1,7 @@
 //! Reads files, and remembers each as it was.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use kdasm::{Loader, MAX_SOURCE_BYTES, Source};
 
 use super::mapping::Bytes;
-use super::paths::{canonical, is_standard_stream, name_of};
+use super::paths::{canonical, is_standard_stream, is_stream, name_of};
 use super::stamp::{FileId, Stamp};
 use crate::console::{Failure, Outcome, shown};
 
@@ -30,6 +30,8 @@ struct Record {
     /// Each regular file as it was when that path was first opened, in the order of reading.
     stamps: IndexMap<PathBuf, Stamp>,
     names: HashMap<FileId, PathBuf>,
+    /// The canonical paths of what an assembly has included.
+    included: HashSet<PathBuf>,
     /// Edits that later reads see, by canonical path.
     unsaved: IndexMap<PathBuf, Source>,
 }
@@ -75,6 +77,12 @@ impl Inputs {
             root: root.clone(),
             known: RefCell::default(),
         }
+    }
+
+    /// Whether an assembly has included this file.
+    pub fn was_included(&self, path: &Path) -> bool {
+        let path = canonical(path);
+        self.record().included.contains(&path)
     }
 
     /// Makes later reads of a file give this text, as if it had been saved.
@@ -173,6 +181,16 @@ impl Inputs {
     }
 }
 
+/// Whether a regular file is there that is no binary. This does not make it an input.
+pub fn is_text_file(path: &Path) -> bool {
+    if is_stream(path) {
+        return false;
+    }
+    let mut head = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+    read.is_ok() && !kdasm::bundle::is_binary(&head)
+}
+
 /// As a file, so that one which the shell redirected is known for an input.
 fn standard_input() -> io::Result<File> {
     #[cfg(unix)]
@@ -243,6 +261,7 @@ impl Loader for Includes<'_> {
         }
         let opened = self.inputs.start(path, File::open(path)?)?;
         let source = self.inputs.finish_source(opened)?;
+        self.inputs.record().included.insert(key.clone());
         known.insert(key, source.clone());
         Ok(source)
     }

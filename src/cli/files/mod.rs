@@ -16,7 +16,7 @@ mod temporary;
 mod walk;
 
 pub use batch::{Batch, write};
-pub use input::{Input, Inputs};
+pub use input::{Input, Inputs, is_text_file};
 pub use mapping::Bytes;
 pub use paths::{
     canonical, from_working_folder, is_standard_stream, is_stream, located, name_of, require_file,

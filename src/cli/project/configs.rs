@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use ignore::DirEntry;
 use kdasm::config::{Config, FILE_NAME, Pattern, Settings};
 
 use crate::console::{Failure, Outcome};
@@ -59,31 +60,40 @@ impl Configs {
     pub fn exclusion(
         self: &Arc<Self>,
         folder: &Path,
-    ) -> Outcome<impl Fn(&Path) -> bool + Send + Sync + use<>> {
+    ) -> Outcome<impl Fn(&DirEntry) -> bool + Send + Sync + use<>> {
         self.nearest_to(Some(&files::canonical(folder)))?;
         let (configs, folder) = (Arc::clone(self), folder.to_owned());
-        Ok(move |path: &Path| {
-            configs.is_excluded_by_option(path, &folder) || configs.is_excluded_by_file(path)
+        Ok(move |item: &DirEntry| {
+            configs.is_excluded_by_option(item, &folder) || configs.is_excluded_by_file(item)
         })
     }
 
     /// The glob can start at the working folder, or at the folder that is searched.
-    fn is_excluded_by_option(&self, path: &Path, searched: &Path) -> bool {
+    fn is_excluded_by_option(&self, item: &DirEntry, searched: &Path) -> bool {
+        let path = item.path();
+        let matches = if is_folder(item) {
+            Pattern::matches_folder
+        } else {
+            Pattern::matches
+        };
         self.options.exclude.iter().any(|pattern| {
             let from_searched = path.strip_prefix(searched).unwrap_or(path);
-            pattern.matches(from_searched)
-                || pattern.matches(&files::from_working_folder(&files::located(path)))
+            matches(pattern, from_searched)
+                || matches(pattern, &files::from_working_folder(&files::located(path)))
         })
     }
 
     /// A mistake in the file is reported when the path's settings are asked for.
-    fn is_excluded_by_file(&self, path: &Path) -> bool {
-        let path = files::located(path);
+    fn is_excluded_by_file(&self, item: &DirEntry) -> bool {
+        let path = files::located(item.path());
         let Ok(Some(placed)) = self.nearest_to(path.parent()) else {
             return false;
         };
-        let relative = path.strip_prefix(&placed.folder);
-        relative.is_ok_and(|relative| placed.config.excludes(relative))
+        match path.strip_prefix(&placed.folder) {
+            Ok(relative) if is_folder(item) => placed.config.excludes_folder(relative),
+            Ok(relative) => placed.config.excludes(relative),
+            Err(_) => false,
+        }
     }
 
     fn nearest_to(&self, folder: Option<&Path>) -> Outcome<Option<Arc<PlacedConfig>>> {
@@ -116,4 +126,8 @@ impl Configs {
         let folder = folder.to_owned();
         Ok(Some(PlacedConfig { folder, config }))
     }
+}
+
+fn is_folder(item: &DirEntry) -> bool {
+    item.file_type().is_some_and(|kind| kind.is_dir())
 }

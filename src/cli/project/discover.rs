@@ -25,6 +25,11 @@ impl File {
         let role = Role::Other;
         Self { path, role }
     }
+
+    /// Whether it is named like a source of its own, although another includes it.
+    pub fn is_included_source(&self) -> bool {
+        self.role == Role::Fragment && is_named_like_source(&self.path)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,23 +96,26 @@ impl Project {
     }
 
     fn candidate(&self, path: &Path, graph: &IncludeGraph<'_>) -> Outcome<Option<Candidate>> {
-        let ends_in = |ending: &str| {
-            path.as_os_str()
-                .as_encoded_bytes()
-                .ends_with(ending.as_bytes())
-        };
-        let can_stand_alone = SOURCE_ENDINGS.into_iter().any(ends_in);
-        if !(can_stand_alone || ends_in(FRAGMENT_ENDING)) || files::is_stream(path) {
+        let can_stand_alone = is_named_like_source(path);
+        if !(can_stand_alone || ends_in(path, FRAGMENT_ENDING)) || files::is_stream(path) {
             return Ok(None);
         }
-        let mut include_dirs = self.command_line.include_dirs.clone();
-        include_dirs.extend(self.settings(path)?.include_dirs);
         Ok(Some(Candidate {
             canonical: files::canonical(path),
             can_stand_alone,
-            reach: graph.reach(path, &include_dirs),
+            reach: self.reach(path, graph)?,
         }))
     }
+}
+
+fn is_named_like_source(path: &Path) -> bool {
+    SOURCE_ENDINGS.iter().any(|ending| ends_in(path, ending))
+}
+
+fn ends_in(path: &Path, ending: &str) -> bool {
+    path.as_os_str()
+        .as_encoded_bytes()
+        .ends_with(ending.as_bytes())
 }
 
 /// Which files AMDGPU assembly includes.

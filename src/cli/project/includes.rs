@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use kdasm::Scan;
 
+use super::Project;
+use crate::console::Outcome;
 use crate::files::{self, Inputs};
 
 /// Threads can share it.
@@ -27,6 +29,35 @@ pub(super) struct Reach {
     pub missing: Option<PathBuf>,
 }
 
+impl Project {
+    /// For each source, the canonical paths of itself and of all that it includes, in any branch.
+    pub fn reaches(&self, sources: &[&Path]) -> Vec<HashSet<PathBuf>> {
+        let graph = IncludeGraph::new(&self.inputs);
+        let files_of = |source: &&Path| {
+            // A mistake in `kdasm.toml` is reported when the source is assembled.
+            let mut paths = self.reach(source, &graph).unwrap_or_default().included;
+            paths.insert(files::canonical(source));
+            paths
+        };
+        sources.iter().map(files_of).collect()
+    }
+
+    /// Refuses an output that is the source, or that it includes in any branch.
+    pub fn require_apart(&self, source: &Path, output: &Path) -> Outcome {
+        // Following the includes makes them inputs. It is not worth that for an earlier object.
+        if files::is_text_file(output) && !files::is_stream(source) {
+            self.reach(source, &IncludeGraph::new(&self.inputs))?;
+        }
+        self.inputs.require_unread(output)
+    }
+
+    pub(super) fn reach(&self, source: &Path, graph: &IncludeGraph<'_>) -> Outcome<Reach> {
+        let mut include_dirs = self.command_line.include_dirs.clone();
+        include_dirs.extend(self.settings(source)?.include_dirs);
+        Ok(graph.reach(source, &include_dirs))
+    }
+}
+
 impl<'a> IncludeGraph<'a> {
     pub fn new(inputs: &'a Inputs) -> Self {
         Self {
@@ -35,7 +66,7 @@ impl<'a> IncludeGraph<'a> {
         }
     }
 
-    pub fn reach(&self, root: &Path, include_dirs: &[PathBuf]) -> Reach {
+    fn reach(&self, root: &Path, include_dirs: &[PathBuf]) -> Reach {
         let mut reach = self.follow(root, include_dirs);
         let root = files::canonical(root);
         if reach.included.contains(&root) {

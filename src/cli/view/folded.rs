@@ -6,6 +6,7 @@ use kdasm::json::Report;
 use kdasm::{Diagnostic, Severity};
 
 use crate::console::{Console, counted, origin, shown};
+use crate::report::shorten;
 
 /// A warning that comes more often than this is folded.
 const MOST_UNFOLDED: usize = 3;
@@ -21,7 +22,6 @@ struct Page {
     text: String,
     /// `None` for what is never folded.
     likeness: Option<Likeness>,
-    is_first: bool,
 }
 
 /// What two warnings share if they differ only in the kernel and in numbers.
@@ -36,44 +36,54 @@ struct Likeness {
 struct Repeats {
     count: usize,
     files: HashSet<String>,
+    is_shown: bool,
 }
 
 impl Folded {
     pub fn add(&mut self, report: &Report, console: &Console) {
         let origin = origin(&report.file, report.entry.as_deref());
+        let mut wanted = Vec::new();
         for diagnostic in &report.diagnostics {
-            let likeness = Likeness::of(diagnostic);
-            let mut count = 1;
-            if let Some(likeness) = &likeness {
-                let repeats = self.repeats.entry(likeness.clone()).or_default();
-                repeats.count += 1;
-                repeats.files.insert(shown(&report.file));
-                count = repeats.count;
-            }
-            if count <= MOST_UNFOLDED {
-                self.pages.push(Page {
-                    text: console.renderer.diagnostic(&origin, diagnostic),
-                    likeness,
-                    is_first: count == 1,
-                });
+            if self.count(diagnostic, report) <= MOST_UNFOLDED {
+                wanted.push(diagnostic);
             }
         }
-        if let Some(text) = console.renderer.omission(&origin, &report.diagnostics) {
+        let omitted = report.diagnostics.omitted() + shorten(&mut wanted);
+        for diagnostic in wanted {
+            self.pages.push(Page {
+                text: console.renderer.diagnostic(&origin, diagnostic),
+                likeness: Likeness::of(diagnostic),
+            });
+        }
+        if let Some(text) = console.renderer.omission(&origin, omitted) {
             self.pages.push(Page {
                 text,
                 likeness: None,
-                is_first: true,
             });
         }
     }
 
-    pub fn show(self, console: &Console) {
+    /// Returns how many like it there have been, with this one.
+    fn count(&mut self, diagnostic: &Diagnostic, report: &Report) -> usize {
+        let Some(likeness) = Likeness::of(diagnostic) else {
+            return 1;
+        };
+        let repeats = self.repeats.entry(likeness).or_default();
+        repeats.count += 1;
+        repeats.files.insert(shown(&report.file));
+        repeats.count
+    }
+
+    pub fn show(mut self, console: &Console) {
         for page in self.pages {
-            match page.likeness.map(|likeness| &self.repeats[&likeness]) {
+            match page
+                .likeness
+                .and_then(|likeness| self.repeats.get_mut(&likeness))
+            {
+                Some(repeats) if repeats.is_shown => {}
                 Some(repeats) if repeats.count > MOST_UNFOLDED => {
-                    if page.is_first {
-                        console.remark(&repeats.under(&page.text));
-                    }
+                    console.remark(&repeats.under(&page.text));
+                    repeats.is_shown = true;
                 }
                 _ => console.remark(&page.text),
             }
@@ -94,7 +104,8 @@ impl Repeats {
 
 impl Likeness {
     fn of(diagnostic: &Diagnostic) -> Option<Self> {
-        if diagnostic.severity == Severity::Error {
+        // The numbers in a source's own `.warning` may be all that it has to say.
+        if diagnostic.severity == Severity::Error || diagnostic.code == "source-message" {
             return None;
         }
         let mut wording = String::new();

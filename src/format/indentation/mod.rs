@@ -38,7 +38,6 @@ struct Row {
     /// The line's margin in the input, unless that is no evidence of a choice.
     written: Option<u16>,
     starts_with_tab: bool,
-    starts_with_underscore: bool,
     /// The margin that the line gets.
     margin: u16,
     /// The row that opens the block around this one, or the block that this one closes.
@@ -75,6 +74,8 @@ struct Run {
     directive_lines: usize,
     /// The closers that were not written at the run's margin.
     stray_closers: usize,
+    /// The lines of code that start with `_`.
+    underscore_lines: usize,
     /// Whether any of its code is known not to be a macro call.
     has_instruction: bool,
     /// Whether it has code, or comes right after a label or code.

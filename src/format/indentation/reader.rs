@@ -90,7 +90,6 @@ impl Reader {
             opener,
             run: None,
             starts_with_tab: text[item.line.start] == b'\t',
-            starts_with_underscore: text[item.code].starts_with(b"_"),
             has_fields: opened.is_some_and(Block::has_fields),
         });
     }
@@ -139,6 +138,7 @@ impl Reader {
         let is_code = row.kind == Kind::Code;
         if is_code {
             run.code_lines += 1;
+            run.underscore_lines += usize::from(text[item.code].starts_with(b"_"));
         } else {
             run.directive_lines += 1;
         }

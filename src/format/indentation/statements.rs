@@ -17,7 +17,7 @@ pub(super) fn place(rows: &mut [Row], runs: &[Run], style: Style) {
             Some(opener) => margin_inside(row, run, opener, style),
             None => margin_outside(row, run, style),
         };
-        if style.follows_file && run.is_some_and(|run| hangs(row, run, margin)) {
+        if style.follows_file && run.is_some_and(|run| hangs(run, margin)) {
             margin -= 1;
         }
         rows[number].margin = margin.min(deepest);
@@ -82,7 +82,7 @@ fn is_chosen_offset(offset: u16, run: &Run, style: Style) -> bool {
 }
 
 /// A macro such as `_v_add_u32` is often set one column out, to line up with the instructions.
-fn hangs(row: &Row, run: &Run, margin: u16) -> bool {
-    // A directive at the same margin shows that the margin has another reason.
-    row.starts_with_underscore && run.written + 1 == margin && run.directive_lines == 0
+fn hangs(run: &Run, margin: u16) -> bool {
+    // Another statement at the same margin shows that the margin has another reason.
+    run.underscore_lines == run.lines() && run.written + 1 == margin
 }

@@ -1,14 +1,17 @@
 //! `kdasm check`.
 
+mod fix;
+
 use std::path::{Path, PathBuf};
 
 use kdasm::json::{self, Report};
 use kdasm::query::Selection;
-use kdasm::{CheckOptions, Diagnostics, Options, Severity, Source};
+use kdasm::{CheckOptions, Diagnostic, Diagnostics, Severity, Source};
 
+use self::fix::Fixer;
 use crate::binary::{self, Binary};
 use crate::console::{Console, Failure, Outcome, counted, origin, shown};
-use crate::files::{self, Batch, Bytes, Input};
+use crate::files::{self, Bytes, Input};
 use crate::options::{IgnoredFileType, SourceOptions};
 use crate::parallel;
 use crate::project::{File, Project, Role, Unit};
@@ -63,7 +66,7 @@ enum Checked<'a> {
         path: &'a Path,
         bytes: Bytes,
     },
-    /// A file in a folder that has no code object.
+    /// A file in a folder that has no code object, or is checked through another.
     Nothing,
 }
 
@@ -86,10 +89,13 @@ impl Check {
             project: Project::new(&self.options)?,
             allowed_everywhere: self.allow.clone(),
         };
-        let mut files = checker.project.discover(&self.paths, console)?;
-        files.retain(|file| matches!(file.role, Role::Named | Role::Source | Role::Other));
+        let files = checker.project.discover(&self.paths, console)?;
         if self.fix {
-            checker.fix_all(&files, console)?;
+            let sources = files
+                .iter()
+                .filter(|file| matches!(file.role, Role::Named | Role::Source));
+            let paths = sources.map(|file| file.path.as_path());
+            Fixer::new(&checker, paths.collect()).fix_all(console)?;
         }
         let mut reports = Vec::new();
         let mut folded = Folded::default();
@@ -145,52 +151,6 @@ impl Checker {
         Ok(rules(allow))
     }
 
-    /// Files can share an include, so each must see the fixes of those before it.
-    fn fix_all(&self, files: &[File], console: &Console) -> Outcome {
-        let inputs = &self.project.inputs;
-        for file in files {
-            // A file that cannot be read is reported when it is checked, and a pipe can be read only once.
-            if file.role != Role::Other
-                && let Ok(Input::Source(source)) = inputs.source_or_binary(&file.path)
-            {
-                match self.fix(&file.path, &source, console) {
-                    Ok(()) | Err(Failure::Input(_)) => {}
-                    Err(failure) => return Err(failure),
-                }
-            }
-        }
-        let fixed = inputs.unsaved();
-        let mut batch = Batch::new(inputs);
-        for source in &fixed {
-            batch.edit(source.path(), &[source.text()])?;
-        }
-        batch.commit()?;
-        for source in &fixed {
-            console.say(Severity::Note, format!("fixed {}", shown(source.path())));
-        }
-        Ok(())
-    }
-
-    fn fix(&self, path: &Path, source: &Source, console: &Console) -> Outcome {
-        let units = self.project.units_of(path, source)?;
-        if units.iter().any(|unit| unit.source.is_preprocessed()) {
-            let message = format!(
-                "{} goes through the C preprocessor, so --fix leaves it alone",
-                shown(path)
-            );
-            console.say(Severity::Note, message);
-            return Ok(());
-        }
-        let combinations: Vec<Options> = units.into_iter().map(|unit| unit.options).collect();
-        let inputs = &self.project.inputs;
-        let includes = inputs.includes_of(source);
-        for rewrite in kdasm::fix_for_all(source, &combinations, &includes, &self.rules_for(path)?)
-        {
-            inputs.keep_unsaved(&rewrite.after);
-        }
-        Ok(())
-    }
-
     /// Returns the number of files that there was something to check in.
     fn check_all(
         &self,
@@ -215,12 +175,42 @@ impl Checker {
             console.survive(reported).map(drop)
         };
         parallel::in_order(files, |file| self.check_file(file), finish)?;
-        Ok(files.len() - skipped)
+        let mut count = files.len() - skipped;
+        for file in files.iter().filter(|file| file.is_included_source()) {
+            if self.project.inputs.was_included(&file.path) {
+                continue;
+            }
+            let checked = self.check_passed_over(&file.path, console);
+            if let Some(report) = console.survive(checked)?.flatten() {
+                take(console, report);
+                count += 1;
+            }
+        }
+        Ok(count)
+    }
+
+    /// For a source that only lines which never ran include. It may be whole, or a fragment.
+    fn check_passed_over(&self, path: &Path, console: &Console) -> Outcome<Option<Report>> {
+        let report = self.check_source(path, &self.project.inputs.source(path)?)?;
+        let is_refusal = |diagnostic: &Diagnostic| {
+            let is_of_rule = kdasm::rules().any(|rule| rule.name == diagnostic.code);
+            diagnostic.severity == Severity::Error && !is_of_rule
+        };
+        if !report.diagnostics.iter().any(is_refusal) {
+            return Ok(Some(report));
+        }
+        let message = format!(
+            "{} is not checked: the lines that include it never ran, and it does not assemble alone; \
+             define the symbols that lead to it, or exclude it",
+            shown(path)
+        );
+        console.say(Severity::Warning, message);
+        Ok(None)
     }
 
     fn check_file<'a>(&self, file: &'a File) -> Outcome<Checked<'a>> {
         let (path, inputs) = (&*file.path, &self.project.inputs);
-        if file.role == Role::Other {
+        if !matches!(file.role, Role::Named | Role::Source) {
             return Ok(match inputs.if_binary(path)? {
                 Some(bytes) if binary::has_code_object(&bytes) => Checked::Binary { path, bytes },
                 _ => Checked::Nothing,
