@@ -2,9 +2,8 @@
 
 use crate::binary::undefined_symbols;
 use crate::diagnostic::{Diagnostics, Findings, codes};
-use crate::edit::Overlay;
 use crate::lower::{Encoder, Recorded, Toolchain};
-use crate::migrate::migrate;
+use crate::migrate::port_in_memory;
 use crate::source::{Loader, Source};
 use crate::target::Options;
 use crate::text::shown;
@@ -55,7 +54,7 @@ pub fn build(
     })
 }
 
-/// Ports the source to code object version `to` as [`migrate`] does, and builds the port.
+/// Ports the source to code object version `to` as [`migrate`](crate::migrate()) does, and builds the port.
 pub fn build_ported(
     source: &Source,
     options: &Options,
@@ -65,21 +64,11 @@ pub fn build_ported(
 ) -> Result<Built, Diagnostics> {
     // The original goes first, so that a mistake in it is shown at the line that the user has.
     let original = build(source, options, loader, encoder)?;
-    let migration = migrate(source, options, loader, to)?;
-    let ported_files = Overlay::new(loader);
-    ported_files.add(migration.rewrites);
-    let mut options = options.clone();
-    options.llvm = None;
-    options.code_object_version = Some(to);
-    let ported = build(
-        &ported_files.current(source),
-        &options,
-        &ported_files,
-        encoder,
-    )?;
+    let port = port_in_memory(source, options, loader, to)?;
+    let ported = build(&port.source, &port.options, &port.loader, encoder)?;
     Ok(Built {
         object: ported.object,
-        diagnostics: migration.diagnostics,
+        diagnostics: port.diagnostics,
         undefined: original.undefined,
     })
 }

@@ -74,7 +74,7 @@ pub(crate) fn apply(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<Rewrite> {
 }
 
 /// Takes the edits of one file, in order. `None` if they change nothing.
-fn rewrite(edits: &[TextEdit]) -> Option<Rewrite> {
+pub(crate) fn rewrite(edits: &[TextEdit]) -> Option<Rewrite> {
     let source = &edits.first()?.source;
     let mut text = Vec::with_capacity(source.text().len());
     let mut copied = 0;

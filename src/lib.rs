@@ -75,7 +75,7 @@ pub use format::{FormatOptions, Indent, format};
 pub use limits::{MAX_SHOWN_DIAGNOSTICS, MAX_SOURCE_BYTES};
 pub use lint::{CheckOptions, Fixed, RuleInfo, check, check_object, fix, fix_for_all, rules};
 pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
-pub use migrate::{Migration, migrate};
+pub use migrate::{Changes, Linker, Migration, Port, migrate};
 pub use model::{
     Argument, CodeObject, Kernel, KernelCode, KernelMetadata, Launch, Limiter, MachineCode,
     Metadata, Note, Resources,

@@ -47,6 +47,14 @@ impl Source {
         !self.0.stretches.is_empty()
     }
 
+    /// The file that the C preprocessor was given, or else this source.
+    pub(crate) fn before_preprocessing(&self) -> &Self {
+        let mut files = self.0.stretches.iter().map(|stretch| &stretch.file);
+        files
+            .find(|file| file.path() == self.path())
+            .unwrap_or(self)
+    }
+
     /// The path that the source was given.
     pub fn path(&self) -> &Path {
         &self.0.path

@@ -184,7 +184,7 @@ impl<'a> Handlers<'a> {
             Action::Align(form, unit) => sections::align(builder, operands, form, unit),
             Action::Data(kind) => emit_data(builder, operands, kind),
 
-            Action::End => self.end(call),
+            Action::End => self.end(),
             Action::Refusal => Err(refusal(call).into()),
             Action::Nothing => Ok(()),
 
@@ -205,14 +205,13 @@ impl<'a> Handlers<'a> {
         }
     }
 
-    fn end(&mut self, call: Call<'_>) -> Handled {
+    fn end(&mut self) -> Handled {
         let findings = self.builder.log.findings();
         // An error so far may come from a wrong guess at the target, which the rest can still correct.
         if self.builder.target.claims().is_open() && findings.has_errors() {
             self.findings_at_end.get_or_insert_with(|| findings.clone());
             return Ok(());
         }
-        self.builder.tell(Event::End(call));
         Err(Interrupt::Stop(Stop::End))
     }
 }

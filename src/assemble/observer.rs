@@ -69,8 +69,6 @@ pub(crate) enum Event<'a> {
         id: SymbolId,
         name: Operand<'a>,
     },
-    /// A predefined symbol is read or assigned.
-    PredefinedUse(Operand<'a>),
     /// A header or descriptor is read, and about to be emitted. `kernel` is what a descriptor names.
     Block {
         opening: Span,
@@ -112,8 +110,6 @@ pub(crate) enum Event<'a> {
         value: Operand<'a>,
         is_signed: bool,
     },
-    /// `.end` stops the run.
-    End(Call<'a>),
     /// Every value is final. The blocks that were told of come first, and then those written as data.
     Finished(&'a [Block]),
 }

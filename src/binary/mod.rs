@@ -1,11 +1,13 @@
 //! AMDGPU ELF files: reading one into a [`CodeObject`](crate::CodeObject), and writing a relocatable one.
 
 mod code;
+mod contents;
 mod file;
 mod read;
 mod relabel;
 mod write;
 
+pub(crate) use contents::{executable_sections, exported_symbols};
 pub(crate) use read::notes_in;
 pub(crate) use relabel::{Retyping, retype_relocations, set_identity, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};

@@ -241,6 +241,12 @@ impl Findings {
     }
 }
 
+impl Extend<Box<Finding>> for Findings {
+    fn extend<All: IntoIterator<Item = Box<Finding>>>(&mut self, findings: All) {
+        findings.into_iter().for_each(|finding| self.push(finding));
+    }
+}
+
 impl From<Box<Finding>> for Findings {
     fn from(finding: Box<Finding>) -> Self {
         let mut findings = Self::default();

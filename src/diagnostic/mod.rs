@@ -152,6 +152,15 @@ impl Diagnostics {
         self.omitted
     }
 
+    pub(crate) fn append(&mut self, later: Self) {
+        self.shown.extend(later.shown);
+        self.omitted += later.omitted;
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
+        self.shown.retain(keep);
+    }
+
     /// The highest severity, if there is any diagnostic.
     pub fn worst(&self) -> Option<Severity> {
         self.iter().map(|diagnostic| diagnostic.severity).max()

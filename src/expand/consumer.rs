@@ -65,8 +65,4 @@ pub(crate) enum Notice<'a> {
         at: Span,
         signature: &'a Signature,
     },
-    /// Where the macro's definition has its name.
-    MacroCalled(Span),
-    /// `.altmacro` or `.noaltmacro`.
-    Alternate(bool),
 }

@@ -192,7 +192,6 @@ impl<'a, C: Consumer> Expander<'a, C> {
             Action::AltMacro(is_on) => {
                 call.parse(&mut self.buffer)?;
                 self.macros.is_alternate = is_on;
-                self.consumer.notice(Notice::Alternate(is_on));
             }
             Action::Include => return self.include(call),
             Action::Data(Data::File) => self.embed(call)?,
@@ -298,7 +297,6 @@ impl<'a, C: Consumer> Expander<'a, C> {
                 called.signature.bind(text.bytes, word, operands, percent)
             })
             .inspect_err(|_| text.log.note_missing_text())?;
-        self.consumer.notice(Notice::MacroCalled(called.name));
         let expanded = self.macros.expand(called, &arguments, text, word)?;
         let entrance = Entrance {
             via: Via::Macro,

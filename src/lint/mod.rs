@@ -194,7 +194,7 @@ pub(crate) struct Pass {
     pub object: Option<CodeObject<'static>>,
     /// Kept apart from the findings, whose number is limited.
     edits: Vec<Edit>,
-    assembles: bool,
+    pub assembles: bool,
 }
 
 impl Pass {

@@ -126,6 +126,11 @@ impl<'a> Map<'a> {
         })
     }
 
+    /// The block that it is written in, if there is source.
+    pub fn block(self) -> Option<&'a MetadataOrigin> {
+        self.block
+    }
+
     /// Where the source gives a key's value.
     pub fn place(self, key: &Key) -> Option<Span> {
         Some(self.block?.span_of(self.get(key)?))

@@ -18,9 +18,6 @@ pub(crate) struct KernelOrigin {
     /// Of the label that a descriptor refers to, if it is defined.
     pub code_address: Option<Address>,
     pub registers: RegisterUse,
-    /// Whether the label was given a binding before the block.
-    pub was_bound: bool,
-    pub is_function: bool,
     /// The step of the assembly at which the block ended.
     pub step: usize,
 }
@@ -42,8 +39,6 @@ pub(crate) struct MetadataOrigin {
     pub opening: Span,
     /// With the key names of v3. Its extents are in the source map, on the trail of `opening`.
     pub tree: Node<'static>,
-    /// Whether `.altmacro` was on.
-    pub is_alternate: bool,
     /// The step of the assembly at which it ended.
     pub step: usize,
 }

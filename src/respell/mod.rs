@@ -1,8 +1,6 @@
 //! Rewrites an instruction from the spelling of one LLVM release to that of another, by the rows
 //! of `grammar/spellings.toml`. It reads text only, expanded or as written in a macro.
 
-#![allow(dead_code, reason = "`build` and `migrate` are about to use it")]
-
 mod conversion;
 mod operands;
 mod range;

@@ -98,6 +98,12 @@ impl Predefined {
         PREDEFINED.iter().find(has_name)
     }
 
+    /// What v3 and later call one of v2's symbols, if they call it something else.
+    pub fn current_name(name: &[u8]) -> Option<&'static str> {
+        let row = Self::named(name)?;
+        row.modern.filter(|modern| modern.as_bytes() != name)
+    }
+
     /// What the other dialect calls the symbol of this name, if it calls it something else.
     pub fn in_other_dialect(name: &[u8]) -> Option<&'static str> {
         let pairs = PREDEFINED

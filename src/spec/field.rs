@@ -107,6 +107,12 @@ impl Field {
             .map_or(Preset::Number(0), |(_, preset)| *preset)
     }
 
+    /// Whether a feature of the target decides its default, in some release.
+    pub fn follows_options(&self) -> bool {
+        let mut presets = self.defaults.iter().map(|(_, preset)| preset);
+        presets.any(|preset| !matches!(preset, Preset::Number(_)))
+    }
+
     /// The largest unsigned value that fits.
     pub fn mask(&self) -> u64 {
         u64::MAX >> (64 - self.width.clamp(1, 64))

@@ -18,8 +18,8 @@ pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 pub(crate) use words::{
-    Action, Alignment, Binding, Data, Dialect, Input, Kind, Meaning, Os, Port, Preset,
-    RegisterFile, Repeat, Schema, Shape, Sign, Test, V2Support,
+    Action, Alignment, Binding, Data, Dialect, Input, Kind, Meaning, Message, Os, Port, Preset,
+    RegisterFile, Repeat, Schema, Shape, Sign, Test, V2Support, Visibility,
 };
 
 /// `amd_kernel_code_t`.
@@ -30,6 +30,13 @@ pub(crate) mod header {
     use super::{Field, Key, Kind, Port, Preset, Release, Releases};
 
     include!(concat!(env!("OUT_DIR"), "/header.rs"));
+
+    /// The sizes that the metadata states too.
+    pub(crate) const SEGMENT_SIZES: [&Field; 3] = [
+        KERNARG_SEGMENT_BYTE_SIZE,
+        WORKGROUP_GROUP_SEGMENT_BYTE_SIZE,
+        WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE,
+    ];
 
     /// The field that has this name, or had it before the rename.
     pub(crate) fn find(name: &[u8]) -> Option<&'static Field> {

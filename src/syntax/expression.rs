@@ -45,6 +45,15 @@ pub(crate) enum Binary {
 }
 
 impl Unary {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Self::Negate => "-",
+            Self::Plus => "+",
+            Self::Invert => "~",
+            Self::Not => "!",
+        }
+    }
+
     pub fn apply(self, value: i64) -> i64 {
         match self {
             Self::Negate => value.wrapping_neg(),
@@ -56,6 +65,30 @@ impl Unary {
 }
 
 impl Binary {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Remainder => "%",
+            Self::ShiftLeft => "<<",
+            Self::ShiftRight => ">>",
+            Self::Or => "|",
+            Self::And => "&",
+            Self::Xor => "^",
+            Self::OrNot => "!",
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::LogicalAnd => "&&",
+            Self::LogicalOr => "||",
+        }
+    }
+
     pub fn is_comparison(self) -> bool {
         use Binary::*;
         matches!(
@@ -90,11 +123,6 @@ impl Binary {
             Self::LogicalOr => (left != 0 || right != 0).into(),
         })
     }
-}
-
-/// The value of an expression that names no symbol or function.
-pub(crate) fn literal_value(terms: &[Term]) -> Option<i64> {
-    fold(terms, &mut Vec::new(), |_| None)
 }
 
 /// The value of an expression of numbers and of symbols that `value_of` knows. `stack` is scratch.

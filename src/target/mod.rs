@@ -184,8 +184,10 @@ impl Target {
     /// The processor and features as `.amdgcn_target` spells them, if this version can.
     pub(crate) fn spelling(&self, release: Release) -> Option<String> {
         let name = self.processor.name;
+        // Early releases spelled a processor that v2 has no name for as v3 does.
+        let is_early = self.processor.v2.is_none() && !release.has(Behaviour::FeaturesCanBeAny);
         match (self.os, self.version) {
-            (Os::Amdhsa, 2) => {
+            (Os::Amdhsa, 2) if !is_early => {
                 let is_named = match self.processor.v2? {
                     V2Support::Always => true,
                     V2Support::WithXnack => self.may_xnack(),
@@ -194,7 +196,7 @@ impl Target {
                 let [major, minor, stepping] = self.v2_isa(self.processor.isa, release);
                 is_named.then(|| format!("gfx{major}{minor}{stepping:x}"))
             }
-            (Os::Amdhsa, 3) => {
+            (Os::Amdhsa, 2 | 3) => {
                 let suffix = |is_on: bool, suffix: &'static str| if is_on { suffix } else { "" };
                 Some(
                     [

@@ -168,21 +168,22 @@ fn a_port_follows_other_values_of_its_symbols() {
 }
 
 #[test]
-fn line_endings_a_bom_and_latin_1_comments_are_kept() {
+fn line_endings_and_latin_1_comments_are_kept_and_a_bom_goes() {
     let as_saved = |text: &[u8]| {
         let text = String::from_utf8_lossy(text).replace('\n', "\r\n");
-        let latin_1 = text
-            .replace("Arguments", "Argum\u{e9}nts")
+        text.replace("Arguments", "Argum\u{e9}nts")
             .chars()
             .map(|c| c as u8)
-            .collect::<Vec<u8>>();
-        [b"\xef\xbb\xbf", &latin_1[..]].concat()
+            .collect::<Vec<u8>>()
     };
     for source in cases() {
         let options = options_of(&source);
         let clean = kdasm::migrate(&source, &options, &load, 4).unwrap();
         let saved = kdasm::migrate(
-            &Source::new(source.path(), as_saved(source.text())),
+            &Source::new(
+                source.path(),
+                [b"\xef\xbb\xbf", &as_saved(source.text())[..]].concat(),
+            ),
             &options,
             &load,
             4,
@@ -197,8 +198,7 @@ fn line_endings_a_bom_and_latin_1_comments_are_kept() {
 
 #[test]
 fn what_would_change_the_kernel_is_refused() {
-    let renamed_by_altmacro =
-        ".altmacro\n.irp offset, 4\nflat_load_dword v0, v[0:1] offset:\\offset\n.endr";
+    let later_value = "s_mov_b32 s0, late\nlate = 1\nlate = 2";
     let refusals = [
         port(
             &kernel(
@@ -212,7 +212,7 @@ fn what_would_change_the_kernel_is_refused() {
             &kernel("", &with_argument("ValueKind: HiddenGlobalOffsetX")),
             5,
         ),
-        port(&kernel("", renamed_by_altmacro), 4),
+        port(&kernel("", later_value), 4),
         port(&kernel("kernarg_segment_byte_size = 1 << 32", ""), 4),
         port(
             &format!(
@@ -248,7 +248,7 @@ fn assigning_a_defsym_is_refused_because_llvm_22_refuses_it() {
     assert!(
         refusal
             .to_string()
-            .contains("would refuse the port at `TILE = TILE * 2`"),
+            .contains("k.s:6:1: error[cannot-migrate]: LLVM 22 would refuse the port"),
         "{refusal}"
     );
 }
@@ -295,7 +295,7 @@ fn the_dropped_name_of_both_resource_registers_is_split() {
         4,
     )
     .unwrap();
-    for line in ["next_free_vgpr 12", "next_free_sgpr 14", "ieee_mode 0"] {
+    for line in ["next_free_vgpr 12", "next_free_sgpr 10", "ieee_mode 0"] {
         assert!(ported.contains(line), "{ported}");
     }
     assert!(

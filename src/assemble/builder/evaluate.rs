@@ -3,7 +3,6 @@
 use super::Builder;
 use crate::assemble::contents::{Definition, FUNCTIONS, Formula, Function, SymbolId, Unresolved};
 use crate::assemble::interrupt::{Handled, Restart};
-use crate::assemble::observer::Event;
 use crate::binary::elf;
 use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Operand, Text};
@@ -163,7 +162,7 @@ impl Builder<'_> {
 
     fn symbol_term(&mut self, name: Operand<'_>) -> Handled<Term<SymbolId, &'static Function>> {
         let id = self.referenced_symbol(name)?;
-        self.use_symbol(id, name)?;
+        self.use_symbol(id)?;
         let symbol = &mut self.symbols[id];
         if let Some(number) = symbol.constant() {
             return Ok(Term::Number(number));
@@ -178,13 +177,10 @@ impl Builder<'_> {
     }
 
     /// For a symbol that is about to be read or assigned. A register count needs a run that counts.
-    pub fn use_symbol(&mut self, id: SymbolId, name: Operand<'_>) -> Result<(), Restart> {
+    pub fn use_symbol(&self, id: SymbolId) -> Result<(), Restart> {
         let symbol = &self.symbols[id];
         if let Definition::Uncounted = symbol.definition {
             return Err(Restart::ReadingOperands);
-        }
-        if symbol.is_predefined {
-            self.tell(Event::PredefinedUse(name));
         }
         Ok(())
     }

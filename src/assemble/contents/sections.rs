@@ -102,6 +102,14 @@ impl Location {
         (self.section, self.offset, self.gaps_before)
     }
 
+    pub fn start_of_section(self) -> Self {
+        Self {
+            offset: 0,
+            gaps_before: 0,
+            ..self
+        }
+    }
+
     /// Known only if no gap lies between them.
     pub fn distance_to(self, to: Self) -> Option<i64> {
         if self.section != to.section || self.gaps_before != to.gaps_before {

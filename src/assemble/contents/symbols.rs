@@ -48,8 +48,6 @@ pub(crate) struct Symbol {
     /// Where it was defined, if it is a label or waits for other symbols.
     pub span: Span,
     pub kind: u8,
-    /// Whether `.type` made it a function, even if `.amdgpu_hsa_kernel` overrules that.
-    pub is_function: bool,
     pub binding: Option<Binding>,
     pub visibility: u8,
     pub size: u64,

@@ -77,7 +77,7 @@ fn assign(
     name: Operand<'_>,
     value: Operand<'_>,
 ) -> Handled {
-    builder.use_symbol(id, name)?;
+    builder.use_symbol(id)?;
     let evaluated = builder
         .evaluate(value)
         .inspect_err(|_| poison(builder, id))?;
@@ -150,7 +150,6 @@ pub(crate) fn set_type(builder: &mut Builder<'_>, name: Operand<'_>, kind: Opera
     let symbol = &mut builder.symbols[id];
     // The more specific type wins, in either order, and the numbers rise with it.
     symbol.kind = symbol.kind.max(number);
-    symbol.is_function |= number == elf::STT_FUNC;
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use regions::Regions;
 
 use super::contents::{Block, SymbolId};
 use super::observer::{Event, Observer, Scene};
-use crate::expand::{Call, Notice};
+use crate::expand::Call;
 use crate::metadata::Node;
 use crate::model::origin::{KernelOrigin, MetadataOrigin};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX};
@@ -17,8 +17,6 @@ use crate::spec::Directive;
 pub(crate) struct Origins {
     /// Each AMDGPU directive that ran, at its name.
     pub directives: Vec<(&'static Directive, Span)>,
-    /// Whether `.altmacro` is on.
-    pub is_alternate: bool,
     /// One for each block while the source runs, and then one for each kernel.
     kernels: Vec<KernelOrigin>,
     metadata: Vec<MetadataOrigin>,
@@ -28,7 +26,6 @@ pub(crate) struct Origins {
 impl Observer for Origins {
     fn observe(&mut self, event: Event<'_>, scene: Scene<'_>) {
         match event {
-            Event::Expander(Notice::Alternate(is_on)) => self.is_alternate = is_on,
             Event::Directive(operands) if operands.call.directive.is_amdgpu() => {
                 let Call {
                     directive,
@@ -49,15 +46,12 @@ impl Observer for Origins {
                     .add_special(scene.sections.current(), register, at)
             }
             Event::Block {
-                opening,
-                kernel,
-                settings,
+                opening, settings, ..
             } => {
                 scene.budget.keep_records(settings.len() / 2);
                 self.kernels.push(KernelOrigin {
                     opening,
                     settings: settings.to_vec(),
-                    was_bound: kernel.is_some_and(|id| scene.symbols[id].binding.is_some()),
                     step: scene.budget.steps(),
                     ..KernelOrigin::default()
                 });
@@ -87,7 +81,6 @@ impl Origins {
         self.metadata.push(MetadataOrigin {
             opening: call.text.span(call.word),
             tree: tree.to_static(&mut locate),
-            is_alternate: self.is_alternate,
             step: scene.budget.steps(),
         });
     }
@@ -134,10 +127,6 @@ fn origin_of_data(block: &Block, scene: Scene<'_>) -> KernelOrigin {
 
 fn describe_label(origin: &mut KernelOrigin, id: SymbolId, is_header: bool, scene: Scene<'_>) {
     let symbol = &scene.symbols[id];
-    origin.is_function = symbol.is_function;
-    if is_header {
-        origin.was_bound = symbol.is_global();
-    }
     let Some(location) = scene.symbols.location(id) else {
         return;
     };

@@ -47,6 +47,17 @@ impl Toolchain {
     }
 }
 
+impl kdasm::Linker for Toolchain {
+    fn link_object(&self, bytes: &[u8]) -> Result<Vec<u8>, String> {
+        let origin = Path::new("the object");
+        self.link(&[Object { origin, bytes }])
+            .map_err(|error| match error {
+                LinkError::Failed(cause) => cause,
+                LinkError::Refused(mut errors) => errors.swap_remove(0),
+            })
+    }
+}
+
 fn link_with(linker: &Program, objects: &[Object<'_>]) -> io::Result<Result<Vec<u8>, LinkError>> {
     let folder = Temporary::folder()?;
     let output = folder.path().join("linked");

@@ -1,0 +1,194 @@
+//! Ports the directives that are not blocks, and the predefined symbols.
+
+use super::Plan;
+use super::survey::Survey;
+use crate::binary::elf;
+use crate::diagnostic::{Findings, codes};
+use crate::edit::Edit;
+use crate::migrate::expression::Expression;
+use crate::migrate::program::Item;
+use crate::migrate::target;
+use crate::source::Extent;
+use crate::spec::{Action, Binding, Predefined, Test};
+use crate::syntax::literal;
+use crate::syntax::token::{Token, tokens};
+use crate::target::{TargetId, Triple};
+
+/// The version whose target strings differ from today's.
+const OLD_SPELLING_VERSION: u8 = 3;
+
+/// Runs last, since a source that needs nothing else gets no version either.
+pub(super) fn port(survey: &Survey<'_>, plan: &mut Plan) {
+    let program = survey.program;
+    let renames_symbols = survey.has_legacy_part();
+    for item in &program.items {
+        match edit_for(survey, item) {
+            Some(edit) => plan.edits.push(edit),
+            None if renames_symbols && item.body.is_none() => {
+                plan.edits.extend(new_names(survey, item))
+            }
+            None => {}
+        }
+    }
+    for item in &survey.naming {
+        report_other_processor(survey, item, &mut plan.findings);
+    }
+    for (start, file) in program.map.files() {
+        if file.text_start() > 0 {
+            plan.edits.push(Edit::replace(
+                Extent::new(0, file.text_start()).shifted(*start),
+                "",
+            ));
+        }
+    }
+    plan.edits
+        .retain(|edit| edit.replacement != program.bytes(edit.written));
+    state_version(survey, plan);
+}
+
+fn version_directive(survey: &Survey<'_>) -> String {
+    format!(".amdhsa_code_object_version {}", survey.version())
+}
+
+/// Without it, llvm-mc would write its own default version, with other hidden arguments.
+fn state_version(survey: &Survey<'_>, plan: &mut Plan) {
+    let is_version = |action| matches!(action, Action::VersionNote | Action::CodeObjectVersion);
+    let is_unstated = survey
+        .originals
+        .iter()
+        .any(|it| !it.run.trace.has_run(is_version));
+    let is_raised = survey
+        .originals
+        .iter()
+        .any(|it| it.run.setup().target.version < survey.version());
+    let first = survey
+        .program
+        .items
+        .first()
+        .filter(|item| item.is_in_source_file());
+    if let Some(first) = first
+        && is_unstated
+        && (is_raised || !plan.edits.is_empty())
+    {
+        let directive = survey
+            .program
+            .insert_before(first, &[version_directive(survey)]);
+        plan.edits.insert(0, directive);
+    }
+}
+
+fn edit_for(survey: &Survey<'_>, item: &Item) -> Option<Edit> {
+    let program = survey.program;
+    let operands = program.spelling(item.operands());
+    let lines: Vec<String> = match item.action()? {
+        Action::CodeObjectVersion => {
+            let (old, new) = survey.setups_at(item);
+            (old.target.version < new.target.version).then(|| vec![version_directive(survey)])?
+        }
+        Action::VersionNote => vec![version_directive(survey)],
+        Action::Target => {
+            let target = target_of(survey, item)?;
+            return Some(Edit::replace(item.operands(), format!("\"{target}\"")));
+        }
+        Action::IsaNote | Action::IsaNameNote => {
+            let is_repeat = survey
+                .naming
+                .iter()
+                .any(|other| program.always_precedes(other, item));
+            let target = target_of(survey, item).filter(|_| !is_repeat);
+            Vec::from_iter(target.map(|target| format!(".amdgcn_target \"{target}\"")))
+        }
+        Action::NamedSection(flags) => vec![standard_section(flags).to_owned()],
+        Action::HsaVariable(Binding::Global) => vec![
+            format!(".globl {operands}"),
+            format!(".type {operands},@object"),
+        ],
+        Action::HsaVariable(_) => vec![format!(".type {operands},@object")],
+        _ => return None,
+    };
+    Some(program.replace(item, &lines))
+}
+
+/// The operand of `.amdgcn_target` for a directive that names one processor.
+pub(super) fn target_of(survey: &Survey<'_>, item: &Item) -> Option<String> {
+    let named = id_named_by(survey, item)?;
+    let mut ids = survey
+        .reaching(item)
+        .iter()
+        .map(|index| survey.ported[*index].target.id());
+    let id = ids.next().unwrap_or(named);
+    let (_, new) = survey.setups_at(item);
+    ids.all(|other| other == id)
+        .then(|| new.triple.join(&id.to_string()))
+}
+
+/// As the loader takes it. `None` where the operands are left out or are not plain.
+fn id_named_by(survey: &Survey<'_>, item: &Item) -> Option<TargetId> {
+    let program = survey.program;
+    if item.action()? == Action::IsaNote {
+        let number =
+            |operand| u32::try_from(survey.constant(&Expression::read(operand), item)?).ok();
+        let mut numbers = program.listed_names(item).map(number);
+        return target::id_of_isa([numbers.next()??, numbers.next()??, numbers.next()??]);
+    }
+    let text = str::from_utf8(literal::contents(program.bytes(item.operands()))).ok()?;
+    let (triple, spelling) = Triple::split(text).ok()?;
+    let (old, _) = survey.setups_at(item);
+    let version = if item.action()? == Action::IsaNameNote {
+        2
+    } else {
+        old.target.version
+    };
+    let id = TargetId::parse_stated(spelling, triple.os, Some(version)).ok()?;
+    if version > OLD_SPELLING_VERSION || spelling.contains(':') {
+        return Some(id);
+    }
+    let is_on = |setting: Option<bool>| setting != Some(false);
+    Some(match version {
+        OLD_SPELLING_VERSION => target::pinned(id.processor, is_on(id.xnack), is_on(id.sramecc)),
+        _ => target::id_in_v2(id.processor, is_on(id.xnack)),
+    })
+}
+
+fn report_other_processor(survey: &Survey<'_>, item: &Item, findings: &mut Findings) {
+    let actual = survey.setups_at(item).1.target;
+    if let Some(named) = id_named_by(survey, item)
+        && named.processor != actual.processor
+        && survey.is_assembled(item)
+    {
+        let message = format!(
+            "this names {}, but the options say {actual}, and so does the port",
+            named.processor.name
+        );
+        findings.push(codes::VALUE_CHANGED.at(item.code.into(), message));
+    }
+}
+
+/// A source that assigns one of v2's symbols does so for the sake of v3. That line stays, and so
+/// does an `.ifdef` that guards it.
+fn new_names(survey: &Survey<'_>, item: &Item) -> Vec<Edit> {
+    let program = survey.program;
+    let assigned = program.assignment(item).map(|(name, _)| name);
+    let is_guard = matches!(item.action(), Some(Action::If(Test::Defined(_))));
+    let mut edits = Vec::new();
+    for (token, at) in tokens(&program.text, item.code) {
+        let name = program.bytes(at);
+        if token == Token::Name
+            && name.starts_with(b".")
+            && let Some(new) = Predefined::current_name(name)
+            && Some(at) != assigned
+            && !(is_guard && survey.assignments.has(name))
+        {
+            edits.push(Edit::replace(at, new));
+        }
+    }
+    edits
+}
+
+pub(super) fn standard_section(flags: u64) -> &'static str {
+    match (flags & elf::SHF_EXECINSTR, flags & elf::SHF_WRITE) {
+        (0, 0) => ".rodata",
+        (0, _) => ".data",
+        _ => ".text",
+    }
+}

@@ -1,0 +1,192 @@
+//! A program, and what the runs of its original have seen of it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::processors::Processors;
+use crate::migrate::expression::Expression;
+use crate::migrate::program::{Assignments, Item, Modes, Program};
+use crate::migrate::run::Original;
+use crate::migrate::target::ported_setup;
+use crate::model::view::{KernelView, ObjectView};
+use crate::source::Extent;
+use crate::spec::{Action, Dialect, Release};
+use crate::target::Setup;
+
+pub(super) struct Survey<'a> {
+    pub program: &'a Program,
+    pub assignments: Assignments<'a>,
+    pub modes: Modes,
+    pub originals: &'a [Original],
+    /// What each original is ported for.
+    pub ported: Vec<Setup>,
+    /// Each kernel of each run, by the item of its block.
+    sightings: FxHashMap<usize, Vec<Sighting<'a>>>,
+    /// The originals that ran each AMDGPU directive, by its item.
+    reached: FxHashMap<usize, Vec<usize>>,
+    /// The instructions, data and labels that some run has come to.
+    assembled: FxHashSet<usize>,
+    /// The directives that name a processor, if they still do in the port.
+    pub naming: Vec<&'a Item>,
+}
+
+/// One time that a header or descriptor was assembled.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting<'a> {
+    pub view: KernelView<'a>,
+    pub original: &'a Original,
+    pub label: Option<&'a Item>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(
+        program: &'a Program,
+        originals: &'a [Original],
+        views: &'a [ObjectView<'a>],
+        to: u8,
+    ) -> Self {
+        let mut survey = Self {
+            program,
+            assignments: Assignments::of(program),
+            modes: Modes::of(program),
+            originals,
+            ported: originals.iter().map(|it| ported_setup(it, to)).collect(),
+            sightings: FxHashMap::default(),
+            reached: FxHashMap::default(),
+            assembled: FxHashSet::default(),
+            naming: Vec::new(),
+        };
+        for (index, view) in views.iter().enumerate() {
+            survey.add_run(index, view);
+        }
+        let names_target = |item: &&Item| super::directives::target_of(&survey, item).is_some();
+        let candidates = program.with_action(|action| {
+            matches!(
+                action,
+                Action::IsaNote | Action::IsaNameNote | Action::Target
+            )
+        });
+        survey.naming = candidates.filter(names_target).collect();
+        survey
+    }
+
+    fn add_run(&mut self, index: usize, view: &'a ObjectView<'a>) {
+        let original = &self.originals[index];
+        for kernel in view.kernels() {
+            let Some(origin) = kernel.origin else {
+                continue;
+            };
+            let Some(block) = self.item_at(original, origin.opening.written) else {
+                continue;
+            };
+            let label = origin
+                .label
+                .and_then(|at| self.item_at(original, at.written));
+            self.sightings
+                .entry(block.index)
+                .or_default()
+                .push(Sighting {
+                    view: kernel,
+                    original,
+                    label: label.filter(|item| item.is_label()),
+                });
+        }
+        for (_, at) in &original.run.trace.directives {
+            if let Some(item) = self.item_at(original, *at) {
+                self.reached.entry(item.index).or_default().push(index);
+            }
+        }
+        let statements = original.run.trace.code.statements.iter();
+        let places: FxHashSet<Extent> = statements.map(|statement| statement.at).collect();
+        for at in places {
+            self.assembled
+                .extend(self.item_at(original, at).map(|item| item.index));
+        }
+    }
+
+    /// The place in the program of a place in a run.
+    pub fn place(&self, original: &Original, at: Extent) -> Option<Extent> {
+        let stand_ins = &original.stand_ins;
+        stand_ins.place_before(at, &original.run.map, &self.program.map)
+    }
+
+    pub fn item_at(&self, original: &Original, at: Extent) -> Option<&'a Item> {
+        self.program.item_at(self.place(original, at)?.start())
+    }
+
+    pub fn sightings(&self, block: &Item) -> &[Sighting<'a>] {
+        self.sightings.get(&block.index).map_or(&[], Vec::as_slice)
+    }
+
+    /// In the order of the text.
+    pub fn all_sightings(&self) -> Vec<Sighting<'a>> {
+        let mut blocks: Vec<_> = self.sightings.iter().collect();
+        blocks.sort_by_key(|(index, _)| **index);
+        blocks
+            .into_iter()
+            .flat_map(|(_, all)| all.clone())
+            .collect()
+    }
+
+    /// The numbers of the originals that ran an AMDGPU directive.
+    pub fn reaching(&self, directive: &Item) -> &[usize] {
+        self.reached
+            .get(&directive.index)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_assembled(&self, item: &Item) -> bool {
+        self.assembled.contains(&item.index) || self.reached.contains_key(&item.index)
+    }
+
+    /// The old and the new setup of a run that has this item, or else of the first run.
+    pub fn setups_at(&self, item: &Item) -> (&'a Setup, &Setup) {
+        let index = self.reaching(item).first().copied().unwrap_or(0);
+        (self.originals[index].run.setup(), &self.ported[index])
+    }
+
+    /// The code object version of the port.
+    pub fn version(&self) -> u8 {
+        let versions = self.ported.iter().map(|setup| setup.target.version);
+        versions.max().unwrap_or_default()
+    }
+
+    /// The release of each original.
+    pub fn releases(&self) -> impl Iterator<Item = Release> {
+        self.originals.iter().map(|it| it.run.setup().release)
+    }
+
+    /// Whether any branch of the program is for code object v2.
+    pub fn has_legacy_part(&self) -> bool {
+        let is_legacy =
+            |original: &Original| original.run.setup().target.dialect() == Dialect::Legacy;
+        self.originals.iter().any(is_legacy)
+            || self
+                .program
+                .blocks(|action| action == Action::Header)
+                .next()
+                .is_some()
+    }
+
+    /// Whether an included file was ported with another source.
+    pub fn is_ported_already(&self, file: usize) -> bool {
+        let path = self.program.map.files()[file].1.path();
+        self.originals.iter().any(|it| it.stand_ins.touches(path))
+    }
+
+    /// The value that an expression has at `item` in every assembly, if it has only one.
+    pub fn constant(&self, expression: &Expression, item: &Item) -> Option<i64> {
+        if item.is_in_source_file() {
+            return self.assignments.constant(expression);
+        }
+        expression.number()
+    }
+
+    /// The processors that may assemble an item.
+    pub fn processors_at(&self, item: &Item) -> Processors {
+        let is_named = self.naming.iter().any(|naming| {
+            let is_in_sight = item.is_in_source_file() || naming.file == item.file;
+            is_in_sight && naming.parent.is_none()
+        });
+        Processors::of(&self.ported, is_named)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a port is assembled for, so that the loader takes it for the devices that it took the
+//! original for. Before v4, there is no "any": each feature is on or off.
+
+use super::run::Original;
+use crate::model::registers::vgpr_granule;
+use crate::spec::{Behaviour, Feature, Os, PROCESSORS, Processor, Release, V2Support};
+use crate::target::{Claims, Options, Setup, TargetId, Triple};
+
+/// The first version in which a feature can be left open.
+const FIRST_WITH_ANY: u8 = 4;
+
+/// The circumstances of the port of `original` to version `to`, under the latest release.
+pub(super) fn ported_setup(original: &Original, to: u8) -> Setup {
+    let old = original.run.setup().target;
+    let chosen = original.options.claims().unwrap_or_default();
+    let claims = Claims {
+        triple: Some(chosen.triple.clone().unwrap_or(Triple::of(Os::Amdhsa))),
+        wave64: Some(old.wave64),
+        cu_mode: Some(old.cu_mode),
+        tg_split: Some(old.tg_split),
+        release: Some(Release::LATEST),
+        version: Some(to.max(old.version)),
+        ..loader_view(original, &chosen).into()
+    };
+    claims.setup()
+}
+
+/// The options that select [`ported_setup`].
+pub(super) fn ported_options(original: &Original, to: u8) -> Options {
+    let Setup { triple, target, .. } = ported_setup(original, to);
+    let mut mattr = target.llvm_features();
+    mattr.extend(original.options.idle_features().map(str::to_owned));
+    Options {
+        triple: Some(triple.to_string()),
+        mcpu: Some(target.processor.name.to_owned()),
+        mattr,
+        code_object_version: Some(target.version),
+        llvm: Some(Release::LATEST),
+        ..original.options.clone()
+    }
+}
+
+fn loader_view(original: &Original, chosen: &Claims) -> TargetId {
+    let Setup {
+        target, release, ..
+    } = *original.run.setup();
+    if target.version >= FIRST_WITH_ANY {
+        return target.id();
+    }
+    let has_v3_spelling =
+        target.processor.v2.is_none() && !release.has(Behaviour::FeaturesCanBeAny);
+    if target.version == 3 || has_v3_spelling {
+        return pinned(target.processor, target.may_xnack(), target.may_sramecc());
+    }
+    // The author's own numbers count, although LLVM 13 and later change the stepping in the note.
+    let stated = original.run.trace.stated_isa.and_then(id_of_isa);
+    let mut id = match stated {
+        Some(stated) if stated.processor == target.processor => stated,
+        _ => id_in_v2(target.processor, target.may_xnack()),
+    };
+    id.xnack = id.xnack.and(chosen.xnack).or(id.xnack);
+    id.sramecc = id.sramecc.and(chosen.sramecc).or(id.sramecc);
+    id
+}
+
+/// What the loader makes of the ISA version in a v2 note.
+pub(super) fn id_of_isa(isa: [u32; 3]) -> Option<TargetId> {
+    let (processor, xnack) = Processor::from_v2_isa(isa)?;
+    Some(id_in_v2(processor, xnack == Some(true)))
+}
+
+/// `xnack` counts only where the stepping can show it.
+pub(super) fn id_in_v2(processor: &'static Processor, xnack: bool) -> TargetId {
+    let xnack = match processor.xnack_stepping {
+        Some(_) => xnack,
+        None => processor.v2 == Some(V2Support::WithXnack),
+    };
+    pinned(processor, xnack, processor.has(Feature::EccByDefault))
+}
+
+pub(super) fn pinned(processor: &'static Processor, xnack: bool, sramecc: bool) -> TargetId {
+    TargetId {
+        processor,
+        xnack: processor.has(Feature::Xnack).then_some(xnack),
+        sramecc: processor.has(Feature::Sramecc).then_some(sramecc),
+    }
+}
+
+/// Whether the processor counts registers as most of v2's do, so that one descriptor suits them all.
+pub(super) fn is_usual(processor: &Processor) -> bool {
+    vgpr_granule(processor, false) == vgpr_granule(&PROCESSORS[0], false)
+        && !processor.is_rdna()
+        && !processor.has(Feature::SgprInitBug)
+}
+
+/// The processors that a v2 source allows if it names none.
+pub(super) fn usual_processors() -> impl DoubleEndedIterator<Item = &'static Processor> {
+    let all = PROCESSORS.iter();
+    all.filter(|processor| processor.v2.is_some() && is_usual(processor))
+}
