@@ -1,0 +1,164 @@
+//! `kdasm migrate` on several sources that share includes.
+
+use crate::command::Folder;
+
+const PREAMBLE: &str =
+    ".hsa_code_object_version 2, 1\n.hsa_code_object_isa 9, 0, 0, \"AMD\", \"AMDGPU\"\n";
+const HEADER: &str = ".amd_kernel_code_t\n\
+    granulated_workitem_vgpr_count = (vgprs - 1) / 4\n\
+    workgroup_group_segment_byte_size = 512\n\
+    .end_amd_kernel_code_t\n";
+
+fn label(name: &str) -> String {
+    format!(".p2align 8\n.amdgpu_hsa_kernel {name}\n{name}:\n")
+}
+
+fn metadata(name: &str) -> String {
+    format!(
+        ".amd_amdgpu_hsa_metadata\nVersion: [ 1, 0 ]\nKernels:\n\
+         - {{ Name: {name}, SymbolName: x, Attrs: {{ ReqdWorkGroupSize: [ 64, 1, 1 ] }} }}\n\
+         .end_amd_amdgpu_hsa_metadata\n"
+    )
+}
+
+fn folder_of(files: &[(&str, String)]) -> Folder {
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, text)| (*name, text.as_bytes()))
+        .collect();
+    Folder::with(&files)
+}
+
+fn texts(folder: &Folder) -> Vec<String> {
+    let names = folder.list(".").into_iter();
+    names
+        .map(|name| String::from_utf8(folder.read(&name)).unwrap())
+        .collect()
+}
+
+/// Ports `a.s` and `b.s` together and in each order. Returns the files, which are the same each time.
+#[track_caller]
+fn ported_every_way(files: &[(&str, String)]) -> Vec<String> {
+    let together = folder_of(files);
+    together
+        .run("migrate . --in-place --no-build")
+        .refuses(0, "2 sources ported, 0 refused");
+    together.run("check . --llvm 22").exits(0);
+    together
+        .run("migrate . --no-build")
+        .refuses(0, "2 with nothing to port");
+    for order in [["a.s", "b.s"], ["b.s", "a.s"]] {
+        let apart = folder_of(files);
+        for name in order {
+            apart
+                .run(&format!("migrate {name} --in-place --no-build"))
+                .exits(0);
+        }
+        assert_eq!(texts(&apart), texts(&together), "{order:?}");
+    }
+    texts(&together)
+}
+
+#[test]
+fn a_shared_macro_keeps_the_keywords_that_its_callers_use() {
+    let source = |name| {
+        let entry = label(name);
+        format!(
+            "{PREAMBLE}vgprs = 4\n.include \"wait.inc\"\n{entry}{HEADER}.altmacro\ns_wait vmcnt=1\n"
+        )
+    };
+    let wait = ".macro s_wait vmcnt=0\ns_waitcnt vmcnt(\\vmcnt)\n.endm\n".to_owned();
+    let ported = ported_every_way(&[
+        ("a.s", source("a")),
+        ("b.s", source("b")),
+        ("wait.inc", wait),
+    ]);
+    assert!(ported[0].contains("s_wait vmcnt=1"));
+    assert!(ported[2].contains("s_waitcnt v\\()mcnt(\\vmcnt)"));
+}
+
+#[test]
+fn a_shared_header_serves_a_kernel_with_metadata_and_one_without() {
+    let source = |name, vgprs| {
+        format!(
+            "{PREAMBLE}vgprs = {vgprs}\n{}.include \"h.inc\"\ns_endpgm\n",
+            label(name)
+        )
+    };
+    let ported = ported_every_way(&[
+        ("a.s", source("a", 8) + &metadata("a")),
+        ("b.s", source("b", 90)),
+        ("h.inc", HEADER.to_owned()),
+    ]);
+    assert!(
+        ported[1].contains("%.Lvgpr_count.b")
+            && ported[1].contains(".group_segment_fixed_size: 512")
+    );
+}
+
+#[test]
+fn a_shared_prologue_and_epilogue_are_edited_once() {
+    let source =
+        |code| format!("vgprs = 8\n.include \"start.inc\"\n{code}\n.include \"stop.inc\"\n");
+    let load = "global_load_dword v0, v[2:3], s[0:1]";
+    for epilogue in [metadata("k"), "s_endpgm\n".to_owned()] {
+        let ported = ported_every_way(&[
+            ("a.s", source(load)),
+            ("b.s", source("s_nop .option.machine_version_major")),
+            ("start.inc", format!("{PREAMBLE}{}{HEADER}", label("k"))),
+            ("stop.inc", epilogue),
+        ]);
+        assert_eq!(ported.concat().matches(".amdhsa_kernel").count(), 1);
+    }
+}
+
+#[test]
+fn one_refusal_leaves_the_whole_project_as_it_was() {
+    let source = |name, code| format!("{PREAMBLE}vgprs = 4\n{}{HEADER}{code}\n", label(name));
+    let folder = folder_of(&[
+        ("a.s", source("a", "s_endpgm")),
+        ("b.s", source("b", ".long . - b")),
+    ]);
+    let before = texts(&folder);
+    let run = folder.run("migrate . --in-place --no-build");
+    run.refuses(1, "1 source can be ported, 1 refused, 1 to review");
+    run.refuses(1, "b.s\n");
+    assert_eq!(texts(&folder), before);
+    folder.run("migrate . -o out.s").refuses(2, "--in-place");
+}
+
+#[test]
+fn each_combination_of_the_project_is_verified_and_named() {
+    let header = HEADER.replace("512", "512 * TILE");
+    let code = "v_add_i32 v0, vcc, v1, v2\n.if TILE == 4\n.long . - a\n.endif\n";
+    let source = format!(
+        ".hsa_code_object_isa\nvgprs = 4\n{}{header}{code}",
+        label("a")
+    );
+    let config = "mcpu = [\"gfx803\", \"gfx900\"]\ndefsym = { TILE = [1, 2] }\n".to_owned();
+    let refused = folder_of(&[
+        ("a.s", source.clone()),
+        ("kdasm.toml", config.replace('2', "4")),
+    ]);
+    refused.run("migrate a.s --no-build").refuses(1, "TILE=4");
+
+    let source = source.replace(".long . - a", "s_nop 0");
+    let run =
+        folder_of(&[("a.s", source), ("kdasm.toml", config)]).run("migrate a.s -o - --no-build");
+    run.refuses(0, "mcpu=gfx900 TILE=2");
+    run.refuses(0, "compared as text only");
+    let for_each = ".if .amdgcn.gfx_generation_number == 8\n    v_add_u32 v0, vcc, v1, v2\n\
+                    .else\n    v_add_co_u32 v0, vcc, v1, v2\n.endif\n";
+    assert!(run.exits(0).contains(for_each));
+}
+
+#[test]
+fn a_toolchain_that_is_named_has_to_exist() {
+    let folder = folder_of(&[(
+        "a.s",
+        format!("{PREAMBLE}vgprs = 4\n{}{HEADER}", label("a")),
+    )]);
+    folder
+        .run("migrate a.s --toolchain nowhere")
+        .refuses(1, "nowhere");
+}
