@@ -94,6 +94,7 @@ impl Completion<'_, '_> {
                 entry.keys.set(key, Scalar::Number(self.header_value(key)));
             }
         }
+        cover_hidden_arguments(entry);
         self.limit_workgroup(entry);
         describe_arguments(entry);
     }
@@ -144,6 +145,22 @@ fn required_size(keys: &Mapping) -> Option<Expression> {
         .filter(|size| size.number() != Some(1))
         .reduce(|product, size| product.combined(Binary::Multiply, &size));
     Some(product.unwrap_or(1.into())).filter(|size| size.number() != Some(0))
+}
+
+/// v2's size could leave out the hidden arguments, which the runtime writes all the same.
+fn cover_hidden_arguments(entry: &mut Entry) {
+    let Some(last) = entry.arguments.last() else {
+        return;
+    };
+    let kind = last.get(Key::ARG_VALUE_KIND);
+    let is_hidden = matches!(kind, Some(Scalar::Text(kind)) if kind.starts_with("hidden_"));
+    if is_hidden
+        && let (Some(offset), Some(size)) = (last.number(Key::ARG_OFFSET), last.number(Key::ARG_SIZE))
+        && let Some(stated) = entry.keys.number(Key::KERNARG_SEGMENT_SIZE)
+    {
+        let end = offset.combined(Binary::Add, &size);
+        entry.keys.set(Key::KERNARG_SEGMENT_SIZE, Scalar::Number(stated.at_least(&end)));
+    }
 }
 
 /// HIP copies only the bytes that `.args` describes.
