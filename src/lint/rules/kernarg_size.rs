@@ -1,6 +1,6 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::lint::arguments::slots;
+use crate::lint::arguments::{Slot, slots};
 use crate::model::view::KernelView;
 use crate::spec::header;
 
@@ -36,7 +36,10 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         "the {} of {kernel} gives {size} bytes of arguments",
         kernel.block_kind()
     );
-    let finding = if (1..end).contains(&size) {
+    // v2 did not count its hidden arguments, and a port to v4 keeps them and that size.
+    let is_counted = |slot: &Slot| kernel.target().version > 4 || !slot.argument.is_hidden();
+    let counted_end = slots(kernel.metadata?).filter(is_counted).map(|slot| slot.end()).max();
+    let finding = if (1..counted_end.unwrap_or(end)).contains(&size) {
         RULE.code.about(format!("{gives}, but they end at {end}"))
     } else {
         let message = format!("{gives}, and the metadata {wanted}");
