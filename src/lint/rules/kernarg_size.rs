@@ -38,7 +38,10 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     );
     // v2 did not count its hidden arguments, and a port to v4 keeps them and that size.
     let is_counted = |slot: &Slot| kernel.target().version > 4 || !slot.argument.is_hidden();
-    let counted_end = slots(kernel.metadata?).filter(is_counted).map(|slot| slot.end()).max();
+    let counted_end = slots(kernel.metadata?)
+        .filter(is_counted)
+        .map(|slot| slot.end())
+        .max();
     let finding = if (1..counted_end.unwrap_or(end)).contains(&size) {
         RULE.code.about(format!("{gives}, but they end at {end}"))
     } else {

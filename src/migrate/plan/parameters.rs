@@ -11,6 +11,7 @@ use super::survey::Survey;
 use crate::diagnostic::codes;
 use crate::edit::Edit;
 use crate::expand::{Signature, is_parameter_byte};
+use crate::migrate::names::MODE_PROBE;
 use crate::migrate::program::{AltMacro, Item};
 use crate::source::Extent;
 use crate::spec::{Action, Behaviour, Directive, Repeat};
@@ -75,6 +76,10 @@ impl<'a> Template<'a> {
             }
             _ => return None,
         };
+        // An earlier port wrote this one to be replaced.
+        if program.spelling(declaration) == MODE_PROBE {
+            return None;
+        }
         let body = Extent::new(opener.line.next, program.partner(opener)?.line.start);
         Some(Self {
             opener,

@@ -34,6 +34,14 @@ pub(super) struct Failure {
 }
 
 impl Failure {
+    fn error_count(&self) -> usize {
+        let errors = self
+            .findings
+            .iter()
+            .filter(|it| it.severity == Severity::Error);
+        errors.count()
+    }
+
     pub fn diagnostics(self) -> Diagnostics {
         self.findings.resolve(&self.map)
     }

@@ -26,21 +26,32 @@ impl Original {
         options: &Options,
         loader: &dyn Loader,
     ) -> Result<Self, Box<Failure>> {
-        let as_given = Self::with(source, options.clone(), loader, Changes::default());
-        let other = match &as_given {
+        match Self::with(source, options.clone(), loader, Changes::default()) {
             Ok(original) if original.has_part_left_behind() => {
-                Self::half_ported(source, options, loader)
+                let half_ported = Self::half_ported(source, options, loader);
+                Ok(half_ported.and_then(Result::ok).unwrap_or(original))
             }
-            Ok(original) => original.as_version_3(source, loader),
-            Err(_) if options.code_object_version == Some(PLAIN_TARGET_VERSION) => {
-                Self::half_ported_from_3(source, options.clone(), loader)
-                    .or_else(|| Self::of_another_era(source, options, loader))
-            }
-            Err(_) => Self::half_ported(source, options, loader)
-                .or_else(|| Self::of_another_era(source, options, loader))
-                .or_else(|| Self::of_early_release(source, options, loader)),
-        };
-        other.map_or(as_given, Ok)
+            Ok(original) => Ok(original.as_version_3(source, loader).unwrap_or(original)),
+            Err(failure) => Self::in_another_way(source, options, loader, failure),
+        }
+    }
+
+    /// For a source that does not assemble with the options as they are.
+    fn in_another_way(
+        source: &Source,
+        given: &Options,
+        loader: &dyn Loader,
+        mut failure: Box<Failure>,
+    ) -> Result<Self, Box<Failure>> {
+        match Self::half_ported(source, given, loader) {
+            Some(Ok(original)) => return Ok(original),
+            // The source's own mistakes are plainer without those that the ported includes cause.
+            Some(Err(own)) if own.error_count() < failure.error_count() => failure = own,
+            _ => {}
+        }
+        Self::of_another_era(source, given, loader)
+            .or_else(|| Self::of_early_release(source, given, loader))
+            .ok_or(failure)
     }
 
     pub fn is_half_ported(&self) -> bool {
@@ -78,12 +89,7 @@ impl Original {
         let whole = Self::with(source, options.clone(), loader, Changes::default());
         whole
             .ok()
-            .or_else(|| Self::half_ported_from_3(source, options, loader))
-    }
-
-    fn half_ported_from_3(source: &Source, options: Options, loader: &dyn Loader) -> Option<Self> {
-        let stand_ins = undo_ported_targets(source, &options, loader);
-        Self::with(source, options, loader, stand_ins).ok()
+            .or_else(|| Self::half_ported(source, &options, loader)?.ok())
     }
 
     /// The release and the version do not apply to a source that is ported already, nor does a
@@ -122,16 +128,24 @@ impl Original {
             .then_some(original)
     }
 
-    fn half_ported(source: &Source, given: &Options, loader: &dyn Loader) -> Option<Self> {
-        let stand_ins = undo_ported_includes(source, given, loader);
-        if stand_ins.rewrites().is_empty() || given.code_object_version > Some(2) {
-            return None;
-        }
+    /// `None` if no include has been ported.
+    fn half_ported(
+        source: &Source,
+        given: &Options,
+        loader: &dyn Loader,
+    ) -> Option<Result<Self, Box<Failure>>> {
+        let version = given.code_object_version.unwrap_or(2);
+        let stand_ins = match version {
+            2 => undo_ported_includes(source, given, loader),
+            PLAIN_TARGET_VERSION => undo_ported_targets(source, given, loader),
+            _ => return None,
+        };
         let options = Options {
-            code_object_version: Some(2),
+            code_object_version: Some(version),
             ..given.clone()
         };
-        Self::with(source, options, loader, stand_ins).ok()
+        let has_any = !stand_ins.rewrites().is_empty();
+        has_any.then(|| Self::with(source, options, loader, stand_ins))
     }
 
     /// Whether an include has been ported, while some file still uses one of v2's symbols.

@@ -12,10 +12,10 @@ use crate::diagnostic::{Diagnostics, Finding, Findings, Severity, codes};
 use crate::source::{Loader, Source, SourceMap, Span};
 use crate::spec::{Action, Release};
 use crate::target::{Options, Setup};
-use crate::text::listed;
+use crate::text::{listed, shown};
 use objects::{Depth, Side};
 
-/// Combinations that the note names.
+/// Combinations or symbols that the note names.
 const MOST_NAMED: usize = 8;
 
 pub(super) struct Verification<'a> {
@@ -250,7 +250,8 @@ fn summary(
             let message =
                 format!("the source names no processor, so only the build can keep it to {target}");
             let help = format!(
-                "pass `-mcpu={target}`; the loader takes a feature that is left out for \"any\""
+                "build with `-mcpu={target}`, since a setting that is left out means \"any\"; \
+                 if the original was built with other settings, give those to `migrate` too"
             );
             findings.push(codes::VALUE_CHANGED.about(message).help(help));
         }
@@ -259,18 +260,24 @@ fn summary(
 }
 
 fn names_of(combinations: &[(String, Options)], first: &Verdict) -> String {
-    if let [(_, options)] = combinations {
-        let symbols = options
-            .defsyms
-            .iter()
-            .map(|(name, value)| format!(" {name}={value}"));
-        return first.setup.target.to_string()
-            + &crate::text::printable(symbols.collect::<String>().as_bytes());
+    let [(_, options)] = combinations else {
+        return some_of(combinations.iter().map(|(name, _)| name.clone()).collect());
+    };
+    let target = first.setup.target;
+    if options.defsyms.is_empty() {
+        return target.to_string();
     }
-    let mut names: Vec<String> = combinations.iter().map(|(name, _)| name.clone()).collect();
+    let symbols = options
+        .defsyms
+        .iter()
+        .map(|(name, value)| format!("{}={value}", shown(name)));
+    format!("{target} with {}", some_of(symbols.collect()))
+}
+
+fn some_of(mut names: Vec<String>) -> String {
     if names.len() > MOST_NAMED + 1 {
         let others = names.split_off(MOST_NAMED).len();
-        names.push(format!("{others} more combinations"));
+        names.push(format!("{others} more"));
     }
     listed(names)
 }

@@ -155,11 +155,15 @@ fn cover_hidden_arguments(entry: &mut Entry) {
     let kind = last.get(Key::ARG_VALUE_KIND);
     let is_hidden = matches!(kind, Some(Scalar::Text(kind)) if kind.starts_with("hidden_"));
     if is_hidden
-        && let (Some(offset), Some(size)) = (last.number(Key::ARG_OFFSET), last.number(Key::ARG_SIZE))
+        && let (Some(offset), Some(size)) =
+            (last.number(Key::ARG_OFFSET), last.number(Key::ARG_SIZE))
         && let Some(stated) = entry.keys.number(Key::KERNARG_SEGMENT_SIZE)
     {
         let end = offset.combined(Binary::Add, &size);
-        entry.keys.set(Key::KERNARG_SEGMENT_SIZE, Scalar::Number(stated.at_least(&end)));
+        entry.keys.set(
+            Key::KERNARG_SEGMENT_SIZE,
+            Scalar::Number(stated.at_least(&end)),
+        );
     }
 }
 
