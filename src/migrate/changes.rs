@@ -15,7 +15,8 @@ pub struct Changes {
     rewrites: Vec<Rewrite>,
 }
 
-/// The edits of one plan, in order. Insertions at one place become one edit.
+/// The edits of one plan, in order. Insertions at one place become one edit, and an edit within
+/// text that another replaces goes.
 pub(super) fn resolved(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<TextEdit> {
     edits.sort_by_key(|edit| (edit.written.start(), edit.written.end()));
     edits.dedup_by(|later, earlier| {
@@ -23,7 +24,7 @@ pub(super) fn resolved(map: &SourceMap, mut edits: Vec<Edit>) -> Vec<TextEdit> {
         if is_joined {
             earlier.replacement.append(&mut later.replacement);
         }
-        is_joined
+        is_joined || later.written.start() < earlier.written.end()
     });
     edits.iter().map(|edit| edit.resolve(map)).collect()
 }
@@ -52,6 +53,17 @@ impl Changes {
     /// The files that change, includes too.
     pub fn rewrites(&self) -> &[Rewrite] {
         &self.rewrites
+    }
+
+    /// Whether an edit is among these, and has not lost to another of the same text.
+    pub(super) fn contains(&self, edit: &TextEdit) -> bool {
+        let edits = self
+            .by_file
+            .get(edit.source.path())
+            .map_or(&[][..], Vec::as_slice);
+        let key = |it: &TextEdit| (it.range.start, it.range.end);
+        let found = edits.binary_search_by_key(&key(edit), key);
+        found.is_ok_and(|index| edits[index].replacement == edit.replacement)
     }
 
     pub(super) fn touches(&self, path: &Path) -> bool {

@@ -113,7 +113,9 @@ impl Port {
                 .any(|it| EXCEPTIONS.contains(&it.code)),
         };
         let mut diagnostics = self.diagnostics.clone();
-        if self.is_changed_by(changes) {
+        if let Some(edit) = self.edits.iter().find(|edit| !changes.contains(edit)) {
+            diagnostics.append(refusal_of_conflict(edit));
+        } else if self.is_changed_by(changes) {
             diagnostics.append(verification.run(&self.combinations));
         } else {
             let note = codes::MIGRATED.about("nothing to port: today's LLVM takes this as it is");
@@ -226,6 +228,17 @@ fn warnings_of(original: &Original) -> Diagnostics {
     let mut warnings = original.run.warnings.clone();
     warnings.retain(|finding| !MENDED_BY_PORT.contains(&finding.code));
     warnings.resolve(&original.run.map)
+}
+
+fn refusal_of_conflict(edit: &TextEdit) -> Diagnostics {
+    let place = Extent::new(edit.range.start, edit.range.end);
+    let finding = codes::CANNOT_MIGRATE
+        .at(
+            place.into(),
+            "the sources that include this need it ported in different ways",
+        )
+        .help("give them the same options, or give each its own copy");
+    Findings::from(finding).resolve(&SourceMap::of(&edit.source))
 }
 
 fn refusal_of_preprocessed(source: &Source) -> Diagnostics {

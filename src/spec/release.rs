@@ -53,6 +53,10 @@ impl Release {
 }
 
 impl Behaviour {
+    pub fn doc(self) -> &'static str {
+        BEHAVIOURS[self as usize].1
+    }
+
     pub fn releases(self) -> Releases {
         BEHAVIOURS[self as usize].0
     }

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::tools::{KDASM, run};
+
 #[test]
 fn llvm_22_assembles_the_ports_and_agrees_with_kdasm() {
     let ports = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs/ports");
@@ -49,6 +51,12 @@ fn llvm_22_assembles_the_ports_and_agrees_with_kdasm() {
         };
         let kdasm = env!("CARGO_BIN_EXE_kdasm");
         run(kdasm, &["migrate", &name, "--in-place"], &options);
+        // llvm-mc wants to be told the features that the file names.
+        let features: &[&str] = if text.contains("+xnack") {
+            &["-mattr=+xnack"]
+        } else {
+            &[]
+        };
         let theirs = run(
             "llvm-mc-22",
             &[
@@ -58,7 +66,7 @@ fn llvm_22_assembles_the_ports_and_agrees_with_kdasm() {
                 "-",
                 &name,
             ],
-            &kept,
+            &[&kept[..], features].concat(),
         );
         run(kdasm, &["asm", &name, "--no-code", "-o", "ours.o"], &kept);
         let ours = std::fs::read(folder.path().join("ours.o")).unwrap();
@@ -68,5 +76,73 @@ fn llvm_22_assembles_the_ports_and_agrees_with_kdasm() {
                 .to_asm(&kdasm::PrintOptions::default())
         };
         assert_eq!(printed(&ours), printed(&theirs), "{name}");
+    }
+}
+
+const KERNEL: &str = ".hsa_code_object_version 2, 1\n.hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n\
+    .globl k\n.hidden k\n.p2align 8\n.amdgpu_hsa_kernel k\nk:\n.amd_kernel_code_t\n.end_amd_kernel_code_t\n";
+
+/// Whether `k.s` is ported, and the messages.
+fn migrate(folder: &Path, text: &str, options: &str) -> (bool, String) {
+    std::fs::write(folder.join("k.s"), text).unwrap();
+    let mut command = Command::new(KDASM);
+    command
+        .current_dir(folder)
+        .args(["migrate", "k.s", "--in-place"]);
+    let output = command.args(options.split_whitespace()).output().unwrap();
+    (
+        output.status.success(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+/// The dynamic symbols of `k.s`, built by LLVM 22 alone.
+fn exported(folder: &Path, processor: &str) -> String {
+    let options = format!("-triple=amdgcn-amd-amdhsa -mcpu={processor} -filetype=obj k.s -o k.o");
+    run(folder, "llvm-mc-22", &options);
+    run(folder, "ld.lld-22", "-shared k.o -o k.hsaco");
+    run(folder, "llvm-nm-22", "--dynamic k.hsaco")
+}
+
+#[test]
+fn the_descriptor_of_a_hidden_kernel_is_a_dynamic_symbol() {
+    let folder = tempfile::tempdir().unwrap();
+    let (is_ported, messages) = migrate(folder.path(), &format!("{KERNEL}s_endpgm\n"), "");
+    assert!(
+        is_ported && messages.contains("built and linked"),
+        "{messages}"
+    );
+    assert!(exported(folder.path(), "gfx803").ends_with(" k.kd\n"));
+}
+
+#[test]
+fn the_entry_of_a_v3_kernel_is_aligned_once_linked() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "s_nop 1\n.globl k\n.p2align 6\nk: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n\
+        .amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel\n";
+    let (is_ported, messages) = migrate(
+        folder.path(),
+        text,
+        "--mcpu=gfx803 --amdhsa-code-object-version=3",
+    );
+    assert!(is_ported, "{messages}");
+    assert!(exported(folder.path(), "gfx803").contains("00 T k\n"));
+}
+
+#[test]
+fn a_toolchain_finds_what_the_text_does_not_show() {
+    let folder = tempfile::tempdir().unwrap();
+    for (code, cause) in [
+        (
+            "s_branch .Lfar\n.p2align 9\n.Lfar: s_endpgm",
+            "has other code",
+        ),
+        ("v_no_such_thing v0", "invalid instruction"),
+    ] {
+        let text = format!("{KERNEL}{code}\n");
+        let (is_ported, messages) = migrate(folder.path(), &text, "");
+        assert!(!is_ported && messages.contains(cause), "{messages}");
+        let (is_ported, messages) = migrate(folder.path(), &text, "--no-build");
+        assert!(is_ported && messages.contains("as text only"), "{messages}");
     }
 }

@@ -113,6 +113,50 @@ fn a_shared_prologue_and_epilogue_are_edited_once() {
 }
 
 #[test]
+fn a_source_that_only_includes_its_header_still_has_its_macros_protected() {
+    let source = "vgprs = 8\n.include \"start.inc\"\n.altmacro\nx = 9\n.irp x, 1\ns_mov_b32 s0, x + \\x\n.endr\n";
+    let start = format!("{PREAMBLE}{}{HEADER}", label("k"));
+    let ported = ported_every_way(&[
+        ("a.s", source.to_owned()),
+        ("b.s", source.to_owned()),
+        ("start.inc", start),
+    ]);
+    assert!(ported[1].contains("x + \\x_"));
+}
+
+#[test]
+fn shared_metadata_gets_the_values_of_each_source() {
+    let source = |name| {
+        let entry = label(name);
+        format!(
+            "{PREAMBLE}.altmacro\nvgprs = 4\n.include \"m.inc\"\n{entry}{HEADER}describe {name}\n"
+        )
+    };
+    let shared = format!(".macro describe kernel\n{}.endm\n", metadata("\\kernel"));
+    let ported = ported_every_way(&[
+        ("a.s", source("a")),
+        ("b.s", source("b")),
+        ("m.inc", shared),
+    ]);
+    assert!(ported[2].contains(".irp was_altmacro, 1"), "{}", ported[2]);
+}
+
+#[test]
+fn sources_that_need_different_ports_of_an_include_are_refused() {
+    let source =
+        |isa| format!(".hsa_code_object_isa {isa}, \"AMD\", \"AMDGPU\"\n.include \"add.inc\"\n");
+    let add = "v_add_i32 v0, vcc, v1, v2\n".to_owned();
+    let folder = folder_of(&[
+        ("a.s", source("8, 0, 3")),
+        ("b.s", source("9, 0, 0")),
+        ("add.inc", add),
+    ]);
+    folder
+        .run("migrate . --no-build")
+        .refuses(1, "in different ways");
+}
+
+#[test]
 fn one_refusal_leaves_the_whole_project_as_it_was() {
     let source = |name, code| format!("{PREAMBLE}vgprs = 4\n{}{HEADER}{code}\n", label(name));
     let folder = folder_of(&[
@@ -147,7 +191,7 @@ fn each_combination_of_the_project_is_verified_and_named() {
         folder_of(&[("a.s", source), ("kdasm.toml", config)]).run("migrate a.s -o - --no-build");
     run.refuses(0, "mcpu=gfx900 TILE=2");
     run.refuses(0, "compared as text only");
-    let for_each = ".if .amdgcn.gfx_generation_number == 8\n    v_add_u32 v0, vcc, v1, v2\n\
+    let for_each = ".if .amdgcn.gfx_generation_number < 9\n    v_add_u32 v0, vcc, v1, v2\n\
                     .else\n    v_add_co_u32 v0, vcc, v1, v2\n.endif\n";
     assert!(run.exits(0).contains(for_each));
 }

@@ -97,6 +97,83 @@ fn what_depends_on_the_label_of_a_kernel_is_refused_at_its_line() {
 }
 
 #[test]
+fn what_only_other_values_would_break_is_refused_at_its_line() {
+    let measure = ".macro measure from\ns_mov_b32 s0, .Lend - \\from\n.endm\n";
+    let default = ".macro default name\n.ifndef \\name\ns_nop 1\n.endif\n.endm\n";
+    let other_kernel = kernel("", "", ".Lother:").replace(" k\nk:", " j\nj:");
+    for (before, line, closer) in [
+        (measure, "measure k", ""),
+        (&other_kernel, "s_mov_b32 s0, .Lend - .Lother", ""),
+        ("", "s_mov_b32 s0, .Lend - .Lstart", ""),
+        ("", ".org 512", ""),
+        (default, "default .amdgcn.gfx_generation_number", ""),
+        ("", ".ifdef UC_VERSION_GFX7", ".endif"),
+        ("", ".ifdef k.kd", ".endif"),
+        ("", ".set .kernel.vgpr_count, 3", ""),
+        ("", ".irpc digit, \"12\"", ".endr"),
+        ("", ".long late", ""),
+        ("", ".amdgpu_hsa_kernel as_data", "as_data: .zero 256"),
+    ] {
+        let code = format!(".if 0\n{line}\n{closer}\n.endif\n.Lend:\nlate = 1\nlate = 2");
+        let text =
+            kernel(&format!("{GFX900}{before}"), "", &code).replace("\nk:", "\n.Lstart:\nk:");
+        assert_refused_at(&text, line);
+    }
+    for line in ["s_nop .option.machine_version_\\part", ".ascii \"\\+\""] {
+        let before = format!("{GFX900}.macro unused part\n{line}\n.endm\n");
+        assert_refused_at(&kernel(&before, "", ""), line);
+    }
+}
+
+#[test]
+fn what_the_port_would_give_another_value_is_refused_at_its_line() {
+    for line in [".set other, k", ".amdgcn.next_free_vgpr = 3"] {
+        assert_refused_at(&kernel(GFX900, "", &format!(".globl other\n{line}")), line);
+    }
+    let line = "s_mov_b32 s0, \\@";
+    let before = format!("{GFX900}.macro count\n{line}\n.endm\nlds = 4\n");
+    assert_refused_at(
+        &kernel(&before, "workgroup_group_segment_byte_size = lds", ""),
+        line,
+    );
+}
+
+#[test]
+fn a_macro_that_is_called_by_a_built_name_is_protected_from_altmacro() {
+    let code = ".macro add_a x\ns_mov_b32 s0, x + \\x\n.endm\n.macro call end\nadd_\\end 1\n.endm\n\
+                .altmacro\n.if 0\ncall a\n.endif";
+    assert!(port(&kernel(GFX803, "", code)).contains("x + \\x_"));
+}
+
+#[test]
+fn an_instruction_that_is_misread_is_mended_for_every_processor_that_the_source_allows() {
+    let mut options = for_processor("gfx803");
+    options.llvm = "5".parse().ok();
+    let ported = port_with(&kernel("", "", "v_mad_f16 v0, v1, v2, v3"), &options).unwrap();
+    let for_each = ".if .amdgcn.gfx_generation_number < 9\n    v_mad_f16 v0, v1, v2, v3\n\
+                    .else\n    v_mad_legacy_f16 v0, v1, v2, v3\n.endif\n";
+    assert!(ported.contains(for_each), "{ported}");
+    let passed = ".irp op, v_mad_f16";
+    assert_refused_with(
+        &kernel("", "", &format!("{passed}\n\\op v0, v1, v2, v3\n.endr")),
+        &options,
+        passed,
+    );
+}
+
+#[test]
+fn the_size_in_the_metadata_covers_the_hidden_arguments_that_v2_left_out() {
+    let metadata = ".amd_amdgpu_hsa_metadata\nVersion: [ 1, 0 ]\nKernels:\n- Name: k\n  SymbolName: k\n  Args:\n\
+        \x20 - { Size: 4, Align: 4, ValueKind: ByValue }\n\
+        \x20 - { Size: 8, Align: 8, ValueKind: HiddenGlobalOffsetX }\n.end_amd_amdgpu_hsa_metadata";
+    let ported = port(&kernel(GFX803, "kernarg_segment_byte_size = 4", metadata));
+    assert!(
+        ported.contains(".amdhsa_kernarg_size 4") && ported.contains(".kernarg_segment_size: 16"),
+        "{ported}"
+    );
+}
+
+#[test]
 fn a_distance_within_the_code_is_kept() {
     let code = ".Lstart: s_mov_b32 s0, .Lend - .Lstart\n.Lend:\n.size k, .Lend - k";
     assert!(port(&kernel(GFX900, "", code)).contains(code));
@@ -134,6 +211,8 @@ fn an_ampersand_after_a_parameter_stays_an_operator() {
 fn the_descriptor_of_a_hidden_or_local_kernel_is_exported() {
     let hidden = port(&kernel(&format!("{GFX803}.globl k\n.hidden k\n"), "", ""));
     assert!(hidden.contains(".protected k.kd"), "{hidden}");
+    let by_macro = format!("{GFX803}.macro hide name\n.hidden \\name\n.endm\nhide k\n");
+    assert!(port(&kernel(&by_macro, "", "")).contains(".protected k.kd"));
     let local = port(&kernel(&format!("{GFX803}.local k\n"), "", ""));
     assert!(
         local.contains(".globl k") && !local.contains(".local"),

@@ -55,7 +55,7 @@ impl<'a> Kernel<'a> {
         findings: &mut Findings,
     ) -> Result<Self, Box<Finding>> {
         let header = Header::read(survey, item)?;
-        let naming = symbols.naming_of(item)?;
+        let naming = symbols.naming_of(item, findings)?;
         let processors = survey.processors_at(item);
         let registers = Registers::of(survey, &header, &processors);
         registers::report_plain_counts(survey, &header, findings);

@@ -3,37 +3,85 @@
 use std::collections::BTreeMap;
 
 use super::Plan;
+use super::processors::Processors;
 use super::survey::Survey;
 use crate::diagnostic::{Finding, Findings, codes};
 use crate::edit::Edit;
 use crate::migrate::program::Item;
+use crate::migrate::run::Original;
 use crate::respell::{Change, Obstacle, Respeller, Respelling};
-use crate::spec::spelling::{Later, Spelling};
-use crate::spec::{Processor, Release};
+use crate::spec::spelling::{Later, SPELLINGS, Spelling};
+use crate::spec::{Action, Predefined, Release, Repeat};
+use crate::text::shown;
+
+/// What an instruction needs on each generation that it is known for. `None` is no change.
+type Needs = BTreeMap<u32, Option<Change>>;
 
 pub(super) fn port(survey: &Survey<'_>, plan: &mut Plan) {
-    let mut changes: BTreeMap<usize, Vec<(&Processor, Change)>> = BTreeMap::new();
+    let mut seen = seen_in_runs(survey, &mut plan.findings);
+    report_ambiguous(survey, &mut plan.findings);
+    let text = TextRespeller::new(survey);
+    let mut narrowed = None;
+    for item in survey.program.items.iter().filter(|item| item.is_command()) {
+        if survey.program.is_call(item) {
+            plan.findings.extend(text.passed_mnemonic(item));
+            continue;
+        }
+        plan.findings.extend(text.built_mnemonic(item));
+        let mut needs = seen.remove(&item.index).unwrap_or_default();
+        text.add_needs(item, &mut needs, &mut plan.findings);
+        plan.edits.extend(edits_for(survey, item, &needs));
+        let is_renamed = needs.values().flatten().any(|it| it.mnemonic.is_some());
+        if narrowed.is_none() && is_renamed && !is_chosen_by_processor(survey, item) {
+            let has_others = survey
+                .processors_at(item)
+                .iter()
+                .any(|it| !needs.contains_key(&it.isa[0]));
+            narrowed = has_others.then_some(item);
+        }
+    }
+    for repetition in survey
+        .program
+        .with_action(|action| action == Action::Repeat(Repeat::Values))
+    {
+        plan.findings.extend(text.passed_mnemonic(repetition));
+    }
+    if let Some(item) = narrowed {
+        let message =
+            "this mnemonic, and any like it, gets a name that other generations may refuse";
+        let finding = codes::VALUE_CHANGED.at(item.word().into(), message);
+        plan.findings.push(
+            finding.help("list every processor that you build for in kdasm.toml, and port again"),
+        );
+    }
+}
+
+/// By item.
+fn seen_in_runs(survey: &Survey<'_>, findings: &mut Findings) -> BTreeMap<usize, Needs> {
+    let generation_of = |original: &Original| original.run.setup().target.processor.isa[0];
+    let mut seen: BTreeMap<usize, Needs> = BTreeMap::new();
     for original in survey.originals {
-        let processor = original.run.setup().target.processor;
         for (at, respelling) in &original.run.trace.respellings {
             let Some(item) = survey.item_at(original, *at) else {
                 continue;
             };
             match as_written(survey, item, respelling) {
-                Ok(change) => changes
-                    .entry(item.index)
-                    .or_default()
-                    .push((processor, change)),
-                Err(refusal) => plan.findings.push(refusal),
+                Ok(change) => {
+                    _ = seen
+                        .entry(item.index)
+                        .or_default()
+                        .insert(generation_of(original), Some(change))
+                }
+                Err(refusal) => findings.push(refusal),
             }
         }
     }
-    report_ambiguous(survey, &mut plan.findings);
-    for (index, changes) in &changes {
-        plan.edits
-            .extend(edits_for(survey, &survey.program.items[*index], changes));
+    for (index, needs) in &mut seen {
+        for original in survey.assembling(&survey.program.items[*index]) {
+            needs.entry(generation_of(original)).or_insert(None);
+        }
     }
-    port_unassembled(survey, plan);
+    seen
 }
 
 /// The change that an expanded instruction needs, for the text that it came from.
@@ -70,24 +118,33 @@ fn gone(item: &Item, row: &Spelling) -> Box<Finding> {
 }
 
 /// A new mnemonic suits one generation, so each of several gets its own line.
-fn edits_for(survey: &Survey<'_>, item: &Item, changes: &[(&Processor, Change)]) -> Vec<Edit> {
+fn edits_for(survey: &Survey<'_>, item: &Item, needs: &Needs) -> Vec<Edit> {
     let program = survey.program;
+    let Some(any_change) = needs.values().flatten().next() else {
+        return Vec::new();
+    };
     let (mnemonic, operands) = (program.bytes(item.word()), program.bytes(item.operands()));
-    let by_generation: BTreeMap<u32, Vec<u8>> = changes
+    let text_for = |need: &Option<Change>| match need {
+        Some(change) => change.apply(mnemonic, operands),
+        None => program.bytes(item.code).to_vec(),
+    };
+    let mut by_generation: Vec<(u32, Vec<u8>)> = needs
         .iter()
-        .map(|(processor, change)| (processor.isa[0], change.apply(mnemonic, operands)))
+        .map(|(generation, need)| (*generation, text_for(need)))
         .collect();
-    let mut texts = by_generation.values();
-    let first = texts.next();
-    if texts.all(|text| Some(text) == first) {
-        return edits_of(item, &changes[0].1);
+    // Each line serves the generations up to the next.
+    by_generation.dedup_by(|later, earlier| later.1 == earlier.1);
+    if by_generation.len() == 1 {
+        return edits_of(item, any_change);
     }
     let mut lines: Vec<Vec<u8>> = Vec::new();
-    for (generation, text) in &by_generation {
-        lines.push(match lines.len() {
-            0 => format!(".if .amdgcn.gfx_generation_number == {generation}").into(),
-            done if done / 2 + 1 == by_generation.len() => ".else".into(),
-            _ => format!(".elseif .amdgcn.gfx_generation_number == {generation}").into(),
+    for (index, (_, text)) in by_generation.iter().enumerate() {
+        lines.push(match (index, by_generation.get(index + 1)) {
+            (_, None) => ".else".into(),
+            (0, Some((next, _))) => format!(".if .amdgcn.gfx_generation_number < {next}").into(),
+            (_, Some((next, _))) => {
+                format!(".elseif .amdgcn.gfx_generation_number < {next}").into()
+            }
         });
         lines.push([b"    ", &text[..]].concat());
     }
@@ -112,39 +169,114 @@ fn edits_of(item: &Item, change: &Change) -> Vec<Edit> {
         .collect()
 }
 
-/// A branch that no run has taken may be meant for another processor, if the source allows one.
-/// An instruction there keeps its mnemonic unless the processor is certain.
-fn port_unassembled(survey: &Survey<'_>, plan: &mut Plan) {
-    let program = survey.program;
-    let original = &survey.originals[0];
-    let processor = original.run.setup().target.processor;
-    let respeller = Respeller::new(processor, original.options.llvm, Release::LATEST);
-    let is_unassembled =
-        |item: &&Item| item.is_command() && item.parent.is_some() && !survey.is_assembled(item);
-    for item in program.items.iter().filter(is_unassembled) {
-        let mnemonic = program.bytes(item.word());
-        let Respelling::Changed(change) =
-            respeller.respell(mnemonic, program.bytes(item.operands()))
-        else {
-            continue;
-        };
-        if program.is_macro(mnemonic) {
-            continue;
+/// Judges an instruction by its text, for the branches and the processors that no run has had.
+struct TextRespeller<'a> {
+    survey: &'a Survey<'a>,
+    /// For each generation that the source allows. That of the first run is the first.
+    respellers: Vec<(u32, Respeller)>,
+}
+
+impl<'a> TextRespeller<'a> {
+    fn new(survey: &'a Survey<'a>) -> Self {
+        let written_for = survey.originals[0].options.llvm;
+        let processors = survey
+            .program
+            .items
+            .first()
+            .map(|item| survey.processors_at(item));
+        let mut respellers: Vec<(u32, Respeller)> = Vec::new();
+        for processor in processors.iter().flat_map(Processors::iter) {
+            if respellers
+                .iter()
+                .all(|(known, _)| *known != processor.isa[0])
+            {
+                respellers.push((
+                    processor.isa[0],
+                    Respeller::new(processor, written_for, Release::LATEST),
+                ));
+            }
         }
-        let is_certain = survey
-            .processors_at(item)
-            .iter()
-            .all(|other| change.row.is_on(other));
-        let is_misread = change.row.later == Later::Misread;
-        if change.mnemonic.is_none() || is_certain || is_misread {
-            plan.edits.extend(edits_of(item, &change));
-        } else if !is_chosen_by_processor(survey, item) {
+        Self { survey, respellers }
+    }
+
+    fn needs_of(&self, mnemonic: &[u8], operands: &[u8]) -> Needs {
+        let need = |(generation, respeller): &(u32, Respeller)| match respeller
+            .respell(mnemonic, operands)
+        {
+            Respelling::Changed(change) => (*generation, Some(change)),
+            _ => (*generation, None),
+        };
+        self.respellers.iter().map(need).collect()
+    }
+
+    /// A spelling that is misread is mended for every generation. A mnemonic that is refused gets
+    /// its new name only where the generation is certain, since a branch may be meant for another.
+    fn add_needs(&self, item: &Item, needs: &mut Needs, findings: &mut Findings) {
+        let (survey, program) = (self.survey, self.survey.program);
+        let mut by_text = self.needs_of(program.bytes(item.word()), program.bytes(item.operands()));
+        // New operands suit every generation that has the instruction.
+        if by_text.values().flatten().all(|it| it.mnemonic.is_none()) {
+            by_text.retain(|_, need| need.is_some());
+        }
+        if is_misread(&by_text) {
+            by_text.append(needs);
+            *needs = by_text;
+            return;
+        }
+        let Some(change) = by_text.values().flatten().next() else {
+            return;
+        };
+        if survey.is_assembled(item) || item.parent.is_none() {
+            return;
+        }
+        if change.mnemonic.is_none() || self.respellers.len() == 1 {
+            *needs = by_text;
+        } else if !is_chosen_by_processor(survey, item) && by_text[&self.respellers[0].0].is_some()
+        {
             let message = "this instruction may have an old spelling, but is not assembled under these options";
             let finding = codes::NOT_COMPARED.at(item.code.into(), message);
-            plan.findings
-                .push(finding.help(format!("it is left as it is. {}", change.row.doc)));
+            findings.push(finding.help(format!("it is left as it is. {}", change.row.doc)));
         }
     }
+
+    /// Such as `v_mad_\type`, which some argument would make a mnemonic that is misread.
+    fn built_mnemonic(&self, item: &Item) -> Option<Box<Finding>> {
+        let word = self.survey.program.bytes(item.word());
+        let start = &word[..memchr::memchr(b'\\', word)?];
+        let mut mnemonics = SPELLINGS
+            .iter()
+            .flat_map(|row| row.old.mnemonics)
+            .map(|it| it.as_bytes());
+        let old = mnemonics.find(|it| {
+            !start.is_empty() && it.starts_with(start) && is_misread(&self.needs_of(it, b""))
+        })?;
+        let message = format!(
+            "an argument can make this `{}`, which today's LLVM reads as another instruction",
+            shown(old)
+        );
+        let finding = codes::NOT_COMPARED.at(item.word().into(), message);
+        Some(finding.help("none does under these options; check the others"))
+    }
+
+    /// A mnemonic that is misread, as the argument of a macro.
+    fn passed_mnemonic(&self, call: &Item) -> Option<Box<Finding>> {
+        let program = self.survey.program;
+        program
+            .names_in(call.operands())
+            .into_iter()
+            .find_map(|at| {
+                let needs = self.needs_of(program.bytes(at), b"");
+                let change = needs.values().flatten().next()?;
+                is_misread(&needs).then(|| blocked(call, change.row, Obstacle::Parameter))
+            })
+    }
+}
+
+fn is_misread(needs: &Needs) -> bool {
+    needs
+        .values()
+        .flatten()
+        .any(|change| change.row.later == Later::Misread)
 }
 
 /// Whether a condition around an item tests one of the predefined symbols.
@@ -154,10 +286,12 @@ fn is_chosen_by_processor(survey: &Survey<'_>, item: &Item) -> bool {
         .branches_around(item)
         .flat_map(|branch| [Some(branch), program.partner(branch)])
         .flatten();
+    let is_predefined = |at| Predefined::named(program.bytes(at)).is_some();
     tests.any(|test| {
         program
             .names_in(test.operands())
-            .any(|name| crate::spec::Predefined::named(name).is_some())
+            .into_iter()
+            .any(is_predefined)
     })
 }
 

@@ -75,6 +75,7 @@ fn plan_of(survey: &Survey<'_>) -> Plan {
     instructions::port(survey, &mut plan);
     parameters::protect(survey, &mut plan);
     directives::port(survey, &mut plan);
+    hazards::report_call_numbers(survey, &mut plan);
     hazards::report(survey, &symbols, &mut plan.findings);
     plan
 }

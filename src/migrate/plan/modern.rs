@@ -40,6 +40,9 @@ pub(super) fn port(survey: &Survey<'_>, symbols: &Symbols<'_>, plan: &mut Plan) 
             .copied()
             .unwrap_or(first_modern);
         let (old, new) = (survey.originals[index].run.setup(), &survey.ported[index]);
+        if !survey.is_assembled(item) && old.target.version == new.target.version {
+            continue;
+        }
         if item.action() == Some(Action::Descriptor) {
             plan.edits.extend(pinned_defaults(survey, item, old, new));
             if old.target.version < new.target.version {

@@ -104,7 +104,9 @@ impl Choice<'_> {
         if written.number().is_some() || self.header.was_cut(field) {
             return None;
         }
-        Some(written.dividend(granule)?.plus(1))
+        // Division rounds a small negative number to 0, and a directive refuses one.
+        let count = written.dividend(granule)?.plus(1);
+        (count.as_sum().1 >= 0).then_some(count)
     }
 
     /// A plain count that is a number, and is given.

@@ -23,8 +23,8 @@ pub(super) struct Survey<'a> {
     sightings: FxHashMap<usize, Vec<Sighting<'a>>>,
     /// The originals that ran each AMDGPU directive, by its item.
     reached: FxHashMap<usize, Vec<usize>>,
-    /// The instructions, data and labels that some run has come to.
-    assembled: FxHashSet<usize>,
+    /// The instructions, data and labels that each run has come to.
+    assembled: Vec<FxHashSet<usize>>,
     /// The directives that name a processor, if they still do in the port.
     pub naming: Vec<&'a Item>,
 }
@@ -52,7 +52,7 @@ impl<'a> Survey<'a> {
             ported: originals.iter().map(|it| ported_setup(it, to)).collect(),
             sightings: FxHashMap::default(),
             reached: FxHashMap::default(),
-            assembled: FxHashSet::default(),
+            assembled: Vec::new(),
             naming: Vec::new(),
         };
         for (index, view) in views.iter().enumerate() {
@@ -97,10 +97,10 @@ impl<'a> Survey<'a> {
         }
         let statements = original.run.trace.code.statements.iter();
         let places: FxHashSet<Extent> = statements.map(|statement| statement.at).collect();
-        for at in places {
-            self.assembled
-                .extend(self.item_at(original, at).map(|item| item.index));
-        }
+        let items = places
+            .into_iter()
+            .filter_map(|at| self.item_at(original, at));
+        self.assembled.push(items.map(|item| item.index).collect());
     }
 
     /// The place in the program of a place in a run.
@@ -135,7 +135,40 @@ impl<'a> Survey<'a> {
     }
 
     pub fn is_assembled(&self, item: &Item) -> bool {
-        self.assembled.contains(&item.index) || self.reached.contains_key(&item.index)
+        self.assembling(item).next().is_some() || self.reached.contains_key(&item.index)
+    }
+
+    /// The originals that have come to an instruction.
+    pub fn assembling(&self, item: &Item) -> impl Iterator<Item = &'a Original> {
+        let runs = self.originals.iter().zip(&self.assembled);
+        runs.filter(|(_, items)| items.contains(&item.index))
+            .map(|(original, _)| original)
+    }
+
+    /// Whether `--defsym` gives a symbol.
+    pub fn is_given(&self, name: &[u8]) -> bool {
+        let mut all = self.originals.iter().flat_map(|it| &it.options.defsyms);
+        all.any(|(given, _)| given.as_bytes() == name)
+    }
+
+    /// The kernels that every assembly has, as far as the way to them shows.
+    pub fn unconditional_kernels(&self) -> FxHashSet<&'a [u8]> {
+        let is_unconditional = |seen: &&Sighting<'_>| {
+            let label = seen
+                .view
+                .origin
+                .and_then(|origin| origin.label)
+                .unwrap_or_default();
+            let sites = seen.original.run.map.trail(label).map(|(_, site)| site);
+            let mut items = sites
+                .chain([label])
+                .filter_map(|at| self.item_at(seen.original, at.written));
+            items.all(|item| self.program.branches_around(item).next().is_none())
+        };
+        let all = self.sightings.values().flatten();
+        all.filter(is_unconditional)
+            .map(|seen| seen.view.name())
+            .collect()
     }
 
     /// The old and the new setup of a run that has this item, or else of the first run.

@@ -6,18 +6,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Plan;
 use super::descriptor::Kernel;
 use super::survey::Survey;
-use crate::diagnostic::{Finding, codes};
+use crate::diagnostic::{Finding, Findings, codes};
 use crate::migrate::CODE_ALIGNMENT;
 use crate::migrate::expression::Expression;
 use crate::migrate::names::{CARRIER_MACRO, KernelName};
 use crate::migrate::print::{self, Attributes, Descriptor};
 use crate::migrate::program::Item;
+use crate::migrate::run::Original;
 use crate::spec::{Action, Alignment, Binding, Meaning, PREDEFINED, Visibility};
 
 pub(super) struct Symbols<'a> {
     survey: &'a Survey<'a>,
     /// The labels of each name, and the directives that give it a binding, type or visibility.
     mentions: FxHashMap<KernelName, Vec<&'a Item>>,
+    /// Whether a macro hides a symbol that its caller names.
+    hides_by_macro: bool,
     /// The `.amdgpu_hsa_kernel` directives.
     marks: Vec<&'a Item>,
     /// The first directive that opens `.rodata` for the source's own data.
@@ -28,6 +31,13 @@ pub(super) struct Naming<'a> {
     pub name: KernelName,
     /// The label that comes before the header on every path.
     pub label: Option<&'a Item>,
+}
+
+/// Whether `.amdgpu_hsa_kernel` is given a label's name wherever a header follows that label.
+enum Marking {
+    Always,
+    Unknown,
+    NotAlways,
 }
 
 impl Naming<'_> {
@@ -60,6 +70,9 @@ impl<'a> Symbols<'a> {
         }
         Self {
             survey,
+            hides_by_macro: mentions
+                .iter()
+                .any(|(name, items)| name.has_parameter() && items.iter().copied().any(is_hiding)),
             mentions,
             marks: program
                 .with_action(|action| action == Action::KernelSymbol)
@@ -99,7 +112,11 @@ impl<'a> Symbols<'a> {
         KernelName::spelled(self.survey.program.bytes(at))
     }
 
-    pub fn naming_of(&self, header: &'a Item) -> Result<Naming<'a>, Box<Finding>> {
+    pub fn naming_of(
+        &self,
+        header: &'a Item,
+        findings: &mut Findings,
+    ) -> Result<Naming<'a>, Box<Finding>> {
         let sightings = self.survey.sightings(header);
         if sightings.iter().any(|seen| seen.label.is_none()) {
             let message = "this header has no label, and a descriptor needs its kernel's name";
@@ -118,11 +135,14 @@ impl<'a> Symbols<'a> {
         };
         if let Some(label) = self.label_before(header).filter(is_always) {
             let name = self.name_at(label);
-            if !self.is_always_marked(&name, header) {
-                return Err(no_kernel(
-                    header,
-                    "`.amdgpu_hsa_kernel` does not mark the label of this header in every case",
-                ));
+            match self.marking(&name, header) {
+                Marking::Always => {}
+                Marking::Unknown => findings.push(unknown_marking(header)),
+                Marking::NotAlways => {
+                    let cause =
+                        "`.amdgpu_hsa_kernel` does not mark the label of this header in every case";
+                    return Err(no_kernel(header, cause));
+                }
             }
             return Ok(Naming {
                 name,
@@ -170,12 +190,9 @@ impl<'a> Symbols<'a> {
     }
 
     /// A name with no mark of its own spelling gets it through a macro's argument, if at all.
-    fn is_always_marked(&self, name: &KernelName, header: &Item) -> bool {
+    fn marking(&self, name: &KernelName, header: &Item) -> Marking {
         let program = self.survey.program;
-        let mut marks = self.marks_of(name).peekable();
-        if marks.peek().is_none() {
-            return name.has_parameter() || self.marked_names().any(|it| it.has_parameter());
-        }
+        let marks: Vec<&Item> = self.marks_of(name).collect();
         let condition = |branch: &Item| {
             let opener = program.partner(branch).filter(|it| it.index < branch.index);
             (
@@ -184,27 +201,28 @@ impl<'a> Symbols<'a> {
             )
         };
         let conditions: Vec<_> = program.branches_around(header).map(condition).collect();
-        marks.any(|mark| {
+        let is_as_sure = |mark: &&Item| {
             let mut own = program.branches_around(mark).map(condition);
             mark.file != header.file || own.all(|it| conditions.contains(&it))
-        })
+        };
+        let may_be_passed =
+            || name.has_parameter() || self.marked_names().any(|it| it.has_parameter());
+        match marks.len() {
+            _ if marks.iter().any(is_as_sure) => Marking::Always,
+            0 if may_be_passed() => Marking::Unknown,
+            0 | 1 => Marking::NotAlways,
+            _ => Marking::Unknown,
+        }
     }
 
     /// A descriptor with no lines yet.
     pub fn descriptor_for(&self, naming: &Naming<'_>, header: &Item) -> Descriptor {
-        let is_hiding = |item: &Item| {
-            matches!(
-                item.action(),
-                Some(Action::Visibility(
-                    Visibility::Hidden | Visibility::Internal
-                ))
-            )
-        };
         let sightings = self.survey.sightings(header).iter();
         let seen_names = sightings.map(|seen| KernelName(seen.view.name().to_vec()));
         let mut names = seen_names.chain([naming.name.clone()]);
         let mut descriptor = Descriptor::named(naming.name.clone());
-        descriptor.is_hidden = names.any(|name| self.mentions(&name).any(is_hiding));
+        descriptor.is_hidden =
+            self.hides_by_macro || names.any(|name| self.mentions(&name).any(is_hiding));
         if !naming.is_carried() {
             descriptor.attributes = self.attributes(&naming.name, header);
         }
@@ -230,10 +248,12 @@ impl<'a> Symbols<'a> {
 
     /// Whether a descriptor in `.rodata` might land in the middle of the source's own data.
     pub fn has_constants_before(&self, header: &Item) -> bool {
-        self.first_constants.is_some_and(|first| {
+        let is_before = |first: &Item| {
             let is_expanded = self.survey.program.template_around(header).is_some();
-            first.index < header.index || first.file != header.file || is_expanded
-        })
+            first.index < header.index || !first.is_in_source_file() || is_expanded
+        };
+        // Any of the sources that include a file may have such data.
+        !header.is_in_source_file() || self.first_constants.is_some_and(is_before)
     }
 
     /// The labels that a header follows.
@@ -278,7 +298,15 @@ impl<'a> Symbols<'a> {
             self.drop_local_binding(&name, plan);
         }
         let resets = self.counter_resets();
+        let names: FxHashSet<&KernelName> = kernels.iter().map(|it| &it.naming.name).collect();
+        let may_be_any = is_carrying || names.iter().any(|name| name.has_parameter());
+        let knows_all = !plan.findings.has_errors()
+            && !self.survey.originals.iter().any(Original::is_half_ported);
         for mark in &self.marks {
+            let name = self.name_at(mark);
+            if knows_all && !(may_be_any || name.has_parameter() || names.contains(&name)) {
+                plan.findings.push(no_header(mark));
+            }
             plan.edits.push(program.replace(mark, &resets));
         }
     }
@@ -369,6 +397,30 @@ impl<'a> Symbols<'a> {
         }
         resets
     }
+}
+
+fn is_hiding(item: &Item) -> bool {
+    matches!(
+        item.action(),
+        Some(Action::Visibility(
+            Visibility::Hidden | Visibility::Internal
+        ))
+    )
+}
+
+fn unknown_marking(header: &Item) -> Box<Finding> {
+    let message = "the port makes a kernel of each label that this header follows";
+    codes::NOT_COMPARED
+        .at(header.word().into(), message)
+        .help("check that `.amdgpu_hsa_kernel` marks them all, under other values too")
+}
+
+fn no_header(mark: &Item) -> Box<Finding> {
+    let message =
+        "no header follows this kernel's label; one that is written as data cannot be ported";
+    codes::CANNOT_MIGRATE
+        .at(mark.code.into(), message)
+        .help("`kdasm dump --emit asm` prints it as fields")
 }
 
 fn no_kernel(header: &Item, cause: &str) -> Box<Finding> {

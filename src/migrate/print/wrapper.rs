@@ -1,5 +1,8 @@
 //! YAML cannot hold an expression. `.altmacro` passes the values in as parameters.
 
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
 use super::Line;
 use crate::migrate::expression::Expression;
 use crate::migrate::names::{METADATA_MACRO, MODE_PROBE};
@@ -15,17 +18,21 @@ pub(in crate::migrate) struct Site<'a> {
     pub is_taken: &'a dyn Fn(&str) -> bool,
 }
 
-/// The expressions that a block needs, with the parameter that brings each in.
+/// The expressions that a block needs.
 pub(super) struct Parameters<'a> {
     site: &'a Site<'a>,
-    all: Vec<(String, Expression)>,
+    /// The parameter that brings each in, by the text of its argument.
+    all: IndexMap<String, String>,
+    /// The last number that the parameters of each key have had.
+    numbers: FxHashMap<String, usize>,
 }
 
 impl<'a> Parameters<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
         Self {
             site,
-            all: Vec::new(),
+            all: IndexMap::new(),
+            numbers: FxHashMap::default(),
         }
     }
 
@@ -37,27 +44,25 @@ impl<'a> Parameters<'a> {
         if value.is_lone_parameter() {
             return value.to_string();
         }
-        if let Some((name, _)) = self.all.iter().find(|(_, known)| known == value) {
-            return format!("\\{name}");
-        }
-        let is_taken = |name: &str| {
-            self.all.iter().any(|(known, _)| known == name) || (self.site.is_taken)(name)
-        };
-        let name = unused_name(key.trim_start_matches('.'), 1, is_taken);
-        let spelling = format!("\\{name}");
-        self.all.push((name, value.clone()));
-        spelling
+        let name = self
+            .all
+            .entry(format!("%{}", value.as_operand()))
+            .or_insert_with(|| {
+                let last = self.numbers.entry(key.to_owned()).or_default();
+                let (number, name) =
+                    unused_name(key.trim_start_matches('.'), *last + 1, self.site.is_taken);
+                *last = number;
+                name
+            });
+        format!("\\{name}")
     }
 
     pub fn wrap(self, block: Vec<Line>) -> Vec<Line> {
         if self.all.is_empty() {
             return block;
         }
-        let arguments = self
-            .all
-            .iter()
-            .map(|(_, value)| format!("%{}", value.as_operand()));
-        let names = self.all.iter().map(|(name, _)| name.as_str());
+        let arguments = self.all.keys().map(String::as_str);
+        let names = self.all.values().map(String::as_str);
         let Some(number) = self.site.number else {
             // A repetition of one round needs no name, so it can stand in a macro.
             let openers = names
@@ -66,7 +71,7 @@ impl<'a> Parameters<'a> {
             let closers = self.all.iter().map(|_| ".endr".into());
             return self.under_altmacro(openers.chain(block).chain(closers).collect());
         };
-        let name = unused_name(METADATA_MACRO, number, self.site.is_taken);
+        let (_, name) = unused_name(METADATA_MACRO, number, self.site.is_taken);
         let (names, arguments): (Vec<_>, Vec<_>) = names.zip(arguments).unzip();
         let mut lines = vec![format!(".macro {name} {}", names.join(", ")).into()];
         lines.extend(block);
@@ -95,13 +100,11 @@ impl<'a> Parameters<'a> {
 }
 
 /// `stem`, or else `stem_2` and so on, from the `first` of those on.
-fn unused_name(stem: &str, first: usize, is_taken: impl Fn(&str) -> bool) -> String {
-    let name = |number| match number {
-        1 => stem.to_owned(),
-        _ => format!("{stem}_{number}"),
+fn unused_name(stem: &str, first: usize, is_taken: impl Fn(&str) -> bool) -> (usize, String) {
+    let numbered = |number| match number {
+        1 => (number, stem.to_owned()),
+        _ => (number, format!("{stem}_{number}")),
     };
-    (first..)
-        .map(name)
-        .find(|name| !is_taken(name))
-        .unwrap_or_default()
+    let mut names = (first..).map(numbered);
+    names.find(|(_, name)| !is_taken(name)).unwrap_or_default()
 }

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Item, Program};
 use crate::spec::Action;
-use crate::syntax::token::tokens;
 
 /// Calls and includes that are followed inside one another.
 const DEEPEST: usize = 64;
@@ -123,20 +122,19 @@ impl Walk<'_> {
         *known = Some(known.unwrap_or(mode).or(mode));
     }
 
-    /// A macro that is passed as an argument counts as called.
+    /// A word with a parameter in it may call any macro that fits, or none.
     fn call(&mut self, call: &Item, mode: AltMacro) -> AltMacro {
         let program = self.program;
-        if !program.is_macro(program.bytes(call.word())) {
-            return mode;
-        }
-        let mut outcome: Option<AltMacro> = None;
-        for (_, name) in tokens(&program.text, call.code) {
-            for definition in program.definitions(program.bytes(name)) {
-                self.note(definition, mode);
-                let body = definition.index + 1..definition.partner.unwrap_or(0);
-                let left = self.enter(body, mode);
-                outcome = Some(outcome.unwrap_or(left).or(left));
-            }
+        let word = program.bytes(call.word());
+        let mut outcome = (!program.is_macro(word)).then_some(mode);
+        for definition in program
+            .definitions(word)
+            .chain(program.possible_definitions(word))
+        {
+            self.note(definition, mode);
+            let body = definition.index + 1..definition.partner.unwrap_or(0);
+            let left = self.enter(body, mode);
+            outcome = Some(outcome.unwrap_or(left).or(left));
         }
         outcome.unwrap_or(mode)
     }

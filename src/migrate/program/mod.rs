@@ -1,6 +1,7 @@
 //! A source and all that it may include, as written: every branch, whether or not it is assembled.
 
 mod altmacro;
+mod arguments;
 mod editing;
 mod reader;
 mod symbols;
@@ -9,9 +10,10 @@ pub(super) use altmacro::{AltMacro, Modes};
 pub(super) use symbols::Assignments;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::expand::is_parameter_byte;
 use crate::source::{Extent, SourceMap};
@@ -19,7 +21,6 @@ use crate::spec::{Action, Directive};
 use crate::syntax::line::Line;
 use crate::syntax::outline::Body;
 use crate::syntax::statement::Statement;
-use crate::syntax::token::{Token, tokens};
 
 #[derive(Default)]
 pub(super) struct Program {
@@ -29,6 +30,8 @@ pub(super) struct Program {
     pub items: Vec<Item>,
     /// The items of each file. The source itself is the first.
     files: Vec<Range<usize>>,
+    /// The words of each file, once they are asked for.
+    words: Vec<OnceCell<FxHashSet<Box<[u8]>>>>,
     /// The file that each `.include` names.
     included: FxHashMap<usize, usize>,
     /// The `.macro` items of each name.
@@ -176,6 +179,19 @@ impl Program {
         indices.map(|index| &self.items[*index])
     }
 
+    /// The `.macro` items that a word with a parameter in it may come to name.
+    pub fn possible_definitions(&self, word: &[u8]) -> impl Iterator<Item = &Item> {
+        let start = memchr::memchr(b'\\', word).map(|at| &word[..at]);
+        let candidates = start.into_iter().flat_map(|start| {
+            self.macros
+                .iter()
+                .filter(move |(name, _)| name.starts_with(start))
+        });
+        candidates
+            .flat_map(|(_, indices)| indices)
+            .map(|index| &self.items[*index])
+    }
+
     pub fn is_macro(&self, name: &[u8]) -> bool {
         self.macros.contains_key(name)
     }
@@ -183,12 +199,6 @@ impl Program {
     /// The conditionals around an item, each by the `.if` or `.else` that starts its branch.
     pub fn branches_around(&self, item: &Item) -> impl Iterator<Item = &Item> {
         self.ancestors(item).filter(|opener| !opener.is_template())
-    }
-
-    /// The names among some operands.
-    pub fn names_in(&self, operands: Extent) -> impl Iterator<Item = &[u8]> {
-        let names = tokens(&self.text, operands).filter(|(token, _)| *token == Token::Name);
-        names.map(|(_, at)| self.bytes(at))
     }
 
     /// Whether the source includes a file under no condition, or is that file.
@@ -202,10 +212,12 @@ impl Program {
 
     /// Whether a word stands anywhere in a file, comments included.
     pub fn has_word(&self, file: usize, word: &str) -> bool {
-        let text = self.map.files()[file].1.text();
-        let is_apart = |byte: Option<&u8>| !byte.is_some_and(|byte| is_parameter_byte(*byte));
-        memchr::memmem::find_iter(text, word)
-            .any(|at| is_apart(text[..at].last()) && is_apart(text.get(at + word.len())))
+        let words = self.words[file].get_or_init(|| {
+            let text = self.map.files()[file].1.text();
+            let all: FxHashSet<&[u8]> = text.split(|byte| !is_parameter_byte(*byte)).collect();
+            all.into_iter().map(Box::from).collect()
+        });
+        words.contains(word.as_bytes())
     }
 
     /// The statements that call a name.

@@ -72,6 +72,7 @@ impl Program {
         }
         self.text.push(b'\n');
         self.files.push(first..self.items.len());
+        self.words.push(Default::default());
         self.nest(first);
     }
 

@@ -61,6 +61,17 @@ impl<'a> Assignments<'a> {
         self.by_name.contains_key(name)
     }
 
+    /// Whether a symbol gets all of its values after `item`, and more than one of them.
+    pub fn are_several_after(&self, name: &[u8], item: &Item) -> bool {
+        let all = self.by_name.get(name).map_or(&[][..], Vec::as_slice);
+        let is_later = |other: &&Item| {
+            other.file == item.file
+                && other.index > item.index
+                && self.program.template_around(other).is_none()
+        };
+        all.len() > 1 && all.iter().all(is_later)
+    }
+
     /// `None` if a macro or an instruction may change the symbol too.
     fn all_of(&self, name: &str) -> Option<&[&'a Item]> {
         let name = name.as_bytes();

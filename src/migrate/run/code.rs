@@ -45,7 +45,9 @@ struct Name {
     /// For a label: where it is, and how many statements come before it.
     label: Option<(Location, usize)>,
     first_value: Option<i64>,
-    is_derived: bool,
+    /// Where it was last assigned, if that was from other names.
+    derived_at: Option<Extent>,
+    dependence: Dependence,
 }
 
 struct Use {
@@ -72,6 +74,12 @@ impl Code {
         }
         let statement = own.get(index).or(own.last());
         Some(statement.map(|statement| statement.at).unwrap_or_default())
+    }
+
+    /// Whether a value made of these names would change when the headers go.
+    pub fn is_moved(&self, names: &[&[u8]]) -> bool {
+        let known = names.iter().filter_map(|name| self.names.get(*name));
+        known.fold(Dependence::None, |all, name| all.and(name.dependence)) == Dependence::Moved
     }
 
     /// An instruction or a line of data.
@@ -133,7 +141,7 @@ impl Code {
         self.add_uses(&fingerprint, false, scene);
         if self.uses.len() > first_use {
             let derived = self.index_of(symbol);
-            self.names[derived].is_derived = true;
+            self.names[derived].derived_at = Some(value.text.locate(value.at));
             let sources = self.uses[first_use..].iter();
             self.derivations
                 .extend(sources.map(|source| (derived, source.name)));
@@ -155,6 +163,12 @@ impl Code {
             statement.hash = hash_of((statement.hash, meanings[used.name]));
         }
         self.find_moved(&Layout::of(blocks, scene));
+        for (spelling, name) in &self.names {
+            let is_exported = scene.symbols.get(spelling).is_some_and(|it| it.is_global());
+            if is_exported && name.dependence == Dependence::Moved {
+                self.moved.extend(name.derived_at);
+            }
+        }
         self.uses = Vec::new();
     }
 
@@ -169,6 +183,9 @@ impl Code {
         let there_and_back = derivations.clone().chain(derivations.clone().rev());
         for &(derived, source) in there_and_back.chain(derivations) {
             dependences[derived] = dependences[derived].and(dependences[source]);
+        }
+        for (name, dependence) in self.names.values_mut().zip(&dependences) {
+            name.dependence = *dependence;
         }
         for uses in self.uses.chunk_by(|a, b| a.statement == b.statement) {
             let stored = uses.iter().filter(|used| used.is_stored);
@@ -202,7 +219,7 @@ impl Code {
         }
         for &spelling in &fingerprint.known {
             if let Some((index, _, name)) = self.names.get_full(spelling)
-                && name.is_derived
+                && name.derived_at.is_some()
             {
                 self.add_use(index, false, is_stored);
             }

@@ -7,14 +7,12 @@ use crate::migrate::CODE_ALIGNMENT;
 type Key = (usize, usize, u32);
 
 /// What a value has to do with the places of labels.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Dependence {
+    #[default]
     None,
     /// Its labels are in one stretch of a section, which moves as a whole.
-    Within {
-        section: usize,
-        stretch: usize,
-    },
+    Within { section: usize, stretch: usize },
     /// It has the address of a header, or a distance across one.
     Moved,
 }

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::stand_in::{undo_ported_includes, undo_ported_targets};
 use super::{Failure, Run, Spellings};
 use crate::migrate::Changes;
+use crate::migrate::names::KernelName;
 use crate::source::{Extent, Loader, Source};
 use crate::spec::{Action, Behaviour, Directive, Key, PREDEFINED, Release, Version};
 use crate::target::Options;
@@ -148,7 +149,8 @@ impl Original {
         has_any.then(|| Self::with(source, options, loader, stand_ins))
     }
 
-    /// Whether an include has been ported, while some file still uses one of v2's symbols.
+    /// Whether its version comes from an include, and there is a sign that it was written for v2:
+    /// one of v2's symbols, or what a port makes of an included header.
     fn has_part_left_behind(&self) -> bool {
         let files = self.run.map.files();
         let is_included_version = |(row, at): &(&Directive, Extent)| {
@@ -158,7 +160,9 @@ impl Original {
             .iter()
             .filter_map(|row| row.legacy.filter(|it| Some(*it) != row.modern));
         let is_used = |name: &str| files.iter().any(|(_, file)| file.text().contains_str(name));
-        self.run.trace.directives.iter().any(is_included_version) && old_names.any(is_used)
+        let saved_count = KernelName(Vec::new()).saved_symbol(Key::VGPR_COUNT);
+        self.run.trace.directives.iter().any(is_included_version)
+            && (old_names.any(is_used) || is_used(&saved_count))
     }
 
     fn states_version(&self) -> bool {

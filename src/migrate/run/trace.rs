@@ -11,7 +11,7 @@ use crate::expand::{Parsed, Text};
 use crate::respell::{Respeller, Respelling};
 use crate::source::{Extent, Span};
 use crate::spec::spelling::{Later, Spelling};
-use crate::spec::{Action, Binding, Directive, Release};
+use crate::spec::{Action, Binding, Directive, Predefined, Release};
 use crate::syntax::statement::symbol_name;
 
 /// How a run takes its instructions.
@@ -36,6 +36,8 @@ pub(in crate::migrate) struct Trace {
     pub rebindings: Vec<Span>,
     /// The symbols that a linked object exports.
     pub exported: FxHashSet<Vec<u8>>,
+    /// The symbols of the source's own that another dialect or release predefines.
+    pub own_predefined: FxHashSet<Vec<u8>>,
     spellings: Spellings,
     respeller: Option<Respeller>,
     respelled: FxHashSet<Extent>,
@@ -77,6 +79,7 @@ impl Trace {
             ambiguous: Vec::new(),
             rebindings: Vec::new(),
             exported: FxHashSet::default(),
+            own_predefined: FxHashSet::default(),
             spellings,
             respeller: None,
             respelled: FxHashSet::default(),
@@ -159,6 +162,9 @@ impl Trace {
 
     fn final_symbol(&mut self, name: &[u8], id: SymbolId, scene: Scene<'_>) {
         let symbol = &scene.symbols[id];
+        if symbol.is_assigned && !symbol.is_predefined && Predefined::named(name).is_some() {
+            self.own_predefined.insert(name.to_vec());
+        }
         let is_hidden = matches!(symbol.visibility, elf::STV_HIDDEN | elf::STV_INTERNAL);
         if symbol.is_global() && !is_hidden && !symbol.is_undefined() {
             self.exported.insert(name.to_vec());

@@ -43,7 +43,7 @@ impl Comparison<'_> {
             if !is_aligned && old.target().version < new.target().version {
                 kernel.differs(None, "is not aligned to 256 bytes");
             }
-            kernel.metadata(new.metadata);
+            kernel.metadata(new.metadata, new.launch);
         }
         for new in after
             .kernels()
@@ -187,7 +187,7 @@ impl KernelComparison<'_> {
         }
     }
 
-    fn metadata(&mut self, new: Option<KernelMetadata<'_>>) {
+    fn metadata(&mut self, new: Option<KernelMetadata<'_>>, descriptor: &Launch) {
         let (old, launch) = (self.old.metadata, self.old.launch);
         let Some(new) = new else {
             if launch.is_header() || old.is_some() {
@@ -200,7 +200,7 @@ impl KernelComparison<'_> {
                 continue;
             };
             let in_header = if launch.is_header() {
-                launch.value(field)
+                descriptor.shared(field)
             } else {
                 0
             };
@@ -211,6 +211,13 @@ impl KernelComparison<'_> {
                     &format!("has metadata whose `{key}` is too small"),
                 );
             }
+        }
+        let stated = old
+            .and_then(|old| old.map.number(Key::VGPR_COUNT))
+            .unwrap_or(0);
+        let count = new.map.number(Key::VGPR_COUNT).unwrap_or(0);
+        if count != stated && !descriptor.allocates_vgprs_for(count) {
+            self.differs(None, &format!("has metadata that says {count} VGPRs"));
         }
         if let Some(old) = old {
             self.workgroup(old, new);

@@ -7,7 +7,7 @@ use crate::migrate::names::{self, KernelName};
 use crate::migrate::plan::descriptor::Kernel;
 use crate::migrate::plan::survey::Survey;
 use crate::migrate::program::Item;
-use crate::spec::Key;
+use crate::spec::{Action, Key, Repeat};
 
 /// A header, or the descriptor that an earlier port has made of one in an included file.
 struct Record<'a> {
@@ -47,11 +47,25 @@ impl<'a> Catalog<'a> {
         for (index, record) in records.iter().enumerate() {
             by_name.entry(record.name.clone()).or_default().push(index);
         }
-        Self {
+        let mut catalog = Self {
             survey,
             records,
             by_name,
             wanted: Vec::new(),
+        };
+        catalog.want_what_ported_blocks_use();
+        catalog
+    }
+
+    fn want_what_ported_blocks_use(&mut self) {
+        let program = self.survey.program;
+        let wrappers = program.with_action(|action| action == Action::Repeat(Repeat::Values));
+        for wrapper in wrappers.filter(|item| !item.is_in_source_file()) {
+            let symbols = program.names_in(wrapper.operands()).into_iter();
+            for (key, name) in symbols.filter_map(|at| names::saved_value(program.bytes(at))) {
+                let candidates = self.candidates(&name).into_iter();
+                self.wanted.extend(candidates.map(|index| (index, key)));
+            }
         }
     }
 
@@ -108,11 +122,15 @@ impl<'a> Catalog<'a> {
         let is_final_at = |item: &Item| {
             item.is_in_source_file() && self.survey.assignments.is_final_at(value, item)
         };
-        value.number().is_some()
-            || match place {
-                Place::Block(block) => is_final_at(header) && is_final_at(block),
-                Place::Beside(_) | Place::End => is_final_at(header),
+        match place {
+            // Other sources include the block too, each with its own header.
+            Place::Block(block) if !block.is_in_source_file() && header.is_in_source_file() => {
+                false
             }
+            _ if value.number().is_some() => true,
+            Place::Block(block) => is_final_at(header) && is_final_at(block),
+            Place::Beside(_) | Place::End => is_final_at(header),
+        }
     }
 
     /// How many values have had to be saved so far.

@@ -50,6 +50,7 @@ pub(super) fn port<'a>(
         symbols,
         catalog: Catalog::of(survey, kernels),
         described: Described::of(survey, &blocks),
+        unconditional: survey.unconditional_kernels(),
         at_end: Vec::new(),
         printed: 0,
     };
@@ -117,6 +118,7 @@ struct Writer<'w, 'a> {
     symbols: &'w Symbols<'a>,
     catalog: Catalog<'a>,
     described: Described,
+    unconditional: FxHashSet<&'a [u8]>,
     /// What is appended to the source.
     at_end: Vec<Line>,
     /// The documents so far.
@@ -275,7 +277,14 @@ impl<'a> Writer<'_, 'a> {
                 && label.parent != block.parent
         };
         let mut labels = self.symbols.labels(name).peekable();
-        !name.has_parameter() && labels.peek().is_some() && labels.all(is_conditional)
+        match labels.peek() {
+            _ if name.has_parameter() => false,
+            Some(_) => labels.all(is_conditional),
+            // A macro makes the label, if anything does.
+            None => {
+                !self.unconditional.contains(&name.0[..]) && !self.catalog.headers(name).is_empty()
+            }
+        }
     }
 
     fn comes_before_header(&self, block: &Item, name: &KernelName) -> bool {
