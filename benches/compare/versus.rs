@@ -114,7 +114,7 @@ fn formatter(bench: &Bench) -> Result<()> {
         ("instructions", inputs::instructions(600_000)),
     ];
     for (name, text) in &sources {
-        bench.write(&format!("untidy-{name}.s"), &text.replace("    ", "\t"))?;
+        bench.write(&format!("untidy-{name}.s"), &text.replace('\n', " \n"))?;
     }
     let [first, second] = [0, 1].map(|index| {
         bench

@@ -37,24 +37,25 @@ pub(crate) fn lines(text: &[u8], start: usize) -> impl Iterator<Item = Line> {
 }
 
 impl Line {
-    /// Most lines are only code, and those are dealt with here.
+    /// Most lines have no quote and no block comment, and those are dealt with here.
     #[inline(always)]
     pub fn at(text: &[u8], start: usize) -> Self {
         let first = skip_blanks(text, start);
-        let end = next_special(text, first);
-        match (text.get(end), &text[first..end]) {
-            (Some(b'\n'), code) if !matches!(code, [b'#', ..] | [.., b' ' | b'\t']) => {
-                let code = Extent::new(first, end);
-                Self {
-                    start,
-                    code,
-                    comment: end,
-                    end,
-                    next: end + 1,
-                    is_unterminated: false,
-                }
-            }
-            _ => Self::of_any_kind(text, start),
+        let comment = next_special(text, first);
+        let end = match text[comment..] {
+            [b';', ..] | [b'/', b'/', ..] => next_line_break(text, comment),
+            _ => comment,
+        };
+        if text.get(end) != Some(&b'\n') || text[first] == b'#' {
+            return Self::of_any_kind(text, start);
+        }
+        Self {
+            start,
+            code: without_last_blanks(text, first, comment),
+            comment,
+            end,
+            next: end + 1,
+            is_unterminated: false,
         }
     }
 
@@ -68,12 +69,7 @@ impl Line {
                 break at;
             }
             let stop = end_of_code(text, at);
-            let end = stop
-                - text[at..stop]
-                    .iter()
-                    .rev()
-                    .take_while(|&&byte| is_blank(byte))
-                    .count();
+            let end = without_last_blanks(text, at, stop).end();
             if end > at {
                 code = Extent::new(if code.is_empty() { at } else { code.start() }, end);
             }
@@ -84,11 +80,7 @@ impl Line {
             is_unterminated = close.is_none();
             at = close.map_or(text.len(), |close| skip_blanks(text, stop + close + 4));
         };
-        let end = match text.get(comment) {
-            None | Some(b'\n' | b'\r') => comment,
-            _ => memchr::memchr2(b'\n', b'\r', &text[comment..])
-                .map_or(text.len(), |length| comment + length),
-        };
+        let end = next_line_break(text, comment);
         let next = if text[end..].starts_with(b"\r\n") {
             end + 2
         } else {
@@ -146,6 +138,20 @@ fn next_special(text: &[u8], from: usize) -> usize {
     from + length_before(&text[from..], is_special)
 }
 
+#[inline]
+fn next_line_break(text: &[u8], from: usize) -> usize {
+    from + length_before(&text[from..], |b| (b == b'\n') | (b == b'\r'))
+}
+
+#[inline(always)]
+fn without_last_blanks(text: &[u8], start: usize, end: usize) -> Extent {
+    let blanks = text[start..end]
+        .iter()
+        .rev()
+        .take_while(|byte| is_blank(**byte));
+    Extent::new(start, end - blanks.count())
+}
+
 /// A string that is never closed ends with its line.
 fn string_length(text: &[u8]) -> usize {
     let mut length = 1;
@@ -188,6 +194,12 @@ mod tests {
                 covered = line.next;
             }
             prop_assert_eq!(covered, text.len());
+        }
+
+        #[test]
+        fn the_shortcut_agrees_with_the_general_way(text in r#"[a \t\r\n;#/*"]{0,12}\n"#) {
+            let [quick, general] = [Line::at, Line::of_any_kind].map(|read| read(text.as_bytes(), 0));
+            prop_assert_eq!(format!("{quick:?}"), format!("{general:?}"));
         }
     }
 }

@@ -163,7 +163,7 @@ impl Resolver {
     }
 
     /// A chosen release refuses what it lacks. Otherwise what has been dropped draws a warning.
-    #[inline]
+    #[inline(always)]
     pub(super) fn require_release(
         &self,
         text: &Text<'_>,
@@ -174,6 +174,17 @@ impl Resolver {
         if releases.contains(self.setup.release) {
             return Ok(());
         }
+        self.admit_from_other_release(text, at, what, releases)
+    }
+
+    #[cold]
+    fn admit_from_other_release(
+        &self,
+        text: &Text<'_>,
+        at: Extent,
+        what: impl Fn() -> String,
+        releases: Releases,
+    ) -> Result<(), Mistake> {
         if self.setup.is_strict {
             return Err(self.not_in_release(at, &what(), releases));
         }

@@ -164,7 +164,7 @@ fn is_part_of_resource_registers(field: &Field) -> bool {
 #[inline]
 fn objection(builder: &Builder<'_>, setting: &Setting, bits: u64) -> Option<Box<Finding>> {
     let field = setting.field;
-    if bits != 0 && !field.is_on(builder.setup().target.processor) {
+    if !field.is_on(builder.setup().target.processor) && bits != 0 {
         return Some(unavailable(builder, setting));
     }
     if let Some(lanes) = lanes_asked_for(field, bits)
@@ -196,12 +196,13 @@ fn unavailable(builder: &Builder<'_>, setting: &Setting) -> Box<Finding> {
 }
 
 fn lanes_asked_for(field: &Field, bits: u64) -> Option<u64> {
-    match bits {
-        0 if field == header::ENABLE_WAVEFRONT_SIZE32 => Some(64),
-        1 if field == header::ENABLE_WAVEFRONT_SIZE32 => Some(32),
-        exponent @ (5 | 6) if field == header::WAVEFRONT_SIZE => Some(1 << exponent),
-        _ => None,
+    if field == header::ENABLE_WAVEFRONT_SIZE32 {
+        return Some(if bits == 1 { 32 } else { 64 });
     }
+    if field == header::WAVEFRONT_SIZE && matches!(bits, 5 | 6) {
+        return Some(1 << bits);
+    }
+    None
 }
 
 fn wave_size_conflict(

@@ -13,6 +13,8 @@ use crate::syntax::outline::Body;
 use crate::syntax::statement::{Statement, leading_name, name_length};
 use crate::text::shown;
 
+const CLOSER_START: &[u8] = b".end_";
+
 /// The settings of one block so far.
 #[derive(Default)]
 pub(super) struct Reading {
@@ -75,7 +77,7 @@ pub(super) fn read_block(
     let mut is_known_closed = false;
     loop {
         log.budget.spend_steps(1);
-        if text[code].starts_with(closer) && name_length(&text[code]) == closer.len() {
+        if is_closed_by(&text[code], closer) {
             // What follows on the line is scanned again.
             log.budget.spend_scanning(code);
             following.resume_after_closer(code);
@@ -92,7 +94,7 @@ pub(super) fn read_block(
                 if mistake.code == codes::UNKNOWN_FIELD.name && !is_known_closed {
                     if !Body::is_closed(text.bytes, line_start, call.directive) {
                         // The block ended here, and this line is an ordinary one or the mistyped end.
-                        if !text[code].starts_with(b".end_") {
+                        if !text[code].starts_with(CLOSER_START) {
                             following.go_back_to(line_start);
                         }
                         break;
@@ -115,6 +117,12 @@ pub(super) fn read_block(
     }
     text.report(call.never_closed());
     Ok(false)
+}
+
+#[inline(always)]
+fn is_closed_by(code: &[u8], closer: &[u8]) -> bool {
+    // The first test is the quick one.
+    code.starts_with(CLOSER_START) && code[..name_length(code)] == *closer
 }
 
 /// For a line in a block that is none of its fields. It may be a slip for `prefix` and one of `known`.
