@@ -7,11 +7,14 @@ mod list;
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
-#[command(after_help = "\
+#[command(
+    defer = true,
+    after_help = "\
 Examples:
   kdasm bundle list librocrand.so
   kdasm bundle extract app -o objects --arch gfx1100
-  kdasm bundle create -o kernels.co hipv4-amdgcn-amd-amdhsa--gfx906=kernel.hsaco")]
+  kdasm bundle create -o kernels.co hipv4-amdgcn-amd-amdhsa--gfx906=kernel.hsaco"
+)]
 pub enum Bundle {
     /// List the entries of every bundle in a file
     List(list::List),
