@@ -310,6 +310,18 @@ fn gfx9_gets_its_sgprs_in_blocks_of_16() {
 }
 
 #[test]
+fn gfx9_keeps_its_granules_where_only_the_extras_reach_past_them() {
+    let code = "s_mov_b32 s21, 0\ns_mov_b32 flat_scratch_lo, 0";
+    let assembly = assembled(&port(&kernel(
+        GFX900,
+        "granulated_wavefront_sgpr_count = 2",
+        code,
+    )));
+    let launch = assembly.object().kernels()[0].launch();
+    assert_eq!(launch.get("granulated_wavefront_sgpr_count"), Some(2));
+}
+
+#[test]
 fn a_source_for_the_c_preprocessor_is_refused_at_its_first_directive() {
     let fields =
         "#ifdef BIG\ncompute_pgm_rsrc1_vgprs = 15\n#else\ncompute_pgm_rsrc1_vgprs = 1\n#endif";

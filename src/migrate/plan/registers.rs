@@ -165,7 +165,11 @@ impl Choice<'_> {
             .used
             .and_then(|used| used.sgprs)
             .map_or(0, |it| it.count);
-        let given = self.processors.sgprs_given_for(asked);
+        // The rest of a block is asked for only if the code names it.
+        let allocation = match named > asked {
+            true => self.processors.sgprs_given_for(asked),
+            false => asked,
+        };
         let mut reservations = vec![(true, true)];
         if let Some(used) = self.used
             && used.flat_scratch.is_none()
@@ -177,11 +181,9 @@ impl Choice<'_> {
                 reservations.push((false, false));
             }
         }
-        for allocation in [asked, given] {
-            for &(vcc, flat_scratch) in &reservations {
-                if named + self.processors.extras(vcc, flat_scratch).most <= allocation {
-                    return self.filling(allocation, named, vcc, flat_scratch);
-                }
+        for (vcc, flat_scratch) in reservations {
+            if named + self.processors.extras(vcc, flat_scratch).most <= allocation {
+                return self.filling(allocation, named, vcc, flat_scratch);
             }
         }
         self.filling(asked, named, true, true)
