@@ -322,6 +322,17 @@ fn gfx9_keeps_its_granules_where_only_the_extras_reach_past_them() {
 }
 
 #[test]
+fn a_port_that_names_no_processor_does_not_assemble_with_other_granules() {
+    let original = kernel(".hsa_code_object_isa\n", "compute_pgm_rsrc1_vgprs = 3", "");
+    let ported = Source::new(
+        "k.s",
+        port_with(&original, &for_processor("gfx803")).unwrap(),
+    );
+    let assembles = |name| kdasm::assemble(&ported, &for_processor(name), &NoIncludes).is_ok();
+    assert!(assembles("gfx906") && !assembles("gfx1010"));
+}
+
+#[test]
 fn a_source_for_the_c_preprocessor_is_refused_at_its_first_directive() {
     let fields =
         "#ifdef BIG\ncompute_pgm_rsrc1_vgprs = 15\n#else\ncompute_pgm_rsrc1_vgprs = 1\n#endif";

@@ -12,7 +12,7 @@ use crate::source::Extent;
 use crate::spec::{Action, Binding, Predefined, Test};
 use crate::syntax::literal;
 use crate::syntax::token::{Token, tokens};
-use crate::target::{TargetId, Triple};
+use crate::target::{Setup, TargetId, Triple};
 
 /// The version whose target strings differ from today's.
 const OLD_SPELLING_VERSION: u8 = 3;
@@ -90,6 +90,7 @@ fn edit_for(survey: &Survey<'_>, item: &Item) -> Option<Edit> {
             let target = target_of(survey, item)?;
             return Some(Edit::replace(item.operands(), format!("\"{target}\"")));
         }
+        Action::IsaNote if survey.naming.is_empty() => generation_guard(survey),
         Action::IsaNote | Action::IsaNameNote => {
             let is_repeat = survey
                 .naming
@@ -107,6 +108,20 @@ fn edit_for(survey: &Survey<'_>, item: &Item) -> Option<Edit> {
         _ => return None,
     };
     Some(program.replace(item, &lines))
+}
+
+/// Later generations count their registers in other granules, and would take the port silently.
+fn generation_guard(survey: &Survey<'_>) -> Vec<String> {
+    let is_usual = |setup: &Setup| target::is_usual(setup.target.processor);
+    let generations = target::usual_processors().map(|processor| processor.isa[0]);
+    let (Some(last), true) = (generations.max(), survey.ported.iter().all(is_usual)) else {
+        return Vec::new();
+    };
+    vec![
+        format!(".if .amdgcn.gfx_generation_number > {last}"),
+        format!("    .error \"the register counts here are for gfx{last} and earlier\""),
+        ".endif".to_owned(),
+    ]
 }
 
 /// The operand of `.amdgcn_target` for a directive that names one processor.
