@@ -93,6 +93,11 @@ pub fn repeated_macro_call(count: usize) -> String {
     )
 }
 
+/// Every line ends in a blank, which the formatter removes.
+pub fn untidy_headers(count: usize) -> String {
+    headers(count).replace('\n', " \n")
+}
+
 /// Each call is a line of its own, with other arguments.
 pub fn macro_calls(count: usize) -> String {
     let calls = repeated(count, |number| {

@@ -69,10 +69,16 @@ const ROWS: &[(&str, Input, usize, &str, i32)] = &[
         "asm FILE",
         0,
     ),
-    ("fmt", Source(inputs::headers), 2000, "fmt --check FILE", 1),
+    (
+        "fmt",
+        Source(inputs::untidy_headers),
+        2000,
+        "fmt --check FILE",
+        1,
+    ),
     (
         "fmt-diff",
-        Source(inputs::headers),
+        Source(inputs::untidy_headers),
         500,
         "fmt --diff FILE",
         1,

@@ -144,7 +144,7 @@ fn next_line_break(text: &[u8], from: usize) -> usize {
 }
 
 #[inline(always)]
-fn without_last_blanks(text: &[u8], start: usize, end: usize) -> Extent {
+pub(crate) fn without_last_blanks(text: &[u8], start: usize, end: usize) -> Extent {
     let blanks = text[start..end]
         .iter()
         .rev()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::line::skip_blanks;
+use super::line::{skip_blanks, without_last_blanks};
 use super::literal;
 use super::scan::length_before;
 use crate::source::Extent;
@@ -125,6 +125,31 @@ impl Statement {
     }
 }
 
+/// `something = 12`. Whether that something is a name is for the caller to find out.
+pub(crate) struct PlainAssignment {
+    pub name: Extent,
+    pub digits: Extent,
+    pub number: i64,
+}
+
+impl PlainAssignment {
+    /// Reads from the end, since the number is shorter than the name.
+    #[inline(always)]
+    pub fn read(text: &[u8], code: Extent) -> Option<Self> {
+        let last_other = text[code].iter().rposition(|byte| !byte.is_ascii_digit())?;
+        let digits = Extent::new(code.start() + last_other + 1, code.end());
+        let before = without_last_blanks(text, code.start(), digits.start());
+        if !text[before].ends_with(b"=") {
+            return None;
+        }
+        Some(Self {
+            name: without_last_blanks(text, code.start(), before.end() - 1),
+            digits,
+            number: literal::integer(&text[digits]).ok()?,
+        })
+    }
+}
+
 /// Skips blanks and block comments.
 #[inline]
 fn skip_trivia(text: &[u8], mut at: usize) -> usize {
@@ -134,5 +159,28 @@ fn skip_trivia(text: &[u8], mut at: usize) -> usize {
             return at;
         };
         at = memchr::memmem::find(comment, b"*/").map_or(text.len(), |close| at + close + 4);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_plain_assignment_to_a_name_is_an_assignment(text in r"a1?[ \t=:]{1,3}(-|0x|a)?[019]{1,2}") {
+            let (text, code) = (text.as_bytes(), Extent::new(0, text.len()));
+            if let Some(PlainAssignment { name, digits, number }) = PlainAssignment::read(text, code)
+                && name_length(text) == name.len()
+            {
+                prop_assert_eq!(Statement::read(text, code), Statement::Assignment { name, value: digits });
+                prop_assert_eq!(literal::number(&text[digits]), Ok(number));
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::model::origin::Setting;
 use crate::source::Extent;
 use crate::spec::{Behaviour, Field, Kind, Release, Releases, Shape, header};
 use crate::syntax::operands::Operands;
-use crate::syntax::statement::{Statement, leading_name};
+use crate::syntax::statement::{PlainAssignment, Statement, leading_name};
 use crate::target::Setup;
 use crate::text::shown;
 
@@ -30,6 +30,16 @@ impl HeaderLines<'_> {
         following: &Following<'_>,
     ) -> Handled {
         let text = self.call.text;
+        // Most lines are this plain, which is too little work for the parser.
+        if let Some(plain) = PlainAssignment::read(text.bytes, code)
+            && let Some(field) = settable(&text[plain.name])
+        {
+            if is_stored(builder, self.call, field, plain.name)? {
+                let (name, digits) = (text.span(plain.name), text.span(plain.digits));
+                self.reading.add_number(field, name, digits, plain.number);
+            }
+            return Ok(());
+        }
         let (name, value) = match Statement::read(text.bytes, code) {
             Statement::Assignment { name, value } => (name, Some(value)),
             _ => (leading_name(text.bytes, code), None),
@@ -75,8 +85,7 @@ fn field(
     code: Extent,
     following: &Following<'_>,
 ) -> Result<Option<&'static Field>, Mistake> {
-    let spelling = &call.text[name];
-    let Some(field) = header::find(spelling).filter(|field| field.is_settable()) else {
+    let Some(field) = settable(&call.text[name]) else {
         let directives = header::FIELDS
             .iter()
             .filter(|field| field.kind == Kind::Directive);
@@ -88,12 +97,29 @@ fn field(
             directives.flat_map(Field::names),
         ));
     };
+    Ok(is_stored(builder, call, field, name)?.then_some(field))
+}
+
+#[inline(always)]
+fn settable(name: &[u8]) -> Option<&'static Field> {
+    header::find(name).filter(|field| field.is_settable())
+}
+
+/// Whether this release stores the field, or ignores it. One that it refuses is a mistake.
+#[inline(always)]
+fn is_stored(
+    builder: &Builder<'_>,
+    call: Call<'_>,
+    field: &Field,
+    name: Extent,
+) -> Result<bool, Mistake> {
+    let spelling = &call.text[name];
     let release = builder.setup().release;
     if let Some(minor) = field.last_version
         && !field.releases.contains(release)
     {
         call.text.report(ignored(field, minor, name));
-        return Ok(None);
+        return Ok(false);
     }
     let is_name_too_new =
         !release.has(Behaviour::CurrentFieldNames) && field.name_in(release).as_bytes() != spelling;
@@ -109,7 +135,7 @@ fn field(
     builder
         .target
         .require_release(call.text, name, what, releases)?;
-    Ok(Some(field))
+    Ok(true)
 }
 
 fn ignored(field: &Field, last_minor: u64, name: Extent) -> Mistake {

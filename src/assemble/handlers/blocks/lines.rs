@@ -6,7 +6,7 @@ use crate::assemble::interrupt::{Handled, Interrupt};
 use crate::diagnostic::{Mistake, codes};
 use crate::expand::{Call, Following, Operand};
 use crate::model::origin::Setting;
-use crate::source::Extent;
+use crate::source::{Extent, Span};
 use crate::spec::{self, Action, Behaviour, Directive, Field};
 use crate::syntax::operands::stray_character;
 use crate::syntax::outline::Body;
@@ -49,14 +49,18 @@ impl Reading {
                 return Err(builder.needed_now(expression, reason).into());
             }
         };
-        let name = expression.text.span(name);
+        self.add_number(field, expression.text.span(name), expression.span(), value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn add_number(&mut self, field: &'static Field, name: Span, expression: Span, value: i64) {
         self.settings.push(Setting {
             field,
             name,
-            expression: expression.span(),
+            expression,
             value,
         });
-        Ok(())
     }
 }
 
