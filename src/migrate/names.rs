@@ -13,6 +13,8 @@ pub(super) const CARRIER_MACRO: &str = "describe_kernel";
 pub(super) const METADATA_MACRO: &str = "kernel_metadata";
 /// A parameter without its backslash, which is replaced only if `.altmacro` is on.
 pub(super) const MODE_PROBE: &str = "was_altmacro";
+/// The predefined symbol that the port's own conditions test.
+pub(super) const GENERATION: &str = ".amdgcn.gfx_generation_number";
 
 /// A kernel's name as the source spells it, less any quotes. It may hold a macro's parameter.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +35,11 @@ impl KernelName {
 
     pub fn has_parameter(&self) -> bool {
         self.0.contains(&b'\\')
+    }
+
+    /// Whether some argument for its parameters may make it `other`.
+    pub fn may_become(&self, other: &Self) -> bool {
+        memchr::memchr(b'\\', &self.0).is_some_and(|at| other.0.starts_with(&self.0[..at]))
     }
 
     pub fn symbol(&self) -> String {

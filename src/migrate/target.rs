@@ -25,6 +25,30 @@ pub(super) fn ported_setup(original: &Original, to: u8) -> Setup {
     claims.setup()
 }
 
+/// The circumstances of an original and of its port, had the options named another processor.
+pub(super) fn setups_on(processor: &'static Processor, original: &Original, to: u8) -> [Setup; 2] {
+    let (old, chosen) = (
+        original.run.setup(),
+        original.options.claims().unwrap_or_default(),
+    );
+    let setup = |release, version| {
+        let claims = Claims {
+            triple: Some(old.triple.clone()),
+            wave32: chosen.wave32,
+            wave64: chosen.wave64,
+            cu_mode: chosen.cu_mode,
+            release: Some(release),
+            version: Some(version),
+            ..pinned(processor, false, false).into()
+        };
+        claims.setup()
+    };
+    [
+        setup(old.release, old.target.version),
+        setup(Release::LATEST, to),
+    ]
+}
+
 /// The options that select [`ported_setup`].
 pub(super) fn ported_options(original: &Original, to: u8) -> Options {
     let Setup { triple, target, .. } = ported_setup(original, to);

@@ -142,6 +142,41 @@ fn shared_metadata_gets_the_values_of_each_source() {
 }
 
 #[test]
+fn a_kernel_in_a_conditional_include_is_described_only_with_it() {
+    let source = format!(
+        "{PREAMBLE}vgprs = 4\n.if N\n.include \"k.inc\"\n.endif\n{}",
+        metadata("k")
+    );
+    let folder = folder_of(&[
+        ("a.s", source),
+        ("k.inc", format!("{}{HEADER}", label("k"))),
+    ]);
+    folder
+        .run("migrate a.s --in-place --no-build --defsym N=1")
+        .exits(0);
+    let ported = &texts(&folder)[0];
+    assert!(ported.contains(".ifdef k.kd\n"), "{ported}");
+    folder.run("check a.s --llvm 22 --defsym N=0").exits(0);
+}
+
+#[test]
+fn a_shared_v3_descriptor_gets_one_guard() {
+    let source = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx803\"\n.include \"k.inc\"\n".to_owned();
+    let shared = ".globl k\n.p2align 8\nk: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n\
+                  .amdhsa_next_free_vgpr 4\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n";
+    let folder = folder_of(&[
+        ("a.s", source.clone()),
+        ("b.s", source),
+        ("k.inc", shared.to_owned()),
+    ]);
+    for name in ["a.s", "b.s"] {
+        let options = "--in-place --no-build --amdhsa-code-object-version 3";
+        folder.run(&format!("migrate {name} {options}")).exits(0);
+    }
+    assert_eq!(texts(&folder)[2].matches(".error").count(), 1);
+}
+
+#[test]
 fn sources_that_need_different_ports_of_an_include_are_refused() {
     let source =
         |isa| format!(".hsa_code_object_isa {isa}, \"AMD\", \"AMDGPU\"\n.include \"add.inc\"\n");

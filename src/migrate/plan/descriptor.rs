@@ -4,7 +4,7 @@ use super::Plan;
 use super::header::{Entry, Header, Row};
 use super::processors::Processors;
 use super::registers::{self, Registers};
-use super::survey::Survey;
+use super::survey::{Sighting, Survey};
 use super::symbols::{Naming, Symbols};
 use crate::diagnostic::{Finding, Findings, codes};
 use crate::migrate::expression::Expression;
@@ -16,6 +16,8 @@ use crate::text::listed;
 
 const DEFAULTS_COMMENT: &str =
     "// What the header left to its defaults, which are not a descriptor's:";
+const CAPPED_COMMENT: &str =
+    "// The header's granules as a count without the extra SGPRs, up to the most that is allowed:";
 
 /// How many of the fields that go without loss are named.
 const NAMED_IN_NOTE: usize = 4;
@@ -57,6 +59,7 @@ impl<'a> Kernel<'a> {
         let header = Header::read(survey, item)?;
         let naming = symbols.naming_of(item, findings)?;
         let processors = survey.processors_at(item);
+        refuse_unified_registers(item, &processors)?;
         let registers = Registers::of(survey, &header, &processors);
         registers::report_plain_counts(survey, &header, findings);
         let conversion = Conversion {
@@ -94,6 +97,19 @@ impl<'a> Kernel<'a> {
             .push(program.insert_before(symbols.start_of_entry(label), &lines));
         plan.edits.push(program.remove(item));
     }
+}
+
+fn refuse_unified_registers(header: &Item, processors: &Processors) -> Result<(), Box<Finding>> {
+    let mut all = processors.iter();
+    let Some(processor) = all.find(|it| descriptor::ACCUM_OFFSET.is_on(it)) else {
+        return Ok(());
+    };
+    let message = format!(
+        "a header does not say where the AGPRs start, and a descriptor for {} has to",
+        processor.name
+    );
+    let finding = codes::CANNOT_MIGRATE.at(header.word().into(), message);
+    Err(finding.help("port for gfx908, then name this processor and add `.amdhsa_accum_offset`"))
 }
 
 fn properties(header: &Header<'_>, registers: Registers) -> Vec<(&'static Key, Expression)> {
@@ -172,6 +188,12 @@ impl Conversion<'_> {
             lines.extend(self.lines_of(row, entry, has_comment, is_lost));
         }
         lines.extend(self.unwritten_lines());
+        let sgprs = lines
+            .iter()
+            .position(|it| it.sets(descriptor::NEXT_FREE_SGPR));
+        if let Some(index) = sgprs.filter(|_| self.registers.sgprs.is_capped) {
+            lines.insert(index, DescriptorLine::comment(CAPPED_COMMENT.as_bytes()));
+        }
         findings.extend(self.note_of(unneeded));
         lines
     }
@@ -298,17 +320,26 @@ impl Conversion<'_> {
         sum.unwrap_or(0.into()).plus(numbers)
     }
 
-    /// A descriptor cannot count fewer than it enables.
+    /// A descriptor cannot count fewer than it enables. The count is raised only where that is
+    /// known to be needed, since it moves the system SGPRs. Elsewhere LLVM refuses too low a one.
     fn user_sgpr_count(&self) -> Expression {
         let (count, enabled) = (
             self.header.value(header::USER_SGPR_COUNT),
             self.enabled_user_sgprs(),
         );
+        let is_short = |seen: &Sighting<'_>| {
+            let launch = seen.view.launch;
+            launch.value(header::USER_SGPR_COUNT) < launch.enabled_user_sgprs()
+        };
         let constant = |value| self.survey.constant(value, self.header.item);
         match (constant(&count), constant(&enabled)) {
             (Some(0), _) => enabled,
             (Some(own), Some(least)) if own >= least => count,
-            _ => count.at_least(&enabled),
+            (Some(_), Some(_)) => count.at_least(&enabled),
+            _ if self.survey.sightings(self.header.item).iter().any(is_short) => {
+                count.at_least(&enabled)
+            }
+            _ => count,
         }
     }
 

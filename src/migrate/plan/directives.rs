@@ -1,11 +1,14 @@
 //! Ports the directives that are not blocks, and the predefined symbols.
 
 use super::Plan;
+use super::processors::Processors;
 use super::survey::Survey;
 use crate::binary::elf;
 use crate::diagnostic::{Findings, codes};
 use crate::edit::Edit;
 use crate::migrate::expression::Expression;
+use crate::migrate::names::GENERATION;
+use crate::migrate::print::{self, Line};
 use crate::migrate::program::Item;
 use crate::migrate::target;
 use crate::source::Extent;
@@ -32,6 +35,7 @@ pub(super) fn port(survey: &Survey<'_>, plan: &mut Plan) {
     }
     for item in &survey.naming {
         report_other_processor(survey, item, &mut plan.findings);
+        stop_unplanned_processor(survey, item, plan);
     }
     for (start, file) in program.map.files() {
         if file.text_start() > 0 {
@@ -90,7 +94,9 @@ fn edit_for(survey: &Survey<'_>, item: &Item) -> Option<Edit> {
             let target = target_of(survey, item)?;
             return Some(Edit::replace(item.operands(), format!("\"{target}\"")));
         }
-        Action::IsaNote if survey.naming.is_empty() => generation_guard(survey),
+        Action::IsaNote if is_open(survey, item) => {
+            return Some(program.replace(item, &generation_guard(survey)));
+        }
         Action::IsaNote | Action::IsaNameNote => {
             let is_repeat = survey
                 .naming
@@ -110,18 +116,44 @@ fn edit_for(survey: &Survey<'_>, item: &Item) -> Option<Edit> {
     Some(program.replace(item, &lines))
 }
 
+/// Whether a directive leaves the processor to the options, and no other is sure to name it.
+fn is_open(survey: &Survey<'_>, item: &Item) -> bool {
+    target_of(survey, item).is_none() && survey.naming.iter().all(|other| other.parent.is_some())
+}
+
+/// A branch may name a processor that the descriptors, planned for others, would not suit.
+fn stop_unplanned_processor(survey: &Survey<'_>, item: &Item, plan: &mut Plan) {
+    let Some(TargetId { processor, .. }) = id_named_by(survey, item) else {
+        return;
+    };
+    let is_for_v3 = item.action() == Some(Action::Target);
+    let is_planned = Processors::of(&survey.ported, false)
+        .iter()
+        .any(|it| it == processor);
+    if is_for_v3 || is_planned || survey.is_assembled(item) {
+        return;
+    }
+    let name = processor.name;
+    let stop = print::error(&format!("the descriptors here are not ported for {name}"));
+    plan.edits
+        .push(survey.program.insert_before(item, &[stop.trim_ascii()]));
+    let message = format!("the port is not made for {name}, so it stops with an error here");
+    let finding = codes::NOT_COMPARED.at(item.code.into(), message);
+    plan.findings
+        .push(finding.help("port a copy of the source with the values that select it"));
+}
+
 /// Later generations count their registers in other granules, and would take the port silently.
-fn generation_guard(survey: &Survey<'_>) -> Vec<String> {
+fn generation_guard(survey: &Survey<'_>) -> Vec<Line> {
     let is_usual = |setup: &Setup| target::is_usual(setup.target.processor);
     let generations = target::usual_processors().map(|processor| processor.isa[0]);
     let (Some(last), true) = (generations.max(), survey.ported.iter().all(is_usual)) else {
         return Vec::new();
     };
-    vec![
-        format!(".if .amdgcn.gfx_generation_number > {last}"),
-        format!("    .error \"the register counts here are for gfx{last} and earlier\""),
-        ".endif".to_owned(),
-    ]
+    print::stop(
+        &format!(".if {GENERATION} > {last}"),
+        &format!("the register counts here are for gfx{last} and earlier"),
+    )
 }
 
 /// The operand of `.amdgcn_target` for a directive that names one processor.
@@ -138,7 +170,7 @@ pub(super) fn target_of(survey: &Survey<'_>, item: &Item) -> Option<String> {
 }
 
 /// As the loader takes it. `None` where the operands are left out or are not plain.
-fn id_named_by(survey: &Survey<'_>, item: &Item) -> Option<TargetId> {
+pub(super) fn id_named_by(survey: &Survey<'_>, item: &Item) -> Option<TargetId> {
     let program = survey.program;
     if item.action()? == Action::IsaNote {
         let number =

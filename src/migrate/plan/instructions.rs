@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::Plan;
 use super::processors::Processors;
 use super::survey::Survey;
+use super::{Plan, substitution};
 use crate::diagnostic::{Finding, Findings, codes};
 use crate::edit::Edit;
+use crate::migrate::print;
 use crate::migrate::program::Item;
 use crate::migrate::run::Original;
 use crate::respell::{Change, Obstacle, Respeller, Respelling};
 use crate::spec::spelling::{Later, SPELLINGS, Spelling};
 use crate::spec::{Action, Predefined, Release, Repeat};
 use crate::text::shown;
+
+const LIST_PROCESSORS: &str =
+    "list every processor that you build for in kdasm.toml, and port again";
 
 /// What an instruction needs on each generation that it is known for. `None` is no change.
 type Needs = BTreeMap<u32, Option<Change>>;
@@ -21,17 +25,21 @@ pub(super) fn port(survey: &Survey<'_>, plan: &mut Plan) {
     let mut seen = seen_in_runs(survey, &mut plan.findings);
     report_ambiguous(survey, &mut plan.findings);
     let text = TextRespeller::new(survey);
-    let mut narrowed = None;
+    let (mut narrowed, mut unrenamed) = (None, None);
     for item in survey.program.items.iter().filter(|item| item.is_command()) {
         if survey.program.is_call(item) {
             plan.findings.extend(text.passed_mnemonic(item));
             continue;
         }
         plan.findings.extend(text.built_mnemonic(item));
+        plan.findings.extend(text.completed_mnemonics(item));
         let mut needs = seen.remove(&item.index).unwrap_or_default();
         text.add_needs(item, &mut needs, &mut plan.findings);
         plan.edits.extend(edits_for(survey, item, &needs));
         let is_renamed = needs.values().flatten().any(|it| it.mnemonic.is_some());
+        if unrenamed.is_none() && !is_renamed && text.is_renamed_elsewhere(item) {
+            unrenamed = Some(item);
+        }
         if narrowed.is_none() && is_renamed && !is_chosen_by_processor(survey, item) {
             let has_others = survey
                 .processors_at(item)
@@ -46,13 +54,17 @@ pub(super) fn port(survey: &Survey<'_>, plan: &mut Plan) {
     {
         plan.findings.extend(text.passed_mnemonic(repetition));
     }
+    if let Some(item) = unrenamed.filter(|_| narrowed.is_none()) {
+        let message =
+            "this mnemonic, and any like it, keeps a name that other generations refuse today";
+        let finding = codes::NOT_COMPARED.at(item.word().into(), message);
+        plan.findings.push(finding.help(LIST_PROCESSORS));
+    }
     if let Some(item) = narrowed {
         let message =
             "this mnemonic, and any like it, gets a name that other generations may refuse";
         let finding = codes::VALUE_CHANGED.at(item.word().into(), message);
-        plan.findings.push(
-            finding.help("list every processor that you build for in kdasm.toml, and port again"),
-        );
+        plan.findings.push(finding.help(LIST_PROCESSORS));
     }
 }
 
@@ -139,13 +151,8 @@ fn edits_for(survey: &Survey<'_>, item: &Item, needs: &Needs) -> Vec<Edit> {
     }
     let mut lines: Vec<Vec<u8>> = Vec::new();
     for (index, (_, text)) in by_generation.iter().enumerate() {
-        lines.push(match (index, by_generation.get(index + 1)) {
-            (_, None) => ".else".into(),
-            (0, Some((next, _))) => format!(".if .amdgcn.gfx_generation_number < {next}").into(),
-            (_, Some((next, _))) => {
-                format!(".elseif .amdgcn.gfx_generation_number < {next}").into()
-            }
-        });
+        let next = by_generation.get(index + 1).map(|(next, _)| *next);
+        lines.push(print::generation_branch(index, next));
         lines.push([b"    ", &text[..]].concat());
     }
     lines.push(".endif".into());
@@ -237,6 +244,55 @@ impl<'a> TextRespeller<'a> {
             let finding = codes::NOT_COMPARED.at(item.code.into(), message);
             findings.push(finding.help(format!("it is left as it is. {}", change.row.doc)));
         }
+    }
+
+    /// Whether the original's release took this mnemonic on a generation where today's does not.
+    fn is_renamed_elsewhere(&self, item: &Item) -> bool {
+        let (survey, program) = (self.survey, self.survey.program);
+        if self.respellers.len() == 1 || !survey.is_assembled(item) {
+            return false;
+        }
+        let needs = self.needs_of(program.bytes(item.word()), program.bytes(item.operands()));
+        let is_listed = |generation: u32| {
+            survey
+                .ported
+                .iter()
+                .any(|it| it.target.processor.isa[0] == generation)
+        };
+        let was_taken = |change: &Change| {
+            change.mnemonic.is_some()
+                && survey.releases().any(|it| change.row.releases.contains(it))
+        };
+        needs.iter().any(|(generation, need)| {
+            !is_listed(*generation) && need.as_ref().is_some_and(was_taken)
+        }) && !is_chosen_by_processor(survey, item)
+    }
+
+    /// The old instructions that arguments make of this one, in calls that the runs may pass by.
+    fn completed_mnemonics(&self, item: &Item) -> Option<Box<Finding>> {
+        let (survey, program) = (self.survey, self.survey.program);
+        let (word, operands) = (program.bytes(item.word()), program.bytes(item.operands()));
+        if !word.contains(&b'\\') || is_chosen_by_processor(survey, item) {
+            return None;
+        }
+        let refusal = |(call, mnemonic): (&Item, Vec<u8>)| {
+            let is_certain = call.parent.is_none() && survey.is_assembled(item);
+            if is_certain || program.is_macro(&mnemonic) || is_chosen_by_processor(survey, call) {
+                return None;
+            }
+            match self.respellers.first()?.1.respell(&mnemonic, operands) {
+                // A run has the operands rewritten, for every call.
+                Respelling::Changed(change)
+                    if change.mnemonic.is_some() || !survey.is_assembled(item) =>
+                {
+                    Some(blocked(call, change.row, Obstacle::Parameter))
+                }
+                Respelling::NoCounterpart(row) => Some(gone(call, row)),
+                _ => None,
+            }
+        };
+        let all = substitution::completions(program, item, word);
+        all.into_iter().find_map(refusal)
     }
 
     /// Such as `v_mad_\type`, which some argument would make a mnemonic that is misread.

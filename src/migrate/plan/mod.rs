@@ -11,11 +11,13 @@
 //! | `header`, `registers`, `descriptor` | From a header's lines to a descriptor's |
 //! | `symbols` | Each kernel's name, binding and alignment |
 //! | `metadata` | The blocks of metadata, ported and generated |
-//! | `modern` | The blocks of v3 and later |
+//! | `modern`, `defaults` | The blocks of v3 and later |
 //! | `directives`, `instructions` | The other statements |
+//! | `substitution` | The words that arguments can make |
 //! | `parameters` | The macros that later releases would expand differently |
 //! | `hazards` | What cannot be ported for some value of a symbol |
 
+mod defaults;
 mod descriptor;
 mod directives;
 mod hazards;
@@ -26,6 +28,7 @@ mod modern;
 mod parameters;
 mod processors;
 mod registers;
+mod substitution;
 mod survey;
 mod symbols;
 

@@ -1,20 +1,16 @@
 //! Descriptors and metadata of v3 and later, which need only what newer releases read differently.
 
-use super::Plan;
 use super::metadata::tree_of;
 use super::survey::Survey;
 use super::symbols::Symbols;
+use super::{Plan, defaults};
 use crate::diagnostic::{Findings, codes};
 use crate::edit::Edit;
 use crate::metadata::{self, Document, Node, Value};
 use crate::migrate::CODE_ALIGNMENT;
 use crate::migrate::names::KernelName;
 use crate::migrate::program::Item;
-use crate::spec::{
-    Action, Behaviour, Content, Dialect, Field, KEYS, Key, Kind, Schema, ValueKind, Version,
-    descriptor,
-};
-use crate::syntax::line::lines;
+use crate::spec::{Action, Behaviour, Content, Dialect, KEYS, Key, Schema, ValueKind, Version};
 use crate::target::Setup;
 
 /// The first version whose hidden arguments are not where v2 has them.
@@ -44,7 +40,7 @@ pub(super) fn port(survey: &Survey<'_>, symbols: &Symbols<'_>, plan: &mut Plan) 
             continue;
         }
         if item.action() == Some(Action::Descriptor) {
-            plan.edits.extend(pinned_defaults(survey, item, old, new));
+            defaults::pin(survey, item, index, plan);
             if old.target.version < new.target.version {
                 align_entries(survey, symbols, item, plan);
             }
@@ -52,32 +48,6 @@ pub(super) fn port(survey: &Survey<'_>, symbols: &Symbols<'_>, plan: &mut Plan) 
             plan.edits.extend(metadata_edits(survey, item, old, new));
         }
     }
-}
-
-/// Writes out each value that the block left to a default which has changed since.
-fn pinned_defaults(survey: &Survey<'_>, item: &Item, old: &Setup, new: &Setup) -> Option<Edit> {
-    let (text, body) = (&survey.program.text[..], item.body?);
-    let has_changed = |field: &&Field| {
-        old.target.default_of(field, old.release) != new.target.default_of(field, new.release)
-            || (field.defaults.len() > 1 && old.target.wave32 != new.target.wave32)
-    };
-    let written =
-        lines(&text[..body.text.end()], body.text.start()).filter(|line| !line.code.is_empty());
-    let written: Vec<_> = written.collect();
-    let indentation =
-        String::from_utf8_lossy(written.last().unwrap_or(&item.line).indentation(text));
-    let mut pinned = String::new();
-    for field in descriptor::FIELDS.iter().filter(has_changed) {
-        let directive = format!("{}{}", descriptor::PREFIX, field.name);
-        let is_written = written
-            .iter()
-            .any(|line| memchr::memmem::find(&text[line.code], directive.as_bytes()).is_some());
-        if field.kind == Kind::Directive && field.is_on(new.target.processor) && !is_written {
-            let value = old.target.default_of(field, old.release);
-            pinned += &format!("{indentation}{directive} {value}\n");
-        }
-    }
-    (!pinned.is_empty()).then(|| Edit::insert(body.closing.start, pinned))
 }
 
 fn align_entries(survey: &Survey<'_>, symbols: &Symbols<'_>, descriptor: &Item, plan: &mut Plan) {

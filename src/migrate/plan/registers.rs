@@ -27,6 +27,8 @@ pub(super) struct Sgprs {
     pub total: Expression,
     pub reserves_vcc: bool,
     pub reserves_flat_scratch: bool,
+    /// Whether `next_free` is a formula that holds the count to the processors' limit.
+    pub is_capped: bool,
 }
 
 impl Sgprs {
@@ -36,6 +38,7 @@ impl Sgprs {
             total,
             reserves_vcc: true,
             reserves_flat_scratch: true,
+            is_capped: false,
         }
     }
 }
@@ -133,13 +136,16 @@ impl Choice<'_> {
         // The fewest extras still reach into the last granule.
         let below_last = stored.with(Binary::Multiply, SGPR_GRANULE);
         let mut next_free = below_last.plus((SGPR_GRANULE - extras.most) as i64);
-        if !self.constant_granules_fit(extras) {
+        let is_capped = !self.constant_granules_fit(extras);
+        if is_capped {
             next_free = next_free.at_most(extras.limit);
         }
-        Sgprs::reserving_all(
-            next_free,
-            stored.plus(1).with(Binary::Multiply, SGPR_GRANULE),
-        )
+        let total = self.counted(SGPR_GRANULES, SGPR_GRANULE);
+        let total = total.unwrap_or_else(|| stored.plus(1).with(Binary::Multiply, SGPR_GRANULE));
+        Sgprs {
+            is_capped,
+            ..Sgprs::reserving_all(next_free, total)
+        }
     }
 
     /// Whether `total` less the extras is a count that every processor takes, and rounds up alike.
@@ -203,6 +209,7 @@ impl Choice<'_> {
             total: (next_free + extras.most).into(),
             reserves_vcc: vcc,
             reserves_flat_scratch: flat_scratch,
+            is_capped: false,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::migrate::run::Original;
 use crate::migrate::target::ported_setup;
 use crate::model::view::{KernelView, ObjectView};
 use crate::source::Extent;
-use crate::spec::{Action, Dialect, Release};
+use crate::spec::{Action, Dialect, Release, Repeat};
 use crate::target::Setup;
 
 pub(super) struct Survey<'a> {
@@ -163,12 +163,38 @@ impl<'a> Survey<'a> {
             let mut items = sites
                 .chain([label])
                 .filter_map(|at| self.item_at(seen.original, at.written));
-            items.all(|item| self.program.branches_around(item).next().is_none())
+            items.all(|item| self.is_on_every_path(item))
         };
         let all = self.sightings.values().flatten();
         all.filter(is_unconditional)
             .map(|seen| seen.view.name())
             .collect()
+    }
+
+    /// Whether no symbol's value has a say in whether an item is assembled, or with which names.
+    /// The calls of a macro around it are not looked at.
+    fn is_on_every_path(&self, item: &Item) -> bool {
+        let program = self.program;
+        let computes_argument = |item: &Item| program.bytes(item.operands()).contains(&b'%');
+        let is_always_entered = |opener: &Item| match opener.action() {
+            Some(Action::Repeat(Repeat::Count)) => {
+                Expression::read(program.bytes(opener.operands())).number() > Some(0)
+            }
+            _ => opener.is_template() && !computes_argument(opener),
+        };
+        program.is_always_read(item.file)
+            && program.ancestors(item).all(is_always_entered)
+            && !computes_argument(item)
+            && !self.may_be_left_before(item)
+    }
+
+    /// Whether an `.exitm` may end a macro or a repetition before it comes to an item.
+    pub fn may_be_left_before(&self, item: &Item) -> bool {
+        let around = self.program.ancestors(item);
+        let outermost = around.filter(|opener| opener.is_template()).last();
+        let first = outermost.map_or(item.index, |opener| opener.index);
+        let mut earlier = self.program.items[first..item.index].iter();
+        earlier.any(|other| other.action() == Some(Action::ExitMacro))
     }
 
     /// The old and the new setup of a run that has this item, or else of the first run.
@@ -214,12 +240,21 @@ impl<'a> Survey<'a> {
         expression.number()
     }
 
+    /// The directives that name a processor, of those that the port of an item may go by.
+    pub fn naming_in_sight(&self, item: &Item) -> impl Iterator<Item = &'a Item> {
+        let all = self.naming.iter().copied();
+        all.filter(|naming| item.is_in_source_file() || naming.file == item.file)
+    }
+
+    pub fn is_processor_fixed_at(&self, item: &Item) -> bool {
+        self.naming_in_sight(item).any(|naming| {
+            naming.parent.is_none()
+                && (naming.file == item.file || self.program.is_always_read(naming.file))
+        })
+    }
+
     /// The processors that may assemble an item.
     pub fn processors_at(&self, item: &Item) -> Processors {
-        let is_named = self.naming.iter().any(|naming| {
-            let is_in_sight = item.is_in_source_file() || naming.file == item.file;
-            is_in_sight && naming.parent.is_none()
-        });
-        Processors::of(&self.ported, is_named)
+        Processors::of(&self.ported, self.is_processor_fixed_at(item))
     }
 }

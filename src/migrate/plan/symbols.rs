@@ -15,6 +15,9 @@ use crate::migrate::program::Item;
 use crate::migrate::run::Original;
 use crate::spec::{Action, Alignment, Binding, Meaning, PREDEFINED, Visibility};
 
+/// How many macros deep a call is looked into.
+const DEEPEST_CALL: usize = 3;
+
 pub(super) struct Symbols<'a> {
     survey: &'a Survey<'a>,
     /// The labels of each name, and the directives that give it a binding, type or visibility.
@@ -31,6 +34,8 @@ pub(super) struct Naming<'a> {
     pub name: KernelName,
     /// The label that comes before the header on every path.
     pub label: Option<&'a Item>,
+    /// What `.amdgpu_hsa_kernel` is given, where only a macro's arguments make that the same name.
+    pub marked_as: Option<KernelName>,
 }
 
 /// Whether `.amdgpu_hsa_kernel` is given a label's name wherever a header follows that label.
@@ -135,9 +140,13 @@ impl<'a> Symbols<'a> {
         };
         if let Some(label) = self.label_before(header).filter(is_always) {
             let name = self.name_at(label);
+            let mut marked_as = None;
             match self.marking(&name, header) {
                 Marking::Always => {}
-                Marking::Unknown => findings.push(unknown_marking(header)),
+                Marking::Unknown => match self.own_mark(label, header) {
+                    Some(mark) => marked_as = Some(self.name_at(mark)),
+                    None => findings.push(unknown_marking(header)),
+                },
                 Marking::NotAlways => {
                     let cause =
                         "`.amdgpu_hsa_kernel` does not mark the label of this header in every case";
@@ -147,10 +156,64 @@ impl<'a> Symbols<'a> {
             return Ok(Naming {
                 name,
                 label: Some(label),
+                marked_as,
             });
         }
+        let calls = self.calls_leading_to(header);
+        if let Some(call) = calls.iter().find(|call| self.follows_function(call)) {
+            let cause =
+                "this call puts a header after a label that `.amdgpu_hsa_kernel` does not mark";
+            return Err(no_kernel(call, cause));
+        }
         let name = self.only_name(header).unwrap_or_else(KernelName::carried);
-        Ok(Naming { name, label: None })
+        Ok(Naming {
+            name,
+            label: None,
+            marked_as: None,
+        })
+    }
+
+    /// The one `.amdgpu_hsa_kernel` that the macro of a header has on the way to it.
+    fn own_mark(&self, label: &Item, header: &Item) -> Option<&'a Item> {
+        let program = self.survey.program;
+        let template = program.template_around(label)?;
+        let is_own = |mark: &&&Item| program.ancestors(mark).any(|it| it.index == template.index);
+        let own: Vec<_> = self.marks.iter().filter(is_own).collect();
+        let [mark] = own[..] else {
+            return None;
+        };
+        program.always_precedes(mark, header).then_some(*mark)
+    }
+
+    /// The calls of the macro that holds a header, and of the macros that hold those calls.
+    fn calls_leading_to(&self, header: &'a Item) -> Vec<&'a Item> {
+        let program = self.survey.program;
+        let (mut calls, mut pending, mut seen) = (Vec::new(), vec![header], FxHashSet::default());
+        while let Some(item) = pending.pop() {
+            let mut around = program.ancestors(item);
+            let definition = around.find(|it| it.action() == Some(Action::Macro));
+            if let Some(definition) = definition.filter(|it| seen.insert(it.index)) {
+                for call in program.calls(program.macro_name(definition)) {
+                    calls.push(call);
+                    if self.label_before(call).is_none() {
+                        pending.push(call);
+                    }
+                }
+            }
+        }
+        calls
+    }
+
+    /// Whether a call that the runs may have passed by stands at a label that is no kernel's.
+    fn follows_function(&self, call: &Item) -> bool {
+        let program = self.survey.program;
+        let Some(label) = self.label_before(call).filter(|_| call.parent.is_some()) else {
+            return false;
+        };
+        // Another macro may bring the kernel's own label.
+        let mut between = program.items[label.index..call.index].iter();
+        !between.any(|item| program.is_call(item))
+            && matches!(self.marking(&self.name_at(label), call), Marking::NotAlways)
     }
 
     /// The kernel's label, if it comes before the header on every path through their macro or file.
@@ -167,17 +230,30 @@ impl<'a> Symbols<'a> {
             if item.is_label() && is_on_path {
                 nearest = nearest.or(Some(item));
             }
-            if is_on_path && self.emits(item) {
+            if is_on_path && self.emits(item, DEEPEST_CALL) {
                 break;
             }
         }
         nearest
     }
 
-    fn emits(&self, item: &Item) -> bool {
+    /// Whether a statement is sure to put bytes between a label before it and a header after it.
+    fn emits(&self, item: &Item, depth: usize) -> bool {
         let program = self.survey.program;
-        let is_instruction = item.is_command() && !program.is_macro(program.bytes(item.word()));
-        is_instruction || matches!(item.action(), Some(Action::Header | Action::Data(_)))
+        if !program.is_call(item) {
+            return item.is_command()
+                || matches!(item.action(), Some(Action::Header | Action::Data(_)));
+        }
+        let always_emits = |definition: &Item| {
+            let end = definition.partner.unwrap_or(definition.index);
+            let body = program.items[definition.index..end].iter();
+            body.take_while(|it| it.action() != Some(Action::ExitMacro))
+                .any(|it| it.parent == Some(definition.index) && self.emits(it, depth - 1))
+        };
+        depth > 0
+            && program
+                .definitions(program.bytes(item.word()))
+                .all(always_emits)
     }
 
     /// The name of the one kernel that the header's own file has.
@@ -221,6 +297,7 @@ impl<'a> Symbols<'a> {
         let seen_names = sightings.map(|seen| KernelName(seen.view.name().to_vec()));
         let mut names = seen_names.chain([naming.name.clone()]);
         let mut descriptor = Descriptor::named(naming.name.clone());
+        descriptor.marked_as = naming.marked_as.clone();
         descriptor.is_hidden =
             self.hides_by_macro || names.any(|name| self.mentions(&name).any(is_hiding));
         if !naming.is_carried() {

@@ -1,6 +1,6 @@
 //! An `.amdhsa_kernel` block, and the statements around it.
 
-use super::Line;
+use super::{Line, stop};
 use crate::migrate::expression::Expression;
 use crate::migrate::names::{CARRIER_MACRO, DESCRIPTOR_MACRO, KernelName, NAME_PARAMETER};
 use crate::spec::{Field, Key, descriptor};
@@ -10,6 +10,8 @@ const WIDEST_ALIGNED: usize = 72;
 
 pub(in crate::migrate) struct Descriptor {
     pub name: KernelName,
+    /// A name that has to come out the same, or else the label was no kernel.
+    pub marked_as: Option<KernelName>,
     pub attributes: Attributes,
     /// Whether the kernel's symbol is hidden, which its descriptor must not be.
     pub is_hidden: bool,
@@ -51,6 +53,10 @@ impl DescriptorLine {
         }
     }
 
+    pub fn sets(&self, directive: &Field) -> bool {
+        matches!(self.setting, Some((field, _)) if field == directive)
+    }
+
     fn code(&self) -> String {
         match &self.setting {
             Some((field, value)) => format!("{}{} {value}", descriptor::PREFIX, field.name),
@@ -76,6 +82,7 @@ impl Descriptor {
     pub fn named(name: KernelName) -> Self {
         Self {
             name,
+            marked_as: None,
             attributes: Attributes::default(),
             is_hidden: false,
             has_own_section: false,
@@ -101,7 +108,15 @@ impl Descriptor {
     }
 
     fn statements(&self) -> Vec<Line> {
-        let mut lines = self.attributes.print(&self.name);
+        let mut lines = Vec::new();
+        if let Some(marked) = &self.marked_as {
+            let test = format!(".ifnc {}, {}", self.name.symbol(), marked.symbol());
+            lines = stop(
+                &test,
+                "this label is no kernel, and a descriptor would make it one",
+            );
+        }
+        lines.extend(self.attributes.print(&self.name));
         if !self.saved.is_empty() {
             lines.push("// For the metadata:".into());
         }

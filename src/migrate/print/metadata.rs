@@ -46,6 +46,17 @@ pub(in crate::migrate) struct Comment {
 /// A line of the new block, and where in the old one its first key was.
 type PlacedLine = (String, Option<usize>);
 
+impl Scalar {
+    /// A number that comes from the old YAML. A parameter there was given plain numbers only,
+    /// where one in a header may be given any expression.
+    pub fn from_yaml(value: Expression) -> Self {
+        match value.is_lone_parameter() {
+            true => Self::Text(value.to_string()),
+            false => Self::Number(value),
+        }
+    }
+}
+
 impl Mapping {
     pub fn keep(&mut self, key: String, scalar: Scalar, place: usize) {
         self.0.insert(key, (scalar, Some(place)));

@@ -1,9 +1,11 @@
 //! The text of the planned blocks. Nothing is decided here.
 
+mod conditions;
 mod descriptor;
 mod metadata;
 mod wrapper;
 
+pub(super) use conditions::{error, generation_branch, stop};
 pub(super) use descriptor::{Attributes, Descriptor, DescriptorLine, carrier};
 pub(super) use metadata::{Comment, Document, Entry, Mapping, Scalar};
 pub(super) use wrapper::Site;

@@ -41,9 +41,6 @@ impl<'a> Parameters<'a> {
         if let Some(number) = value.number() {
             return number.to_string();
         }
-        if value.is_lone_parameter() {
-            return value.to_string();
-        }
         let name = self
             .all
             .entry(format!("%{}", value.as_operand()))

@@ -6,6 +6,7 @@ use super::{Item, Program};
 use crate::migrate::expression::Expression;
 use crate::source::Extent;
 use crate::spec::{Action, Meaning, Predefined};
+use crate::syntax::literal;
 use crate::syntax::statement::Statement;
 
 pub(in crate::migrate) struct Assignments<'a> {
@@ -16,6 +17,13 @@ pub(in crate::migrate) struct Assignments<'a> {
 }
 
 impl Program {
+    /// Whether a macro or a repetition around an item may have a parameter of this name.
+    fn is_parameter(&self, name: &[u8], item: &Item) -> bool {
+        let templates = self.ancestors(item).filter(|opener| opener.is_template());
+        let mut names = templates.flat_map(|opener| self.names_in(opener.operands()));
+        names.any(|at| self.bytes(at) == name)
+    }
+
     /// The name that a statement assigns, and the value.
     pub fn assignment(&self, item: &Item) -> Option<(Extent, Extent)> {
         if let Statement::Assignment { name, value } = item.statement {
@@ -38,13 +46,19 @@ impl<'a> Assignments<'a> {
     pub fn of(program: &'a Program) -> Self {
         let mut by_name: FxHashMap<&[u8], Vec<&Item>> = FxHashMap::default();
         let mut prefixes = Vec::new();
+        // It lets a parameter do without its backslash.
+        let has_altmacro = program
+            .with_action(|it| it == Action::AltMacro(true))
+            .next()
+            .is_some();
         for item in &program.items {
             let Some((name, _)) = program.assignment(item) else {
                 continue;
             };
-            let name = program.bytes(name);
+            let name = literal::contents(program.bytes(name));
             match memchr::memchr(b'\\', name) {
                 Some(parameter) => prefixes.push(&name[..parameter]),
+                None if has_altmacro && program.is_parameter(name, item) => prefixes.push(b""),
                 None => by_name.entry(name).or_default().push(item),
             }
         }
@@ -74,7 +88,7 @@ impl<'a> Assignments<'a> {
 
     /// `None` if a macro or an instruction may change the symbol too.
     fn all_of(&self, name: &str) -> Option<&[&'a Item]> {
-        let name = name.as_bytes();
+        let name = literal::contents(name.as_bytes());
         let is_counter =
             Predefined::named(name).is_some_and(|row| matches!(row.meaning, Meaning::Count(_)));
         if is_counter || name == b"." || self.prefixes.iter().any(|prefix| name.starts_with(prefix))

@@ -78,14 +78,38 @@ impl<'a> Catalog<'a> {
 
     /// The records that may be those of the kernel with this name.
     fn candidates(&self, name: &KernelName) -> Vec<usize> {
-        if !name.has_parameter()
-            && let Some(exact) = self.by_name.get(name)
-        {
-            return exact.clone();
+        let exact = self.exact(name);
+        let is_always_assembled = |index: &usize| {
+            let item = self.records[*index].item;
+            item.parent.is_none() && self.survey.program.is_always_read(item.file)
+        };
+        // No other header can then have the name.
+        if exact.iter().any(is_always_assembled) {
+            return exact.to_vec();
         }
-        let may_match =
-            |index: &usize| name.has_parameter() || self.records[*index].name.has_parameter();
-        (0..self.records.len()).filter(may_match).collect()
+        let may_match = |index: &usize| {
+            let other = &self.records[*index].name;
+            !exact.contains(index) && (name.has_parameter() || other.may_become(name))
+        };
+        let others = (0..self.records.len()).filter(may_match);
+        exact.iter().copied().chain(others).collect()
+    }
+
+    fn exact(&self, name: &KernelName) -> &[usize] {
+        let found = self.by_name.get(name).filter(|_| !name.has_parameter());
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    /// The record of this name that is assembled before a block on every path to it.
+    pub fn preceding(&self, name: &KernelName, block: &Item) -> Option<usize> {
+        let program = self.survey.program;
+        let mut exact = self.exact(name).iter().copied();
+        exact.find(|index| program.always_precedes(self.records[*index].item, block))
+    }
+
+    /// The value that an expression has in every assembly, if it has only one.
+    pub fn constant(&self, value: &Expression) -> Option<i64> {
+        self.survey.assignments.constant(value)
     }
 
     /// The headers that may be that of the kernel with this name.
@@ -104,7 +128,11 @@ impl<'a> Catalog<'a> {
         if let Place::Beside(index) = place {
             return Some(self.records[index].property(key));
         }
-        let candidates = self.candidates(name);
+        let preceding = match place {
+            Place::Block(block) => self.preceding(name, block),
+            Place::Beside(_) | Place::End => None,
+        };
+        let candidates = preceding.map_or_else(|| self.candidates(name), |index| vec![index]);
         let first = self.records[*candidates.first()?].property(key);
         let holds_at_place = |index: &usize| {
             let record = &self.records[*index];

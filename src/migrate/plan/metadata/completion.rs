@@ -83,7 +83,7 @@ impl Completion<'_, '_> {
         for key in header::SEGMENT_SIZES.iter().filter_map(|field| field.key) {
             let own = self.header_value(key);
             let size = match given(&entry.keys, key) {
-                Some(_) if own.number() == Some(0) => continue,
+                Some(stated) if own.number() == Some(0) || own.is_same_as(&stated) => continue,
                 Some(stated) => stated.at_least(&own),
                 None => own,
             };
@@ -96,7 +96,10 @@ impl Completion<'_, '_> {
         }
         cover_hidden_arguments(entry);
         self.limit_workgroup(entry);
-        describe_arguments(entry);
+        let size = given(&entry.keys, Key::KERNARG_SEGMENT_SIZE);
+        if size.is_some_and(|size| self.catalog.constant(&size) != Some(0)) {
+            describe_arguments(entry);
+        }
     }
 
     fn header_value(&mut self, key: &'static Key) -> Expression {
@@ -109,11 +112,12 @@ impl Completion<'_, '_> {
         if given(&entry.keys, key).is_some() {
             return;
         }
-        let limit = required_size(&entry.keys).unwrap_or_else(|| {
+        let limit = required_size(&entry.keys).map(Scalar::from_yaml);
+        let limit = limit.unwrap_or_else(|| {
             entry.remarks.push((key, LIMIT_REMARK));
-            self.largest_workgroup()
+            Scalar::Number(self.largest_workgroup())
         });
-        entry.keys.set(key, Scalar::Number(limit));
+        entry.keys.set(key, limit);
     }
 
     /// All waves of a work-group share the VGPRs of one unit.
@@ -169,13 +173,13 @@ fn cover_hidden_arguments(entry: &mut Entry) {
 
 /// HIP copies only the bytes that `.args` describes.
 fn describe_arguments(entry: &mut Entry) {
-    let size = given(&entry.keys, Key::KERNARG_SEGMENT_SIZE);
+    let size = entry.keys.get(Key::KERNARG_SEGMENT_SIZE).cloned();
     let (Some(size), true) = (size, entry.arguments.is_empty()) else {
         return;
     };
     let mut all = Mapping::default();
     all.set(Key::ARG_OFFSET, Scalar::Number(0.into()));
-    all.set(Key::ARG_SIZE, Scalar::Number(size));
+    all.set(Key::ARG_SIZE, size);
     all.set(
         Key::ARG_VALUE_KIND,
         Scalar::Text(ValueKind::ByValue.name().to_owned()),

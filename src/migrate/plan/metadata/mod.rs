@@ -247,6 +247,7 @@ impl<'a> Writer<'_, 'a> {
             }
             let uses_header = self.catalog.saved_count() > saved_before || !conditions.is_empty();
             needs_headers_first |= uses_header && self.comes_before_header(item, name);
+            needs_headers_first |= !conditions.is_empty() && self.can_wait(item, name);
             if undescribed.contains_key(name) || (name.has_parameter() && !undescribed.is_empty()) {
                 marks.push(format!(".set {}, 1", name.described_symbol()).into());
             }
@@ -256,7 +257,7 @@ impl<'a> Writer<'_, 'a> {
             let lines = [self.print_parts(document, parts, Some(item)), marks].concat();
             return plan.edits.push(program.replace(item, &lines));
         }
-        if item.parent.is_some() || !item.is_in_source_file() || !program.always_reaches_its_end() {
+        if !self.can_move(item) {
             let message = "this metadata needs values from a header that comes after it";
             let finding = codes::CANNOT_MIGRATE.at(item.word().into(), message);
             return plan
@@ -268,26 +269,48 @@ impl<'a> Writer<'_, 'a> {
         self.at_end.extend([lines, marks].concat());
     }
 
-    /// Whether the kernel's label stands under a condition that the block does not.
+    /// Whether some assembly may have the block but not the kernel's label.
     fn may_be_missing(&self, name: &KernelName, block: &Item) -> bool {
         let program = self.survey.program;
-        let is_conditional = |label: &Item| {
-            program.branches_around(label).next().is_some()
-                && !program.always_precedes(label, block)
-                && label.parent != block.parent
+        let goes_with_block = |label: &Item| {
+            let is_beside = label.file == block.file && label.parent == block.parent;
+            program.always_precedes(label, block)
+                || (is_beside && !self.survey.may_be_left_before(label))
         };
-        let mut labels = self.symbols.labels(name).peekable();
-        match labels.peek() {
-            _ if name.has_parameter() => false,
-            Some(_) => labels.all(is_conditional),
-            // A macro makes the label, if anything does.
-            None => {
-                !self.unconditional.contains(&name.0[..]) && !self.catalog.headers(name).is_empty()
-            }
-        }
+        let is_known =
+            self.symbols.labels(name).next().is_some() || !self.catalog.headers(name).is_empty();
+        is_known
+            && !name.has_parameter()
+            && !self.is_unconditional(name)
+            && !self.unconditional.contains(&name.0[..])
+            && !self.symbols.labels(name).any(goes_with_block)
+    }
+
+    /// Whether a later macro call or include might bring a kernel that a block can go and wait for.
+    fn can_wait(&self, block: &Item, name: &KernelName) -> bool {
+        let program = self.survey.program;
+        let is_elsewhere =
+            |header: &&Item| header.file != block.file || program.template_around(header).is_some();
+        let brings_text = |item: &Item| {
+            item.is_in_source_file()
+                && (program.is_call(item)
+                    || matches!(item.action(), Some(Action::Include | Action::Repeat(_))))
+        };
+        self.can_move(block)
+            && self.catalog.headers(name).iter().any(is_elsewhere)
+            && program.items[block.index..].iter().any(brings_text)
+    }
+
+    fn can_move(&self, block: &Item) -> bool {
+        block.parent.is_none()
+            && block.is_in_source_file()
+            && self.survey.program.always_reaches_its_end()
     }
 
     fn comes_before_header(&self, block: &Item, name: &KernelName) -> bool {
+        if self.catalog.preceding(name, block).is_some() {
+            return false;
+        }
         let program = self.survey.program;
         let is_in_place = |item: &Item| program.template_around(item).is_none();
         let is_later_in_text = |header: &Item| {

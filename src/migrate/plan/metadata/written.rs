@@ -176,7 +176,7 @@ fn place_arguments(arguments: &mut [Mapping], written: &[Node<'_>], schema: Sche
             size if offset.number() == Some(0) => size,
             size => offset.combined(Binary::Add, &size),
         };
-        argument.set(Key::ARG_OFFSET, Scalar::Number(offset));
+        argument.set(Key::ARG_OFFSET, Scalar::from_yaml(offset));
     }
 }
 
