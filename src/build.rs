@@ -3,7 +3,7 @@
 use crate::binary::undefined_symbols;
 use crate::diagnostic::{Diagnostics, Findings, codes};
 use crate::lower::{Encoder, Recorded, Toolchain};
-use crate::migrate::port_in_memory;
+use crate::migrate::{Linker, port_in_memory};
 use crate::source::{Loader, Source};
 use crate::target::Options;
 use crate::text::shown;
@@ -54,18 +54,20 @@ pub fn build(
     })
 }
 
-/// Ports the source to code object version `to` as [`migrate`](crate::migrate()) does, and builds the port.
+/// Ports the source to code object version `to`, and builds the port.
+///
+/// The port is verified with the toolchain, as by [`Port::verify`](crate::Port::verify).
 pub fn build_ported(
     source: &Source,
     options: &Options,
     loader: &dyn Loader,
-    encoder: &dyn Encoder,
+    toolchain: &dyn Linker,
     to: u8,
 ) -> Result<Built, Diagnostics> {
     // The original goes first, so that a mistake in it is shown at the line that the user has.
-    let original = build(source, options, loader, encoder)?;
-    let port = port_in_memory(source, options, loader, to)?;
-    let ported = build(&port.source, &port.options, &port.loader, encoder)?;
+    let original = build(source, options, loader, toolchain)?;
+    let port = port_in_memory(source, options, loader, toolchain, to)?;
+    let ported = build(&port.source, &port.options, &port.loader, toolchain)?;
     Ok(Built {
         object: ported.object,
         diagnostics: port.diagnostics,

@@ -17,7 +17,7 @@ pub(super) struct File<'a> {
 
 /// An offset in a section. Places are ordered by section first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub section: usize,
     pub offset: u64,
 }

@@ -7,7 +7,8 @@ mod read;
 mod relabel;
 mod write;
 
-pub(crate) use contents::{executable_sections, exported_symbols};
+pub(crate) use contents::{Contents, Referent, executable_sections, exported_symbols};
+pub(crate) use file::Place;
 pub(crate) use read::notes_in;
 pub(crate) use relabel::{Retyping, retype_relocations, set_identity, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};

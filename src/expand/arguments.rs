@@ -115,6 +115,27 @@ impl Signature {
         Ok((signature, arguments))
     }
 
+    /// The parameter of `.irp` or `.irpc` and its values, with `number` for each `%expression`.
+    pub fn unevaluated_values(operands: &[u8], number: i64) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
+        let whole = Extent::new(0, operands.len());
+        let read =
+            |percent: Percent<'_, Mistake>| Self::of_repetition(operands, whole, percent).ok();
+        let (signature, values) = read(Some(&mut |_| Ok(number))).or_else(|| read(None))?;
+        Some((signature.parameter_names().next()?.to_vec(), values.all()))
+    }
+
+    /// What a call gives each parameter, with `number` for each `%expression`.
+    pub fn unevaluated_arguments(&self, operands: &[u8], number: i64) -> Option<Vec<Vec<u8>>> {
+        let (no_name, whole) = (Extent::new(0, 0), Extent::new(0, operands.len()));
+        let bind =
+            |percent: Percent<'_, Mistake>| self.bind(operands, no_name, whole, percent).ok();
+        Some(
+            bind(Some(&mut |_| Ok(number)))
+                .or_else(|| bind(None))?
+                .all(),
+        )
+    }
+
     pub fn position(&self, name: &[u8]) -> Option<usize> {
         self.parameters.get_index_of(name)
     }
@@ -255,6 +276,12 @@ impl Arguments {
             Some(Some(value)) => &self.text.as_slice()[*value],
             _ => &[],
         }
+    }
+
+    fn all(&self) -> Vec<Vec<u8>> {
+        (0..self.count())
+            .map(|index| self.get(index).to_vec())
+            .collect()
     }
 
     pub fn count(&self) -> usize {

@@ -4,7 +4,7 @@ use super::changes::{self, Changes};
 use super::run::Original;
 use super::verify::{Linker, Verification};
 use super::{plan, target};
-use crate::diagnostic::{Diagnostics, Findings, Severity, codes};
+use crate::diagnostic::{Diagnostic, Diagnostics, Findings, Severity, codes};
 use crate::edit::{Overlay, TextEdit};
 use crate::source::{Extent, Loader, Source, SourceMap, Span};
 use crate::spec::{Os, Version};
@@ -161,14 +161,18 @@ pub(crate) fn port_in_memory<'a>(
     source: &Source,
     options: &Options,
     loader: &'a dyn Loader,
+    toolchain: &dyn Linker,
     to: u8,
 ) -> Result<Ported<'a>, Diagnostics> {
     let combinations = vec![(String::new(), options.clone())];
     let originals = assemble_all(source, &combinations, loader, to)?;
     let port = Port::of(source, combinations, &originals, loader, to)?;
     let changes = Changes::of([&port]);
-    let mut diagnostics = port.verify(&changes, loader, None)?;
-    diagnostics.retain(|diagnostic| diagnostic.code != codes::MIGRATED.name);
+    let mut diagnostics = port.verify(&changes, loader, Some(toolchain))?;
+    // One object among several need not link by itself, and the build reports its own link.
+    let is_about_link =
+        |it: &Diagnostic| it.code == codes::NOT_COMPARED.name && it.labels.is_empty();
+    diagnostics.retain(|it| it.code != codes::MIGRATED.name && !is_about_link(it));
     let loader = changes.over(loader);
     Ok(Ported {
         source: loader.current(source),

@@ -133,16 +133,62 @@ fn the_entry_of_a_v3_kernel_is_aligned_once_linked() {
 fn a_toolchain_finds_what_the_text_does_not_show() {
     let folder = tempfile::tempdir().unwrap();
     for (code, cause) in [
+        (".data\n.quad helper + 512", "has another address"),
         (
-            "s_branch .Lfar\n.p2align 9\n.Lfar: s_endpgm",
-            "has other code",
+            ".globl first\nfirst = helper + 512",
+            "gives `first` another value",
         ),
         ("v_no_such_thing v0", "invalid instruction"),
     ] {
-        let text = format!("{KERNEL}{code}\n");
+        let text = format!("helper: s_endpgm\n{KERNEL}s_endpgm\n{code}\n");
+        std::fs::write(folder.path().join("k.s"), &text).unwrap();
+        let build = ["build", "k.s", "--to", "4", "-o", "k.hsaco"];
+        let built = Command::new(KDASM)
+            .current_dir(&folder)
+            .args(build)
+            .output()
+            .unwrap();
+        let messages = String::from_utf8(built.stderr).unwrap();
+        assert!(
+            !built.status.success() && messages.contains(cause),
+            "{messages}"
+        );
         let (is_ported, messages) = migrate(folder.path(), &text, "");
         assert!(!is_ported && messages.contains(cause), "{messages}");
         let (is_ported, messages) = migrate(folder.path(), &text, "--no-build");
         assert!(is_ported && messages.contains("as text only"), "{messages}");
     }
+}
+
+#[test]
+fn data_and_addresses_that_keep_their_meaning_are_ported() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!(
+        "helper: s_endpgm\n{KERNEL}.Lstart: s_add_u32 s0, s0, table@rel32@lo + 4\n\
+         .globl inner\ninner: s_endpgm\n.Lend:\n\
+         .rodata\ntable: .long .Lend - .Lstart\n.data\n.quad helper\n.quad .Lstart, .Lend, table + 4\n"
+    );
+    let (is_ported, messages) = migrate(folder.path(), &text, "");
+    assert!(
+        is_ported && messages.contains("built and linked"),
+        "{messages}"
+    );
+}
+
+#[test]
+fn sources_that_share_a_kernel_macro_are_ported_one_at_a_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let shared = ".hsa_code_object_version 2, 1\n.hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n\
+        .macro kernel name\n.p2align 8\n.amdgpu_hsa_kernel \\name\n\\name:\n\
+        .amd_kernel_code_t\n.end_amd_kernel_code_t\ns_endpgm\n.endm\n";
+    std::fs::write(folder.path().join("shared.inc"), shared).unwrap();
+    for name in ["a", "b"] {
+        let text = format!(".include \"shared.inc\"\nkernel {name}\n");
+        let (is_ported, messages) = migrate(folder.path(), &text, "");
+        assert!(
+            is_ported && messages.contains("built and linked"),
+            "{messages}"
+        );
+    }
+    assert!(exported(folder.path(), "gfx803").contains(" b.kd\n"));
 }

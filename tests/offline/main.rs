@@ -18,6 +18,7 @@ mod fuzzed;
 mod layers;
 mod limits;
 mod migrate;
+mod migrate_labels;
 mod migrate_other_values;
 mod migrate_projects;
 mod migrate_random;

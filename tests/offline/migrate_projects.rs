@@ -209,7 +209,8 @@ fn one_refusal_leaves_the_whole_project_as_it_was() {
 #[test]
 fn each_combination_of_the_project_is_verified_and_named() {
     let header = HEADER.replace("512", "512 * TILE");
-    let code = "v_add_i32 v0, vcc, v1, v2\n.if TILE == 4\n.long . - a\n.endif\n";
+    let code =
+        "v_add_i32 v0, vcc, v1, v2\n.if TILE == 4\ns_nop 0\n.globl size\nsize = . - a\n.endif\n";
     let source = format!(
         ".hsa_code_object_isa\nvgprs = 4\n{}{header}{code}",
         label("a")
@@ -221,7 +222,7 @@ fn each_combination_of_the_project_is_verified_and_named() {
     ]);
     refused.run("migrate a.s --no-build").refuses(1, "TILE=4");
 
-    let source = source.replace(".long . - a", "s_nop 0");
+    let source = source.replace(". - a", "4");
     let run =
         folder_of(&[("a.s", source), ("kdasm.toml", config)]).run("migrate a.s -o - --no-build");
     run.refuses(0, "mcpu=gfx900 TILE=2");

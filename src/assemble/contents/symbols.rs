@@ -197,9 +197,14 @@ impl<'a> Symbols<'a> {
 
     /// The symbol of the last (`1b`) or the next (`1f`) definition of a numbered label.
     pub fn numbered(&mut self, digits: &[u8], is_next: bool) -> SymbolId {
+        self.intern(&self.numbered_name(digits, is_next))
+    }
+
+    /// The name that this definition is filed under.
+    pub fn numbered_name(&self, digits: &[u8], is_next: bool) -> Vec<u8> {
         let digits = without_leading_zeros(digits);
         let instance = self.numbered.get(digits).unwrap_or(&0) + usize::from(is_next);
-        self.intern(&[b".L", digits, format!(" #{instance}").as_bytes()].concat())
+        [b".L", digits, format!(" #{instance}").as_bytes()].concat()
     }
 
     pub fn define_numbered(&mut self, digits: &[u8]) -> SymbolId {

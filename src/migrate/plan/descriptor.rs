@@ -72,7 +72,7 @@ impl<'a> Kernel<'a> {
         let descriptor = Descriptor {
             lines: conversion.lines(findings),
             step: indentation_step(survey, &header),
-            has_own_section: symbols.has_constants_before(item),
+            has_own_section: symbols.may_have_constants(item),
             ..symbols.descriptor_for(&naming, item)
         };
         Ok(Self {

@@ -26,8 +26,8 @@ pub(super) struct Symbols<'a> {
     hides_by_macro: bool,
     /// The `.amdgpu_hsa_kernel` directives.
     marks: Vec<&'a Item>,
-    /// The first directive that opens `.rodata` for the source's own data.
-    first_constants: Option<&'a Item>,
+    /// Whether any file may open `.rodata` for data of its own.
+    has_constants: bool,
 }
 
 pub(super) struct Naming<'a> {
@@ -82,10 +82,10 @@ impl<'a> Symbols<'a> {
             marks: program
                 .with_action(|action| action == Action::KernelSymbol)
                 .collect(),
-            first_constants: program
+            has_constants: program
                 .items
                 .iter()
-                .find(|item| opens_constants(survey, item)),
+                .any(|item| opens_constants(survey, item)),
         }
     }
 
@@ -323,14 +323,10 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// Whether a descriptor in `.rodata` might land in the middle of the source's own data.
-    pub fn has_constants_before(&self, header: &Item) -> bool {
-        let is_before = |first: &Item| {
-            let is_expanded = self.survey.program.template_around(header).is_some();
-            first.index < header.index || !first.is_in_source_file() || is_expanded
-        };
+    /// Whether a descriptor in `.rodata` might split or move the source's own data.
+    pub fn may_have_constants(&self, header: &Item) -> bool {
         // Any of the sources that include a file may have such data.
-        !header.is_in_source_file() || self.first_constants.is_some_and(is_before)
+        !header.is_in_source_file() || self.has_constants
     }
 
     /// The labels that a header follows.
@@ -520,6 +516,7 @@ fn opens_constants(survey: &Survey<'_>, item: &Item) -> bool {
     };
     let mut following = program.items[item.index + 1..].iter();
     let next = following.find(|next| !matches!(next.action(), Some(Action::Align(..))));
-    KernelName::spelled(name).0 == b".rodata"
+    let name = KernelName::spelled(name);
+    (name.0 == b".rodata" || name.has_parameter())
         && next.is_some_and(|next| next.action() != Some(Action::Descriptor))
 }

@@ -5,9 +5,11 @@ mod arguments;
 mod editing;
 mod reader;
 mod symbols;
+mod unfold;
 
 pub(super) use altmacro::{AltMacro, Modes};
 pub(super) use symbols::Assignments;
+pub(super) use unfold::{ANY_NUMBER, Step, Unfolded};
 
 use std::borrow::Cow;
 use std::cell::OnceCell;

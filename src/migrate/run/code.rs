@@ -103,6 +103,10 @@ impl Code {
             }
         }
         let whole = call.extent();
+        if matches!(kind, Data::Strings { .. } | Data::File) {
+            let hash = Fingerprint::of_strings(&call.text[whole], scene);
+            return self.add(hash, call.text.locate(whole), scene);
+        }
         self.statement(&call.text[whole], call.text.locate(whole), scene);
     }
 
@@ -162,7 +166,15 @@ impl Code {
             let statement = &mut self.statements[used.statement];
             statement.hash = hash_of((statement.hash, meanings[used.name]));
         }
-        self.find_moved(&Layout::of(blocks, scene));
+        let layout = Layout::of(blocks, scene);
+        // A section's name stands for its start, from which any number may reach across a header.
+        for (index, section) in scene.sections.iter().enumerate() {
+            if let (Some(name), true) = (self.names.get_mut(&*section.name), layout.changes(index))
+            {
+                name.dependence = Dependence::Moved;
+            }
+        }
+        self.find_moved(&layout);
         for (spelling, name) in &self.names {
             let is_exported = scene.symbols.get(spelling).is_some_and(|it| it.is_global());
             if is_exported && name.dependence == Dependence::Moved {
@@ -175,7 +187,7 @@ impl Code {
     fn find_moved(&mut self, layout: &Layout) {
         let of_name = |name: &Name| match name.label {
             Some((location, _)) => layout.dependence(location),
-            None => Dependence::None,
+            None => name.dependence,
         };
         let mut dependences: Vec<Dependence> = self.names.values().map(of_name).collect();
         // Backwards too, for the symbols that are used before they are assigned.
@@ -210,15 +222,15 @@ impl Code {
     }
 
     fn add_uses(&mut self, fingerprint: &Fingerprint<'_>, is_stored: bool, scene: Scene<'_>) {
-        for &spelling in &fingerprint.unknown {
-            let name = match spelling {
+        for spelling in &fingerprint.unknown {
+            let name = match &**spelling {
                 b"." => self.anonymous_label(scene.sections.here()),
                 _ => self.index_of(spelling),
             };
             self.add_use(name, true, is_stored);
         }
-        for &spelling in &fingerprint.known {
-            if let Some((index, _, name)) = self.names.get_full(spelling)
+        for spelling in &fingerprint.known {
+            if let Some((index, _, name)) = self.names.get_full(&**spelling)
                 && name.derived_at.is_some()
             {
                 self.add_use(index, false, is_stored);

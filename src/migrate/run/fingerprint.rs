@@ -1,5 +1,6 @@
 //! A hash of one statement that is the same wherever the statement means the same.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::assemble::contents::Symbols;
@@ -7,6 +8,7 @@ use crate::assemble::{Scene, split_specifier};
 use crate::source::Extent;
 use crate::spec::{Behaviour, Shape};
 use crate::syntax::expression::fold;
+use crate::syntax::literal::is_label_reference;
 use crate::syntax::operands::Operands;
 use crate::syntax::registers::file_and_number;
 use crate::syntax::statement::symbol_name;
@@ -16,9 +18,9 @@ pub(super) struct Fingerprint<'a> {
     /// It leaves out the `unknown` names, which have no meaning yet.
     pub hash: u64,
     /// The labels, modifiers and later symbols, in order.
-    pub unknown: Vec<&'a [u8]>,
+    pub unknown: Vec<Cow<'a, [u8]>>,
     /// The symbols that went in by their values.
-    pub known: Vec<&'a [u8]>,
+    pub known: Vec<Cow<'a, [u8]>>,
 }
 
 /// The value of an expression whose symbols are numbers by now. `buffer` is scratch.
@@ -32,6 +34,16 @@ pub(super) fn value_of(text: &[u8], symbols: &Symbols<'_>, buffer: &mut Operands
 }
 
 impl<'a> Fingerprint<'a> {
+    /// The hash of a statement whose strings are text, and not the names of symbols.
+    pub fn of_strings(text: &[u8], scene: Scene<'_>) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        scene.sections.is_in_code().hash(&mut hasher);
+        for (_, at) in tokens(text, Extent::new(0, text.len())) {
+            text[at].hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
     /// `word` is taken as it is spelled, and `operands` by their values.
     pub fn of(word: &[u8], operands: &'a [u8], scene: Scene<'_>, buffer: &mut Operands) -> Self {
         let mut hasher = DefaultHasher::new();
@@ -45,20 +57,37 @@ impl<'a> Fingerprint<'a> {
                 release.has(Behaviour::TrueIsOne).hash(&mut hasher);
             }
             let is_keyword = matches!(operands.get(at.end()), Some(b':' | b'('));
-            if token != Token::Name {
+            if token == Token::Number && is_label_reference(spelling) {
+                let (digits, direction) = spelling.split_at(spelling.len() - 1);
+                unknown.push(
+                    scene
+                        .symbols
+                        .numbered_name(digits, direction == b"f")
+                        .into(),
+                );
+            } else if token == Token::String {
+                let name = symbol_name(spelling);
+                match scene.symbols.get(&name).and_then(|it| it.constant()) {
+                    Some(value) => {
+                        value.hash(&mut hasher);
+                        known.push(name);
+                    }
+                    None => unknown.push(name),
+                }
+            } else if token != Token::Name {
                 spelling.hash(&mut hasher);
             } else if let Some((range, end)) = registers_at(operands, at, scene.symbols, buffer) {
                 range.hash(&mut hasher);
                 rest = tokens(operands, Extent::new(end, operands.len()));
             } else if let Some(value) = scene.symbols.get(spelling).and_then(|it| it.constant()) {
                 (value, is_keyword.then_some(spelling)).hash(&mut hasher);
-                known.push(spelling);
+                known.push(spelling.into());
             } else if is_keyword {
                 spelling.hash(&mut hasher);
             } else {
                 let (name, relocation) = split_specifier(spelling);
                 relocation.hash(&mut hasher);
-                unknown.push(name);
+                unknown.push(name.into());
             }
         }
         Self {

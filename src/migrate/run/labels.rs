@@ -8,7 +8,7 @@ type Key = (usize, usize, u32);
 
 /// What a value has to do with the places of labels.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Dependence {
+pub(in crate::migrate) enum Dependence {
     #[default]
     None,
     /// Its labels are in one stretch of a section, which moves as a whole.
@@ -58,7 +58,18 @@ impl Layout {
         Self { headers, starts }
     }
 
+    /// Whether anything in a section moves.
+    pub fn changes(&self, section: usize) -> bool {
+        let earlier = self.starts.partition_point(|start| start.0 < section);
+        self.starts
+            .get(earlier)
+            .is_some_and(|start| start.0 == section)
+    }
+
     pub fn dependence(&self, label: Location) -> Dependence {
+        if !self.changes(label.section) {
+            return Dependence::None;
+        }
         if self.headers.binary_search(&label.key()).is_ok() {
             return Dependence::Moved;
         }

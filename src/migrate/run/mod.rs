@@ -7,6 +7,7 @@ mod original;
 mod stand_in;
 mod trace;
 
+pub(super) use labels::Dependence;
 pub(super) use original::Original;
 pub(super) use trace::{Spellings, Trace};
 

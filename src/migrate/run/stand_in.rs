@@ -71,7 +71,8 @@ fn stand_in_for(program: &Program, item: &Item) -> Option<Edit> {
     match item.action() {
         Some(Action::CodeObjectVersion) => replace(".hsa_code_object_version 2, 1"),
         Some(Action::Target) => replace(&isa_note(program.bytes(item.operands()))?),
-        Some(Action::Descriptor | Action::Metadata(Schema::Modern)) => replace(""),
+        Some(Action::Descriptor) => replace(&mark_of(program, item)),
+        Some(Action::Metadata(Schema::Modern)) => replace(""),
         Some(Action::PopSection) if program.before(item)?.action() == Some(Action::Descriptor) => {
             replace(&format!(".popsection\n{EMPTY_HEADER}"))
         }
@@ -81,12 +82,18 @@ fn stand_in_for(program: &Program, item: &Item) -> Option<Edit> {
         }
         Some(Action::PurgeMacro) if first_name == CARRIER_MACRO.as_bytes() => replace(""),
         Some(Action::Macro) if first_name == CARRIER_MACRO.as_bytes() => {
-            let definition = item.code.through(program.partner(item)?.code);
-            Some(Edit::replace(definition, ""))
+            let end = program.partner(item)?;
+            let mark = mark_of(program, program.before(end)?);
+            Some(Edit::replace(item.code.through(end.code), mark))
         }
         None if program.spelling(item.word()) == CARRIER_MACRO => replace(EMPTY_HEADER),
         _ => None,
     }
+}
+
+/// The port has removed the directive that made a kernel of the name that `item` is given.
+fn mark_of(program: &Program, item: &Item) -> String {
+    format!(".amdgpu_hsa_kernel {}", program.spelling(item.operands()))
 }
 
 fn isa_note(operand: &[u8]) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Compares a port with its original. It knows nothing of the plan, only the two texts.
 
+mod contents;
 mod kernels;
 mod objects;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::contents;
 use crate::assemble::S_NOP;
 use crate::binary::{executable_sections, exported_symbols};
 use crate::diagnostic::{Diagnostics, Findings, Severity, codes};
@@ -90,17 +91,18 @@ pub(super) fn compare(
             return Ok(Depth::Text);
         }
     };
+    let unlinked = code_difference(&old, &new).or_else(|| contents::difference(&old, &new));
     let (depth, difference) = match (toolchain.link_object(&old), toolchain.link_object(&new)) {
         (Ok(old_linked), Ok(new_linked)) => {
             let linked = || linked_difference(&old_linked, &new, &new_linked);
-            (Depth::Linked, code_difference(&old, &new).or_else(linked))
+            (Depth::Linked, unlinked.or_else(linked))
         }
         (Ok(_), Err(cause)) => (Depth::Built, Some(format!("does not link: {cause}"))),
         (Err(cause), _) => {
             findings.push(
                 codes::NOT_COMPARED.about(format!("the original does not link by itself: {cause}")),
             );
-            (Depth::Built, code_difference(&old, &new))
+            (Depth::Built, unlinked)
         }
     };
     findings.extend(

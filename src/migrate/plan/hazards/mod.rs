@@ -2,6 +2,7 @@
 
 mod dialect;
 mod labels;
+mod layout;
 mod releases;
 
 use bstr::ByteSlice;
@@ -19,7 +20,7 @@ pub(super) fn report(survey: &Survey<'_>, symbols: &Symbols<'_>, findings: &mut 
         return;
     }
     dialect::report(survey, symbols, findings);
-    labels::report(survey, symbols, findings);
+    labels::report(survey, findings);
     findings.extend(
         survey
             .program
