@@ -113,3 +113,20 @@ fn a_descriptor_stays_out_of_a_table_that_a_conditional_include_starts() {
     let ported = String::from_utf8(folder.read("k.s")).unwrap();
     assert!(ported.contains(".pushsection .rodata.kd"), "{ported}");
 }
+
+#[test]
+fn sources_that_share_only_their_label_are_ported_one_at_a_time() {
+    let label =
+        format!(".hsa_code_object_version 2, 1\n{ISA}.p2align 8\n.amdgpu_hsa_kernel k\nk:\n");
+    let text = format!(".include \"i.inc\"\n{HEADER}s_endpgm\n");
+    let folder = Folder::with(&[
+        ("a.s", text.as_bytes()),
+        ("b.s", text.as_bytes()),
+        ("i.inc", label.as_bytes()),
+    ]);
+    folder.run("migrate a.s --in-place --no-build").exits(0);
+    let shared = folder.read("i.inc");
+    folder.run("migrate b.s --in-place --no-build").exits(0);
+    assert_eq!(folder.read("i.inc"), shared);
+    assert_eq!(folder.read("b.s"), folder.read("a.s"));
+}

@@ -362,7 +362,9 @@ impl<'a> Symbols<'a> {
         labels.dedup_by_key(|label| label.index);
         for label in labels {
             let name = self.name_at(label);
-            if is_carrying && !with_header.contains(&label.index) {
+            let has_carrier = self.survey.is_ported_already(label.file)
+                && program.has_word(label.file, CARRIER_MACRO);
+            if is_carrying && !has_carrier && !with_header.contains(&label.index) {
                 let lines = print::carrier(&name, self.attributes(&name, label));
                 plan.edits
                     .push(program.insert_before(self.start_of_entry(label), &lines));
