@@ -192,3 +192,15 @@ fn sources_that_share_a_kernel_macro_are_ported_one_at_a_time() {
     }
     assert!(exported(folder.path(), "gfx803").contains(" b.kd\n"));
 }
+
+#[test]
+fn a_kernel_with_no_instructions_is_ported() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = ".hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n.p2align 8\n.amdgpu_hsa_kernel k\nk:\n\
+        .amd_kernel_code_t\n.end_amd_kernel_code_t\n";
+    let (is_ported, messages) = migrate(folder.path(), text, "");
+    assert!(
+        is_ported && messages.contains("built and linked"),
+        "{messages}"
+    );
+}

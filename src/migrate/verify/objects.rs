@@ -222,6 +222,10 @@ fn linked_difference(old_linked: &[u8], new: &[u8], new_linked: &[u8]) -> Option
         let Some(own) = by_name.get(kernel.name()).and_then(|it| before.kernel(it)) else {
             continue;
         };
+        // A kernel with no instructions has nothing to lead to.
+        if own.bytes.is_empty() {
+            continue;
+        }
         let leads_to_code = after.kernel(kernel).is_some_and(|found| {
             // The linker fills in the words that were 0.
             let is_same = words(own.bytes)
