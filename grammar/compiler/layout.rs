@@ -175,6 +175,15 @@ impl Spec {
             .position(|row| row.name.as_deref() == Some(name))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.index_of(name).is_some()
+    }
+
+    pub fn takes_sgprs(&self, name: &str) -> bool {
+        let row = self.index_of(name).map(|index| &self.fields[index]);
+        row.is_some_and(|row| row.user_sgprs + row.system_sgprs > 0)
+    }
+
     pub fn emit(&self, context: &Context<'_>) -> Result<String, Refusal> {
         let place = |row| -> Result<Placed<'_>, Refusal> {
             Ok(Placed {

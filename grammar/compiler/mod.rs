@@ -4,6 +4,7 @@
 //! that reads the tables is in `src/spec`.
 
 mod directives;
+mod launch;
 mod layout;
 mod metadata;
 mod processors;
@@ -37,6 +38,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     let directives: directives::Spec = load(read, "directives")?;
     let metadata: metadata::Spec = load(read, "metadata")?;
     let spellings: spellings::Spec = load(read, "spellings")?;
+    let launch: launch::Spec = load(read, "launch")?;
     let context = layout::Context {
         releases: &releases,
         processors: &processors,
@@ -49,6 +51,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
         ("processors", processors.emit(&releases)),
         ("header", header.emit(&context)),
         ("descriptor", descriptor.emit(&context)),
+        ("launch", launch.emit(&context)),
         ("directives", directives.emit(&releases)),
         ("metadata", metadata.emit(&releases)),
         ("spellings", spellings.emit(&releases, &processors)),

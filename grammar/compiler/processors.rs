@@ -89,6 +89,18 @@ impl Spec {
         Ok(set)
     }
 
+    /// The processors that meet one of the conditions, or all if there is none.
+    pub fn matching_any(&self, conditions: &[String]) -> Result<u128, Refusal> {
+        if conditions.is_empty() {
+            return self.matching("");
+        }
+        let mut set = 0;
+        for condition in conditions {
+            set |= self.matching(condition)?;
+        }
+        Ok(set)
+    }
+
     fn meets(&self, row: &Row, word: &str) -> Result<bool, Refusal> {
         if let Some(negated) = word.strip_prefix('!') {
             return Ok(!self.meets(row, negated)?);

@@ -3,6 +3,7 @@
 mod argument;
 mod code;
 pub(crate) mod descriptor;
+mod initial;
 mod launch;
 pub(crate) mod metadata;
 pub(crate) mod note;
@@ -14,6 +15,7 @@ pub(crate) mod view;
 
 pub use argument::Argument;
 pub use code::{KernelCode, MachineCode};
+pub use initial::InitialRegister;
 pub use launch::Launch;
 pub use metadata::{KernelMetadata, Metadata};
 pub use note::Note;

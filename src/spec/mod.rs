@@ -3,6 +3,7 @@
 mod directive;
 mod field;
 mod key;
+pub(crate) mod launch;
 mod processor;
 mod release;
 pub(crate) mod spelling;
