@@ -3,7 +3,7 @@
 use super::{Explanation, TopicKind, clauses, code_list};
 use crate::diagnostic::codes;
 use crate::limits;
-use crate::lint::RULES;
+use crate::lint::all_rules;
 use crate::spec::spelling::{Later, SPELLINGS};
 use crate::spec::{
     Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PREDEFINED, PROCESSORS, Release,
@@ -221,7 +221,7 @@ pub(super) fn diagnostics() -> impl Iterator<Item = Explanation> {
 }
 
 pub(super) fn rules() -> impl Iterator<Item = Explanation> {
-    RULES.iter().map(|rule| Explanation {
+    all_rules().map(|rule| Explanation {
         title: rule.code.name.into(),
         kind: TopicKind::Rule,
         summary: rule.code.summary.into(),

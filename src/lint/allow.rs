@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::{CheckOptions, RULES};
+use super::{CheckOptions, all_rules};
 use crate::diagnostic::{Error, ErrorKind, Finding, Findings, codes};
 use crate::source::{Extent, SourceMap, Span};
 use crate::syntax::line::skip_blanks;
@@ -101,8 +101,7 @@ fn no_such_rule(name: &[u8]) -> String {
 
 /// The rules, and the assembler's codes. A message that stops the assembly is shown regardless.
 fn names() -> impl Iterator<Item = &'static str> {
-    RULES
-        .iter()
+    all_rules()
         .map(|rule| &rule.code)
         .chain(codes::ALL)
         .map(|code| code.name)

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use allow::Allowed;
 pub(crate) use allow::MARKER as ALLOW_MARKER;
 use rules::Check;
-pub(crate) use rules::RULES;
+pub(crate) use rules::all_rules;
 use subject::Subject;
 
 use crate::assemble::{Observer, Origins, Outcome, Request};
@@ -59,7 +59,7 @@ pub struct RuleInfo {
 
 /// The rules of [`check`].
 pub fn rules() -> impl Iterator<Item = RuleInfo> {
-    RULES.iter().map(|rule| RuleInfo {
+    all_rules().map(|rule| RuleInfo {
         name: rule.code.name,
         summary: rule.code.summary,
     })
@@ -273,7 +273,7 @@ impl Pass {
 /// Some of the assembler's warnings are rules too, with a severity of their own.
 fn grade_assembler_findings(findings: &mut Findings, allowed: &Allowed) {
     findings.retain(|finding| finding.severity == Severity::Error || !allowed.covers(finding));
-    for rule in RULES {
+    for rule in all_rules() {
         if matches!(rule.check, Check::Assembler) {
             findings.set_severity(&rule.code);
         }
@@ -281,7 +281,7 @@ fn grade_assembler_findings(findings: &mut Findings, allowed: &Allowed) {
 }
 
 fn run_rules(subject: &Subject, mut report: impl FnMut(Box<Finding>)) {
-    for rule in RULES {
+    for rule in all_rules() {
         match rule.check {
             Check::Assembler => {}
             Check::Whole(check) => check(subject).into_iter().for_each(&mut report),

@@ -1,36 +1,18 @@
-//! The rules. Each file holds one: its name, its reason, its examples and its check.
+//! The rules, in a folder for each subject.
+//!
+//! Each file holds one: its name, its reason, its examples and its check.
 
 #![expect(clippy::vec_box, reason = "findings are built and passed on in boxes")]
 
 #[macro_use]
 mod examples;
 
-mod agpr_overflow;
-mod argument_overlap;
-mod argument_past_segment;
-mod field_set_twice;
-mod granulated_count;
-mod kernarg_size;
-mod launch_sgprs;
-mod lds_size;
-mod machine_version;
-mod misaligned_argument;
-mod misaligned_kernel;
-mod missing_metadata;
-mod obsolete_version;
-mod register_count;
-mod scratch_size;
-mod sgpr_overflow;
-mod too_much_lds;
-mod truncated_value;
-mod understated_count;
-mod unknown_symbol;
-mod unstable_default;
-mod unused_user_sgprs;
-mod user_sgpr_count;
-mod vgpr_overflow;
-mod wave_size;
-mod workgroup_size;
+mod arguments;
+mod fields;
+mod kernels;
+mod object;
+mod registers;
+mod resources;
 
 use std::cmp::Ordering;
 
@@ -40,34 +22,18 @@ use crate::model::KernelMetadata;
 use crate::model::view::KernelView;
 use crate::spec::Field;
 
-pub(crate) static RULES: &[&Rule] = &[
-    &vgpr_overflow::RULE,
-    &agpr_overflow::RULE,
-    &sgpr_overflow::RULE,
-    &understated_count::RULE,
-    &truncated_value::RULE,
-    &user_sgpr_count::RULE,
-    &unused_user_sgprs::RULE,
-    &launch_sgprs::RULE,
-    &granulated_count::RULE,
-    &field_set_twice::RULE,
-    &machine_version::RULE,
-    &misaligned_kernel::RULE,
-    &kernarg_size::RULE,
-    &lds_size::RULE,
-    &scratch_size::RULE,
-    &wave_size::RULE,
-    &register_count::RULE,
-    &unknown_symbol::RULE,
-    &missing_metadata::RULE,
-    &argument_overlap::RULE,
-    &misaligned_argument::RULE,
-    &argument_past_segment::RULE,
-    &too_much_lds::RULE,
-    &workgroup_size::RULE,
-    &unstable_default::RULE,
-    &obsolete_version::RULE,
+static SUBJECTS: &[&[&Rule]] = &[
+    registers::RULES,
+    fields::RULES,
+    resources::RULES,
+    arguments::RULES,
+    kernels::RULES,
+    object::RULES,
 ];
+
+pub(crate) fn all_rules() -> impl Iterator<Item = &'static Rule> + Clone {
+    SUBJECTS.iter().copied().flatten().copied()
+}
 
 pub(crate) struct Rule {
     /// Its severity is the highest that the rule gives.
@@ -126,7 +92,7 @@ impl Rule {
 
 #[cfg(test)]
 mod tests {
-    use super::RULES;
+    use super::all_rules;
     use crate::{CheckOptions, Diagnostics, NoIncludes, Options, Severity, Source, check, fix};
 
     fn checked(text: &str) -> Diagnostics {
@@ -140,7 +106,7 @@ mod tests {
 
     #[test]
     fn each_rule_reports_its_bad_example_and_not_its_good_one() {
-        for rule in RULES {
+        for rule in all_rules() {
             let (name, bad, good) = (rule.code.name, checked(rule.bad), checked(rule.good));
             let severity = |found: &Diagnostics| {
                 found
@@ -172,7 +138,7 @@ mod tests {
             )
         };
         let mut mended = Vec::new();
-        for rule in RULES {
+        for rule in all_rules() {
             assert!(
                 fixed(&Source::new("k.s", rule.good)).rewrites.is_empty(),
                 "{}",
@@ -197,8 +163,8 @@ mod tests {
             );
             mended.push(rule.code.name);
         }
-        let expected = "vgpr-overflow agpr-overflow sgpr-overflow understated-count user-sgpr-count launch-sgprs \
-                        granulated-count kernarg-size unknown-symbol";
+        let expected = "vgpr-overflow agpr-overflow sgpr-overflow understated-count granulated-count \
+                        user-sgpr-count launch-sgprs kernarg-size unknown-symbol";
         assert_eq!(mended.join(" "), expected);
     }
 }

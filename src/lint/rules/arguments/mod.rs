@@ -1,0 +1,15 @@
+//! The kernarg segment, and the arguments in it.
+
+mod argument_overlap;
+mod argument_past_segment;
+mod kernarg_size;
+mod misaligned_argument;
+
+use super::{Check, Rule};
+
+pub(super) static RULES: &[&Rule] = &[
+    &kernarg_size::RULE,
+    &argument_overlap::RULE,
+    &misaligned_argument::RULE,
+    &argument_past_segment::RULE,
+];
