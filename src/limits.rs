@@ -35,6 +35,7 @@ limits! {
     IMAGE_STRINGS = 256, "strings that describe one image of an offload binary";
     BUNDLE_ALIGNMENT = 2 * MIB, "bytes of alignment in a new bundle";
     DECOMPRESSED_BYTES = 1536 * MIB, "bytes in one decompressed bundle";
+    WHEEL_MEMBER_BYTES = 4095 * MIB, "bytes in one binary of a wheel";
     COMBINATIONS = 4096, "combinations of processors and symbol values for one file";
     DIAGNOSTICS = 200, "errors kept for one file, or diagnostics shown for it as text; the rest are counted";
     WARNINGS = 50_000, "warnings and notes kept for one file; the rest are counted";
@@ -42,6 +43,9 @@ limits! {
 
 /// The most bytes of source that one assembly reads, its includes counted.
 pub const MAX_SOURCE_BYTES: usize = SOURCE_BYTES.most;
+
+/// The most bytes that the command expands one member of a wheel to.
+pub const MAX_WHEEL_MEMBER_BYTES: usize = WHEEL_MEMBER_BYTES.most;
 
 /// The most diagnostics of one file that are worth showing to a person.
 pub const MAX_SHOWN_DIAGNOSTICS: usize = DIAGNOSTICS.most;

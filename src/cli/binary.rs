@@ -1,6 +1,6 @@
 //! Spreads the search of one binary over the cores, and reports its damage.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kdasm::bundle::{self, Bundle, Content, Entry};
 use kdasm::query::{KernelGlob, Search, Selection};
@@ -8,7 +8,7 @@ use kdasm::{CodeObject, Error, ErrorKind, Severity};
 use rayon::prelude::*;
 
 use crate::console::{Console, Failure, Outcome, counted, shown};
-use crate::files::{Bytes, Inputs, name_of};
+use crate::files::{Bytes, is_standard_stream, name_of};
 use crate::parallel;
 
 /// Errors in the tables of one file that are shown.
@@ -47,12 +47,13 @@ pub fn has_code_object(bytes: &[u8]) -> bool {
     })
 }
 
-/// A binary, and which of its code is wanted.
+/// A file, or a member of a wheel.
 pub struct Binary<'a> {
     /// What messages call it.
     pub name: &'a Path,
+    /// Where a loader would find it. A stream or a member is nowhere.
+    pub path: Option<&'a Path>,
     pub bytes: Bytes,
-    pub selection: Selection,
 }
 
 /// What became of one bundle.
@@ -64,12 +65,25 @@ struct Visited<Made> {
 }
 
 impl<'a> Binary<'a> {
-    pub fn open(inputs: &Inputs, path: &'a Path, selection: Selection) -> Outcome<Self> {
-        Ok(Self {
+    pub fn of_file(path: &'a Path, bytes: Bytes) -> Self {
+        Self {
             name: name_of(path),
-            bytes: inputs.binary(path)?,
-            selection,
-        })
+            path: (!is_standard_stream(path)).then_some(path),
+            bytes,
+        }
+    }
+
+    pub fn of_member(name: &'a Path, bytes: Bytes) -> Self {
+        Self {
+            name,
+            path: None,
+            bytes,
+        }
+    }
+
+    /// Whether the user named this binary and nothing else, so that results need not name it.
+    pub fn is_all_of(&self, paths: &[PathBuf]) -> bool {
+        matches!(paths, [only] if name_of(only) == self.name)
     }
 
     pub fn failure(&self, cause: impl std::fmt::Display) -> Failure {
@@ -78,27 +92,26 @@ impl<'a> Binary<'a> {
 
     /// Runs `work` on each wanted entry, in parallel, and `take` on the results in order.
     ///
-    /// Damage is reported and passed over. It fails if no entry is wanted.
+    /// Damage is reported and passed over.
     pub fn visit_entries<Made: Send>(
         &self,
+        search: &Search,
         console: &mut Console,
         work: impl Fn(&Entry) -> Made + Sync,
         take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
-        let search = Search::new(&self.selection);
         let work_on_all = |entries: &[Entry]| entries.iter().map(&work).collect();
-        self.visit(&search, console, work_on_all, take)?;
-        search.finish().map_err(|error| self.failure(error))
+        self.visit(search, console, work_on_all, take)
     }
 
     /// The same for each wanted code object, with only its wanted kernels.
     pub fn visit_objects<Made: Send>(
         &self,
+        search: &Search,
         console: &mut Console,
         work: impl Fn(&Entry, &CodeObject) -> Made + Sync,
         mut take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
-        let search = Search::new(&self.selection);
         let work_on_one = |entry: &Entry| -> Result<Option<Made>, Error> {
             let object = search.code_object(entry)?;
             Ok(object.map(|object| work(entry, &object)))
@@ -107,15 +120,14 @@ impl<'a> Binary<'a> {
             [only] => vec![work_on_one(only)],
             _ => entries.par_iter().map(work_on_one).collect(),
         };
-        self.visit(&search, console, work_on_all, |console, made| match made {
+        self.visit(search, console, work_on_all, |console, made| match made {
             Ok(Some(made)) => take(console, made),
             Ok(None) => Ok(()),
             Err(damage) => {
                 self.report(&damage, console);
                 Ok(())
             }
-        })?;
-        search.finish().map_err(|error| self.failure(error))
+        })
     }
 
     fn visit<Made: Send>(

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,8 @@ use crate::report::{self, Renderer};
 
 /// A run that ends sooner than this shows no progress.
 const PATIENCE: Duration = Duration::from_millis(300);
+
+const BAR_STEPS: u64 = 1000;
 
 /// Why a command stopped early.
 pub enum Failure {
@@ -63,11 +66,17 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+fn fraction(done: usize, total: usize) -> f64 {
+    done as f64 / total.max(1) as f64
+}
+
 pub struct Console {
     pub renderer: Renderer,
     is_terminal: bool,
     started: Instant,
     bar: Option<ProgressBar>,
+    /// The stretch of the bar that the work at hand fills, between 0 and 1.
+    part: Range<f64>,
     has_failed: bool,
 }
 
@@ -83,6 +92,7 @@ impl Console {
             is_terminal,
             started: Instant::now(),
             bar: None,
+            part: 0.0..1.0,
             has_failed: false,
         }
     }
@@ -144,14 +154,46 @@ impl Console {
         if self.is_terminal && self.started.elapsed() > PATIENCE {
             let new_bar = || {
                 let style = ProgressStyle::with_template("{bar:40} {percent}%");
-                ProgressBar::new(total as u64)
+                ProgressBar::new(BAR_STEPS)
                     .with_style(style.expect("the template is well-formed"))
                     .with_finish(ProgressFinish::AndClear)
             };
+            let steps = self.on_bar(fraction(done, total)) * BAR_STEPS as f64;
             self.bar
                 .get_or_insert_with(new_bar)
-                .set_position(done as u64);
+                .set_position(steps as u64);
         }
+    }
+
+    /// Makes the progress that `work` reports fill only this part of the work at hand.
+    pub fn in_part<T>(&mut self, part: Range<f64>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let whole = self.part.clone();
+        self.part = self.on_bar(part.start)..self.on_bar(part.end);
+        let result = work(self);
+        self.progress(1, 1);
+        self.part = whole;
+        result
+    }
+
+    /// Works on each item, in a part of the bar that goes by its size.
+    pub fn in_parts<Item>(
+        &mut self,
+        items: &[Item],
+        size_of: impl Fn(&Item) -> usize,
+        mut work: impl FnMut(&mut Self, &Item) -> Outcome,
+    ) -> Outcome {
+        let total = items.iter().map(&size_of).sum();
+        let mut done = 0;
+        for item in items {
+            let start = fraction(done, total);
+            done += size_of(item);
+            self.in_part(start..fraction(done, total), |console| work(console, item))?;
+        }
+        Ok(())
+    }
+
+    fn on_bar(&self, fraction: f64) -> f64 {
+        self.part.start + fraction * (self.part.end - self.part.start)
     }
 
     /// Writes to standard error. If that is closed, there is nobody to tell.

@@ -1,5 +1,6 @@
 //! The `kdasm` command. It does all the I/O, and knows the library only by its public API.
 
+mod binaries;
 mod binary;
 mod commands;
 mod console;

@@ -28,7 +28,7 @@ mod object;
 mod sarif;
 
 pub use diagnostics::{Report, diagnostics};
-pub use entry::entry;
+pub use entry::{entry, entry_in};
 pub use object::object;
 pub use sarif::sarif;
 

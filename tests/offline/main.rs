@@ -17,6 +17,7 @@ mod front_end;
 mod fuzzed;
 mod layers;
 mod limits;
+mod many_binaries;
 mod migrate;
 mod migrate_labels;
 mod migrate_other_values;

@@ -7,7 +7,8 @@ use kdasm::query::KernelGlob;
 use kdasm::{CodeObject, Release, Severity, json, printable};
 
 use super::asm::print_options;
-use crate::binary::{ArchFilter, Binary};
+use crate::binaries::Binaries;
+use crate::binary::ArchFilter;
 use crate::console::{Console, Failure, Outcome};
 use crate::files::Inputs;
 use crate::view::kernels::{self, SortKey};
@@ -138,7 +139,8 @@ impl Dump {
         take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
         let selection = self.arch.selection(self.kernel.as_ref());
-        let binary = Binary::open(&Inputs::default(), &self.file, selection)?;
-        binary.visit_objects(console, work, take)
+        let inputs = Inputs::default();
+        let binaries = Binaries::at(&inputs, std::slice::from_ref(&self.file), selection);
+        binaries.visit_objects(console, |_, entry, object| work(entry, object), take)
     }
 }

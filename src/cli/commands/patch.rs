@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kdasm::patch::{self, Assignment, Plan};
-use kdasm::query::KernelGlob;
+use kdasm::query::{KernelGlob, Search};
 use kdasm::{Severity, printable};
 
 use crate::binary::{ArchFilter, Binary};
@@ -51,7 +51,10 @@ impl Patch {
             files::require_no_terminal(output)?;
         }
         let inputs = Inputs::default();
-        let binary = Binary::open(&inputs, &self.file, self.arch.selection(Some(&self.kernel)))?;
+        let binary = Binary::of_file(&self.file, inputs.binary(&self.file)?);
+        if files::is_wheel(&binary.bytes) {
+            return Err(binary.failure("a wheel is not patched; unpack it, and name the library"));
+        }
         let plans = self.plan(&binary, console)?;
         let changes = table_of_changes(&plans);
         let destination = match &self.output {
@@ -78,7 +81,10 @@ impl Patch {
     /// What [`patch::plan_file`] does, on all cores and with all the damage reported.
     fn plan(&self, binary: &Binary, console: &mut Console) -> Outcome<Vec<Plan>> {
         let mut plans = Vec::new();
+        let selection = self.arch.selection(Some(&self.kernel));
+        let search = Search::new(&selection);
         let visited = binary.visit_objects(
+            &search,
             console,
             |entry, object| patch::plan_entry(entry, object, &self.assignments),
             |_, plan| {
@@ -89,7 +95,9 @@ impl Patch {
         if console.has_failed() {
             return Err(binary.failure("a damaged file is not patched"));
         }
-        visited.map(|()| plans)
+        visited?;
+        search.finish().map_err(|error| binary.failure(error))?;
+        Ok(plans)
     }
 
     fn write(&self, inputs: &Inputs, binary: &Binary, plans: &[Plan], output: &Path) -> Outcome {

@@ -13,10 +13,11 @@ use kdasm::{Loader, MAX_SOURCE_BYTES, Source};
 use super::mapping::Bytes;
 use super::paths::{canonical, is_standard_stream, is_stream, name_of};
 use super::stamp::{FileId, Stamp};
+use super::wheel::is_wheel;
 use crate::console::{Failure, Outcome, shown};
 
 /// Enough to tell a binary from source.
-const HEAD_BYTES: u64 = 32;
+pub(super) const HEAD_BYTES: u64 = 32;
 
 /// A smaller binary is read, which takes less time than to map and watch it.
 const LEAST_MAPPED_BYTES: u64 = 256 * 1024;
@@ -52,7 +53,7 @@ impl Inputs {
 
     pub fn source_or_binary(&self, path: &Path) -> Outcome<Input> {
         self.read(path, |opened| {
-            if kdasm::bundle::is_binary(&opened.bytes) {
+            if is_binary(&opened.bytes) {
                 opened.into_binary().map(Input::Binary)
             } else {
                 self.finish_source(opened).map(Input::Source)
@@ -60,13 +61,15 @@ impl Inputs {
         })
     }
 
-    /// `None` for any other file, of which only the first bytes are read.
-    pub fn if_binary(&self, path: &Path) -> Outcome<Option<Bytes>> {
-        self.read(path, |opened| {
-            match kdasm::bundle::is_binary(&opened.bytes) {
-                true => opened.into_binary().map(Some),
-                false => Ok(None),
-            }
+    /// `None` for a file whose first bytes are not wanted, of which no more is read.
+    pub fn binary_if(
+        &self,
+        path: &Path,
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Outcome<Option<Bytes>> {
+        self.read(path, |opened| match is_wanted(&opened.bytes) {
+            true => opened.into_binary().map(Some),
+            false => Ok(None),
         })
     }
 
@@ -188,7 +191,11 @@ pub fn is_text_file(path: &Path) -> bool {
     }
     let mut head = Vec::new();
     let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-    read.is_ok() && !kdasm::bundle::is_binary(&head)
+    read.is_ok() && !is_binary(&head)
+}
+
+fn is_binary(start: &[u8]) -> bool {
+    kdasm::bundle::is_binary(start) || is_wheel(start)
 }
 
 /// As a file, so that one which the shell redirected is known for an input.

@@ -20,6 +20,8 @@ pub enum Bytes {
         path: PathBuf,
         stamp: Stamp,
     },
+    /// A temporary file that has no name.
+    Own(Mmap),
     Read(Vec<u8>),
 }
 
@@ -36,6 +38,11 @@ impl Bytes {
         })
     }
 
+    pub(super) fn map_own(nameless: &File) -> io::Result<Self> {
+        // SAFETY: no other program can open the file, and this one has finished writing it.
+        unsafe { Mmap::map(nameless) }.map(Self::Own)
+    }
+
     /// Fails if what has been read so far may be a mix of two versions of the file.
     pub fn require_intact(&self) -> Outcome {
         match self {
@@ -49,11 +56,15 @@ impl Bytes {
     /// Unmaps pages that are done with, so that memory does not grow with the file.
     pub fn release(&self, range: Range<usize>) {
         #[cfg(unix)]
-        if let Self::Mapped { map, .. } = self {
+        if let Self::Mapped { map, .. } | Self::Own(map) = self {
             let advice = memmap2::UncheckedAdvice::DontNeed;
             // SAFETY: the map is shared and read-only, so a page that is touched again has the same bytes.
             let _ = unsafe { map.unchecked_advise_range(advice, range.start, range.len()) };
         }
+    }
+
+    pub fn release_all(&self) {
+        self.release(0..self.len());
     }
 }
 
@@ -62,7 +73,7 @@ impl Deref for Bytes {
 
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Mapped { map, .. } => map,
+            Self::Mapped { map, .. } | Self::Own(map) => map,
             Self::Read(bytes) => bytes,
         }
     }

@@ -14,6 +14,7 @@ mod signals;
 mod stamp;
 mod temporary;
 mod walk;
+mod wheel;
 
 pub use batch::{Batch, write};
 pub use input::{Input, Inputs, is_text_file};
@@ -23,4 +24,5 @@ pub use paths::{
     require_no_terminal,
 };
 pub use temporary::Temporary;
-pub use walk::walk;
+pub use walk::{Listed, list_all, walk};
+pub use wheel::{Member, Wheel, is_wheel};

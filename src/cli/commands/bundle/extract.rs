@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use kdasm::bundle::Entry;
 
+use crate::binaries::Binaries;
 use crate::binary::{ArchFilter, Binary};
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files::{Batch, Inputs, Temporary};
@@ -20,8 +21,9 @@ Example:
 
 Each entry goes to DIR/FILE.BUNDLE.ID, and the paths are printed.")]
 pub struct Extract {
-    /// A bundle, host object, program, library or archive, or - for standard input
-    file: PathBuf,
+    /// Binaries, folders and wheels, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// The folder to write to, which is made if need be
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -32,11 +34,6 @@ pub struct Extract {
 impl Extract {
     pub fn run(self, console: &mut Console) -> Outcome {
         let inputs = Inputs::default();
-        let binary = Binary::open(&inputs, &self.file, self.arch.selection(None))?;
-        let file_name = match self.file.file_name() {
-            Some(name) if name != "-" => name.as_encoded_bytes(),
-            _ => b"stdin",
-        };
         let write = |entry: &Entry| {
             fs::create_dir_all(&self.output)?;
             Temporary::file(&self.output, &[entry.bytes()])
@@ -44,9 +41,9 @@ impl Extract {
         let mut batch = Batch::new(&inputs);
         let mut listing = String::new();
         let mut uses = HashMap::new();
-        binary.visit_entries(
+        Binaries::at(&inputs, &self.paths, self.arch.selection(None)).visit_entries(
             console,
-            |entry| (name_for(entry, file_name), write(entry)),
+            |binary, entry| (name_for(binary, entry), write(entry)),
             |_, (name, written)| {
                 let path = self.output.join(unused(name, &mut uses));
                 let written = written.map_err(|error| Failure::writing(&path, error))?;
@@ -59,7 +56,11 @@ impl Extract {
     }
 }
 
-fn name_for(entry: &Entry, file_name: &[u8]) -> String {
+fn name_for(binary: &Binary, entry: &Entry) -> String {
+    let file_name = match binary.name.file_name() {
+        Some(name) if name != "<stdin>" => name.as_encoded_bytes(),
+        _ => b"stdin",
+    };
     let bundle = entry.bundle();
     let file_name = bundle.member().unwrap_or(file_name);
     format!(

@@ -1,16 +1,18 @@
 //! `kdasm bundle list`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kdasm::bundle::Entry;
 use kdasm::{json, printable};
 
+use crate::binaries::Binaries;
 use crate::binary::{ArchFilter, Binary};
-use crate::console::{Console, Outcome};
-use crate::files::{self, Inputs};
+use crate::console::{Console, Outcome, shown};
+use crate::files::Inputs;
 use crate::view::table::{self, Column, Column::Left, Column::Right};
 
-const COLUMNS: [Column; 7] = [
+const COLUMNS: [Column; 8] = [
+    Left("FILE"),
     Left("MEMBER"),
     Right("BUNDLE"),
     Left("FORMAT"),
@@ -26,8 +28,9 @@ Examples:
   kdasm bundle list librocrand.so
   kdasm bundle list app --arch gfx90a:xnack- --emit json")]
 pub struct List {
-    /// A bundle, host object, program, library or archive, or - for standard input
-    file: PathBuf,
+    /// Binaries, folders and wheels, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     arch: ArchFilter,
     /// What to print
@@ -43,51 +46,55 @@ enum Emit {
 
 impl List {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let binary = Binary::open(&Inputs::default(), &self.file, self.arch.selection(None))?;
-        // A loader takes a URI from any working folder.
-        let location = if files::is_standard_stream(&self.file) {
-            None
-        } else {
-            std::path::absolute(&self.file).ok()
-        };
+        let inputs = Inputs::default();
+        let binaries = Binaries::at(&inputs, &self.paths, self.arch.selection(None));
         match self.emit {
-            Emit::Table => print_table(&binary, location.as_deref(), console),
-            Emit::Json => print_json(&binary, location.as_deref(), console),
+            Emit::Table => self.print_table(binaries, console),
+            Emit::Json => print_json(binaries, console),
         }
+    }
+
+    fn print_table(&self, binaries: Binaries, console: &mut Console) -> Outcome {
+        let cells = |binary: &Binary, entry: &Entry| {
+            let bundle = entry.bundle();
+            let member = String::from_utf8_lossy(bundle.member().unwrap_or_default());
+            let file = (!binary.is_all_of(&self.paths)).then(|| shown(binary.name));
+            let uri = location(binary).and_then(|file| entry.uri(&file));
+            [
+                file.unwrap_or_default(),
+                printable(member.as_bytes()),
+                bundle.index().to_string(),
+                bundle.format().to_string(),
+                printable(entry.id().as_bytes()),
+                entry.content().to_string(),
+                entry.bytes().len().to_string(),
+                uri.unwrap_or_default(),
+            ]
+        };
+        let mut rows = Vec::new();
+        let visited = binaries.visit_entries(console, cells, |_, row| {
+            rows.push(row);
+            Ok(())
+        });
+        console.print(table::render(COLUMNS, &rows)).and(visited)
     }
 }
 
-fn print_table(binary: &Binary, location: Option<&Path>, console: &mut Console) -> Outcome {
-    let cells = |entry: &Entry| {
-        let bundle = entry.bundle();
-        let member = String::from_utf8_lossy(bundle.member().unwrap_or_default());
-        let uri = location.and_then(|file| entry.uri(file));
-        [
-            printable(member.as_bytes()),
-            bundle.index().to_string(),
-            bundle.format().to_string(),
-            printable(entry.id().as_bytes()),
-            entry.content().to_string(),
-            entry.bytes().len().to_string(),
-            uri.unwrap_or_default(),
-        ]
-    };
-    let mut rows = Vec::new();
-    let visited = binary.visit_entries(console, cells, |_, row| {
-        rows.push(row);
-        Ok(())
-    });
-    console.print(table::render(COLUMNS, &rows)).and(visited)
-}
-
-fn print_json(binary: &Binary, location: Option<&Path>, console: &mut Console) -> Outcome {
+fn print_json(binaries: Binaries, console: &mut Console) -> Outcome {
     let mut list = json::List::of_entries();
     let mut text = String::new();
-    let describe = |entry: &Entry| json::entry(entry, location);
-    let visited = binary.visit_entries(console, describe, |_, element| {
+    let describe = |binary: &Binary, entry: &Entry| {
+        json::entry_in(binary.name, entry, location(binary).as_deref())
+    };
+    let visited = binaries.visit_entries(console, describe, |_, element| {
         text += &list.separator();
         text += &element;
         Ok(())
     });
     console.print(text + list.end()).and(visited)
+}
+
+/// A loader takes a URI from any working folder.
+fn location(binary: &Binary) -> Option<PathBuf> {
+    std::path::absolute(binary.path?).ok()
 }

@@ -9,7 +9,8 @@ use kdasm::query::Selection;
 use kdasm::{CheckOptions, Diagnostic, Diagnostics, Severity, Source};
 
 use self::fix::Fixer;
-use crate::binary::{self, Binary};
+use crate::binaries::Binaries;
+use crate::binary;
 use crate::console::{Console, Failure, Outcome, counted, origin, shown};
 use crate::files::{self, Bytes, Input};
 use crate::options::{IgnoredFileType, SourceOptions};
@@ -211,7 +212,7 @@ impl Checker {
     fn check_file<'a>(&self, file: &'a File) -> Outcome<Checked<'a>> {
         let (path, inputs) = (&*file.path, &self.project.inputs);
         if !matches!(file.role, Role::Named | Role::Source) {
-            return Ok(match inputs.if_binary(path)? {
+            return Ok(match inputs.binary_if(path, kdasm::bundle::is_binary)? {
                 Some(bytes) if binary::has_code_object(&bytes) => Checked::Binary { path, bytes },
                 _ => Checked::Nothing,
             });
@@ -243,14 +244,9 @@ impl Checker {
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
         let rules = self.rules_for(path)?;
-        let binary = Binary {
-            name: files::name_of(path),
-            bytes,
-            selection: Selection::default(),
-        };
-        binary.visit_objects(
+        Binaries::in_file(&self.project.inputs, path, bytes, Selection::default()).visit_objects(
             console,
-            |entry, object| {
+            |binary, entry, object| {
                 let mut report = Report::new(binary.name, kdasm::check_object(object, &rules));
                 report.entry = entry.place();
                 report
