@@ -11,6 +11,7 @@ pub(crate) mod occupancy;
 pub(crate) mod origin;
 pub(crate) mod registers;
 mod resources;
+mod usage;
 pub(crate) mod view;
 
 pub use argument::Argument;

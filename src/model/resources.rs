@@ -3,13 +3,15 @@
 use serde::Serialize;
 
 use super::occupancy::{Limiter, Unit};
+use super::usage::Usage;
 use super::{KernelMetadata, Launch};
+use crate::metadata::Value;
 use crate::spec::{Feature, Field, Key, MAX_WORKGROUP_SIZE, descriptor, header};
 
 /// A kernel's registers, memory and occupancy.
 ///
-/// A register count is the one that the source or the metadata gives, if that agrees with the
-/// allocation. Otherwise it is the allocation.
+/// A register count is what the code uses: the metadata's or the source's count, if the allocation
+/// follows from it. Otherwise it is the allocation, which the occupancy is always counted from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Resources {
@@ -19,10 +21,18 @@ pub struct Resources {
     pub agprs: u32,
     /// Scalar registers, with VCC and the other extras.
     pub sgprs: u32,
+    /// The vector registers that a wave is given. In a unified file, the AGPRs are among them.
+    ///
+    /// A compiler pads it when LDS or an attribute keeps the occupancy down anyway.
+    pub allocated_vgprs: u32,
+    /// The scalar registers that a wave is given. `None` from gfx10 on, where it gets them all.
+    pub allocated_sgprs: Option<u32>,
     /// LDS for each work-group, without what the launch adds.
     pub lds_bytes: u64,
     /// Scratch memory for each work-item.
     pub scratch_bytes: u64,
+    /// Whether the call stack grows past `scratch_bytes` as the kernel runs, as with recursion.
+    pub dynamic_stack: bool,
     /// The size of the arguments.
     pub kernarg_bytes: u64,
     /// 32 or 64.
@@ -48,78 +58,57 @@ impl Launch {
             is_wgp: processor.is_rdna() && self.shared(header::ENABLE_WGP_MODE) != 0,
         }
     }
-
-    /// The plain VGPR count, if the block has one.
-    fn plain_vgprs(&self) -> Option<u64> {
-        if self.is_header() {
-            return nonzero(self.value(header::WORKITEM_VGPR_COUNT));
-        }
-        Some(self.declared_registers()?.next_free_vgpr)
-    }
-
-    /// The plain SGPR count with the extras, if the block has one.
-    fn plain_sgprs(&self) -> Option<u64> {
-        if self.is_header() {
-            return nonzero(self.value(header::WAVEFRONT_SGPR_COUNT));
-        }
-        let declared = self.declared_registers()?;
-        Some(declared.next_free_sgpr + declared.extra_sgprs(&self.target))
-    }
 }
 
 impl Resources {
     pub(super) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
         let stated = |key: &Key| metadata?.map.number(key);
         let stated_for = |field: &Field| stated(field.key?);
-        let all_vgprs = all_vgprs(launch, stated_for(header::WORKITEM_VGPR_COUNT));
-        let (vgprs, agprs) = split_vgprs(launch, all_vgprs, stated(Key::AGPR_COUNT));
-        let sgprs = sgprs(launch, stated_for(header::WAVEFRONT_SGPR_COUNT));
         let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
         let kernarg_bytes = nonzero(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE))
             .or_else(|| stated_for(header::KERNARG_SEGMENT_BYTE_SIZE));
+        let states_dynamic_stack = metadata
+            .and_then(|metadata| metadata.map.get(Key::USES_DYNAMIC_STACK))
+            .is_some_and(|node| matches!(node.value, Value::Bool(true)));
 
         let unit = launch.unit();
         let max_occupancy = launch.target.processor.waves;
         let (least, most) = workgroup_sizes(metadata);
+        let by_size = unit.waves_for_workgroups(0, least, most);
+        let by_lds = unit.waves_for_workgroups(lds_bytes, least, most);
+        let all_vgprs = Usage::of_vgprs(launch, stated_for(header::WORKITEM_VGPR_COUNT));
+        let is_held_back = by_lds.min(all_vgprs.waves) < max_occupancy.into();
+        let stated_sgprs = stated_for(header::WAVEFRONT_SGPR_COUNT);
+        let sgprs = Usage::of_sgprs(launch, stated_sgprs, is_held_back);
+        let (vgprs, agprs) = split_vgprs(launch, all_vgprs.count, stated(Key::AGPR_COUNT));
+
+        let occupancy = by_lds.min(by_size).min(all_vgprs.waves).min(sgprs.waves);
         let limits = [
-            (unit.waves_for_vgprs(all_vgprs), Limiter::Vgprs),
-            (unit.waves_for_sgprs(sgprs), Limiter::Sgprs),
-            (
-                unit.waves_for_workgroups(0, least, most),
-                Limiter::WorkgroupSize,
-            ),
-            (
-                unit.waves_for_workgroups(lds_bytes, least, most),
-                Limiter::Lds,
-            ),
+            (all_vgprs.waves_to_blame, Limiter::Vgprs),
+            (sgprs.waves_to_blame, Limiter::Sgprs),
+            (by_size, Limiter::WorkgroupSize),
+            (by_lds, Limiter::Lds),
         ];
-        let tightest = limits
-            .into_iter()
-            .filter(|(waves, _)| *waves < max_occupancy.into())
-            .min_by_key(|(waves, _)| *waves);
-        let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
+        let tightest = limits.into_iter().min_by_key(|(waves, _)| *waves);
+        let tightest = tightest.filter(|_| occupancy < max_occupancy.into());
         Self {
             vgprs: narrow(vgprs),
             agprs: narrow(agprs),
-            sgprs: narrow(sgprs),
+            sgprs: narrow(sgprs.count),
+            allocated_vgprs: narrow(launch.allocated_vgprs()),
+            allocated_sgprs: launch.allocated_sgprs().map(narrow),
             lds_bytes,
             scratch_bytes: launch.shared(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE),
+            dynamic_stack: launch.shared(header::IS_DYNAMIC_CALLSTACK) != 0 || states_dynamic_stack,
             kernarg_bytes: kernarg_bytes.unwrap_or(0),
             wave_size: narrow(unit.wave_size()),
-            occupancy: tightest.map_or(max_occupancy, |(waves, _)| narrow(waves)),
+            occupancy: narrow(occupancy).min(max_occupancy),
             max_occupancy,
             limited_by: tightest.map(|(_, limiter)| limiter),
             sgpr_spills: stated(Key::SGPR_SPILL_COUNT),
             vgpr_spills: stated(Key::VGPR_SPILL_COUNT),
         }
     }
-}
-
-/// In a unified register file, the AGPRs are among them.
-fn all_vgprs(launch: &Launch, stated: Option<u64>) -> u64 {
-    let mut counts = launch.plain_vgprs().into_iter().chain(stated);
-    let agreeing = counts.find(|count| launch.allocates_vgprs_for(*count));
-    agreeing.unwrap_or_else(|| launch.allocated_vgprs())
 }
 
 /// The VGPRs and the AGPRs.
@@ -134,12 +123,8 @@ fn split_vgprs(launch: &Launch, all: u64, stated_agprs: Option<u64>) -> (u64, u6
     }
 }
 
-fn sgprs(launch: &Launch, stated: Option<u64>) -> u64 {
-    let mut counts = launch.plain_sgprs().into_iter().chain(stated);
-    let agreeing = counts.find(|count| launch.allocates_sgprs_for(*count));
-    agreeing
-        .or(launch.allocated_sgprs())
-        .unwrap_or(launch.target.processor.sgprs.into())
+fn narrow(count: u64) -> u32 {
+    u32::try_from(count).unwrap_or(u32::MAX)
 }
 
 /// The least and the most work-items that a work-group may have.

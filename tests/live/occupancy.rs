@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::fs;
 
-use kdasm::{NoIncludes, Options, Source};
+use kdasm::{CodeObject, Limiter, NoIncludes, Options, Resources, Source};
 
-use crate::tools::run;
+use crate::tools::{output_of, run};
 
 /// VGPRs, SGPRs, bytes of LDS and an attribute for the work-group size.
 const KERNELS: [(u32, u32, u32, &str); 12] = [
@@ -71,12 +71,23 @@ fn occupancy_is_that_of_clang() {
 
         let assembly =
             kdasm::assemble(&Source::new("k.s", text), &Options::default(), &NoIncludes).unwrap();
-        let metadata = assembly.object().metadata();
-        let ours = assembly
-            .object()
-            .kernels()
-            .iter()
-            .map(|kernel| kernel.resources(metadata.kernel(kernel)).occupancy);
-        assert_eq!(ours.collect::<Vec<_>>(), theirs, "{target}{agprs}");
+        let ours = resources(assembly.object());
+        let occupancies: Vec<u32> = ours.iter().map(|used| used.occupancy).collect();
+        assert_eq!(occupancies, theirs, "{target}{agprs}");
+
+        let binary = output_of(folder.path(), "clang-22", &options.replace("-S", "-c"));
+        let of_binary = resources(&CodeObject::parse(&binary).unwrap());
+        assert_eq!(of_binary, ours, "{target}{agprs}");
+        let with_most_lds = ours[8];
+        assert!(with_most_lds.vgprs <= 50, "{target}{agprs}");
+        assert_eq!(with_most_lds.limited_by, Some(Limiter::Lds), "{target}");
     }
+}
+
+pub fn resources(object: &CodeObject<'_>) -> Vec<Resources> {
+    let metadata = object.metadata();
+    let kernels = object.kernels().iter();
+    kernels
+        .map(|kernel| kernel.resources(metadata.kernel(kernel)))
+        .collect()
 }

@@ -30,6 +30,7 @@ mod preprocessor;
 #[path = "../recorded/mod.rs"]
 mod recorded;
 mod repository;
+mod resources;
 mod round_trips;
 mod specs;
 mod support;
