@@ -10,6 +10,7 @@
 //! | Read a code object, and print it as directives | [`CodeObject`] |
 //! | Decode and encode a header or descriptor, and get and set its fields | [`Launch`] |
 //! | Walk or create a fat binary | [`bundle`] |
+//! | Choose kernels, and compare those of two builds | [`query`], [`diff`] |
 //! | Change fields in a binary | [`patch`] |
 //! | Reformat, port or check source | [`format()`], [`migrate()`], [`check`] |
 //! | Give an editor diagnostics, fixes, definitions and hover text | [`analyze`], [`explanations`] |
@@ -42,6 +43,7 @@ pub mod bundle;
 #[cfg(feature = "config")]
 pub mod config;
 mod diagnostic;
+pub mod diff;
 mod edit;
 mod expand;
 mod explain;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use kdasm::CodeObject;
 use kdasm::bundle::{self, Entry};
 use kdasm::query::{Search, Selection};
+use kdasm::{CodeObject, Severity, printable};
 
 use crate::binary::Binary;
 use crate::console::{Console, Failure, Outcome, shown};
@@ -88,10 +88,20 @@ impl<'a> Binaries<'a> {
         if walk.has_unreadable {
             return Ok(());
         }
-        search
-            .finish()
-            .map_err(|error| Failure::Input(format!("{subject}: {error}")))
+        finish(search, &subject, console)
     }
+}
+
+/// Says what was asked for and not found in the input that messages call `subject`.
+pub fn finish(search: Search, subject: &str, console: &Console) -> Outcome {
+    for glob in search.idle_globs() {
+        let glob = printable(glob.to_string().as_bytes());
+        let message = format!("{subject}: no kernel matches `{glob}`");
+        console.say(Severity::Warning, message);
+    }
+    search
+        .finish()
+        .map_err(|error| Failure::NoMatch(format!("{subject}: {error}")))
 }
 
 impl Start<'_> {

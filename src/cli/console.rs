@@ -19,6 +19,8 @@ const BAR_STEPS: u64 = 1000;
 /// Why a command stopped early.
 pub enum Failure {
     Input(String),
+    /// The input is sound, but has none of the code that is wanted.
+    NoMatch(String),
     Usage(String),
     /// Wrong usage that lies in the value of one long option.
     OptionValue(&'static str, kdasm::Error),
@@ -129,7 +131,7 @@ impl Console {
     /// Reports the failure of one input among several, so that the others are still read.
     pub fn survive<T>(&mut self, outcome: Outcome<T>) -> Outcome<Option<T>> {
         match outcome {
-            Err(Failure::Input(message)) => {
+            Err(Failure::Input(message) | Failure::NoMatch(message)) => {
                 self.error(message);
                 Ok(None)
             }

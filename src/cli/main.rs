@@ -6,6 +6,8 @@ mod commands;
 mod console;
 mod depfile;
 mod files;
+mod gate;
+mod objects;
 mod options;
 mod parallel;
 mod project;
@@ -38,9 +40,10 @@ Examples:
   kdasm migrate kernel.s --in-place          Port code object v2 or v3 source to today's LLVM
   kdasm check kernels/                       Find the mistakes that llvm-mc assembles silently
   kdasm dump librocrand.so --arch gfx906     Read the kernels in a library
+  kdasm diff old.so new.so                   See which kernels got worse
   kdasm explain user_sgpr_count              Describe a field
 
-Exit status: 0 fine, 1 the input has errors, 2 wrong usage."
+Exit status: 0 fine, 1 the input has errors or a gate failed, 2 wrong usage."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -55,7 +58,7 @@ fn main() -> ExitCode {
     };
     match line.parse::<Cli>().command.run(&mut console) {
         Ok(()) | Err(Failure::ClosedPipe) => {}
-        Err(Failure::Input(message)) => console.error(message),
+        Err(Failure::Input(message) | Failure::NoMatch(message)) => console.error(message),
         Err(Failure::Usage(message)) => return wrong_usage(message, &mut console),
         Err(Failure::Config(mistakes)) => {
             console.diagnostics(kdasm::config::FILE_NAME, &mistakes);

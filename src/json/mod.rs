@@ -25,11 +25,13 @@ mod diagnostics;
 mod entry;
 mod escape;
 mod object;
+mod pair;
 mod sarif;
 
 pub use diagnostics::{Report, diagnostics};
 pub use entry::{entry, entry_in};
-pub use object::object;
+pub use object::{object, object_in};
+pub use pair::pair;
 pub use sarif::sarif;
 
 /// The version of every shape. It goes up when a key is removed or changes its meaning.
@@ -53,6 +55,11 @@ impl List {
         Self::new("entries")
     }
 
+    /// A list of the results of [`pair`].
+    pub fn of_pairs() -> Self {
+        Self::new("kernels")
+    }
+
     fn new(key: &'static str) -> Self {
         Self {
             key,
@@ -72,5 +79,13 @@ impl List {
     /// What goes after the last element. With no element there is no document, and this is empty.
     pub fn end(&self) -> &'static str {
         if self.is_open { "\n]}\n" } else { "" }
+    }
+
+    /// The same for a list that is an answer even if it is empty.
+    pub fn end_even_if_empty(&self) -> String {
+        if self.is_open {
+            return self.end().to_owned();
+        }
+        format!("{{\"schema\":{SCHEMA},\"{}\":[]}}\n", self.key)
     }
 }

@@ -1,12 +1,14 @@
 //! A code object as JSON, the shape that `asm` and `dump` share.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
 use super::escape;
 use crate::bundle::{Entry, Format};
 use crate::model::{CodeObject, KernelMetadata, Launch, Note, Resources};
+use crate::query::demangle;
 
 /// A longer note is metadata, which is given decoded with each kernel.
 const MOST_PAYLOAD_BYTES: usize = 256;
@@ -21,13 +23,17 @@ struct Object<'a> {
     id: Option<&'a str>,
     kernels: Vec<Kernel<'a>>,
     notes: Vec<NoteSummary<'a>>,
+    file: Option<Cow<'a, str>>,
 }
 
 #[derive(Serialize)]
 struct Kernel<'a> {
     name: Cow<'a, str>,
+    demangled: Option<String>,
     kind: &'static str,
     offset: Option<usize>,
+    code_offset: Option<usize>,
+    code_size: Option<usize>,
     #[serde(serialize_with = "fields")]
     fields: &'a Launch,
     resources: Resources,
@@ -45,17 +51,28 @@ struct NoteSummary<'a> {
 
 /// A code object with its kernels and notes, on one line. `entry` is where in a binary it was found.
 pub fn object(object: &CodeObject, entry: Option<&Entry>) -> String {
+    describe(None, object, entry)
+}
+
+/// The same, with the `name` of the file that it is in.
+pub fn object_in(name: &Path, object: &CodeObject, entry: Option<&Entry>) -> String {
+    describe(Some(name), object, entry)
+}
+
+fn describe(name: Option<&Path>, object: &CodeObject, entry: Option<&Entry>) -> String {
     let metadata = object.metadata();
+    let machine_code = object.code();
+    let in_file = |offset: Option<usize>| Some(entry?.file_offset()? + offset?);
     let kernels = object.kernels().iter().map(|kernel| {
         let metadata = metadata.kernel(kernel);
+        let code = machine_code.kernel(kernel);
         Kernel {
             name: String::from_utf8_lossy(kernel.name()),
-            kind: if kernel.launch().is_header() {
-                "header"
-            } else {
-                "descriptor"
-            },
-            offset: entry.and_then(|entry| Some(entry.file_offset()? + kernel.file_offset()?)),
+            demangled: demangle(kernel.name()),
+            kind: kernel.launch().kind(),
+            offset: in_file(kernel.file_offset()),
+            code_offset: in_file(code.map(|code| code.file_offset())),
+            code_size: code.map(|code| code.size()),
             fields: kernel.launch(),
             resources: kernel.resources(metadata),
             metadata,
@@ -73,6 +90,7 @@ pub fn object(object: &CodeObject, entry: Option<&Entry>) -> String {
         id: bundled.map(Entry::id),
         kernels: kernels.collect(),
         notes: object.notes().iter().map(note).collect(),
+        file: name.map(Path::to_string_lossy),
     };
     escape::one_line(&object)
 }

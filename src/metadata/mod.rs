@@ -9,6 +9,7 @@ mod node;
 mod pal;
 mod scalar;
 mod schema;
+mod subset;
 mod v2;
 mod yaml;
 
@@ -19,6 +20,7 @@ use bstr::ByteSlice;
 pub(crate) use document::Document;
 pub(crate) use modernize::modernize;
 pub(crate) use node::{Node, Value};
+pub(crate) use subset::with_kernels;
 pub(crate) use yaml::{read as read_yaml, string_scalar};
 
 use crate::spec::{Release, Schema};

@@ -90,6 +90,15 @@ impl Launch {
         matches!(self.block, Block::Header(_))
     }
 
+    /// `header` or `descriptor`.
+    pub fn kind(&self) -> &'static str {
+        if self.is_header() {
+            "header"
+        } else {
+            "descriptor"
+        }
+    }
+
     /// Each field's name and value, in print order. A descriptor's names have no `.amdhsa_`.
     ///
     /// Bits that no directive sets are listed only if they are set.

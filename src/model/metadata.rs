@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Serialize, Serializer};
 
 use super::origin::MetadataOrigin;
@@ -87,6 +87,22 @@ impl<'a> Metadata<'a> {
     }
 }
 
+/// The payload of a metadata note without the other kernels. `None` if it describes no other.
+pub(super) fn describing_only(note: &Note<'_>, names: &FxHashSet<&[u8]>) -> Option<Vec<u8>> {
+    let schema = note.schema()?;
+    let document = Document::Note(metadata::decode(schema, note.payload())?);
+    let is_named = |kernel: KernelMetadata| {
+        kernel
+            .kernel_name()
+            .is_some_and(|name| names.contains(name))
+    };
+    let are_kept: Vec<bool> = document.root().kernels().map(is_named).collect();
+    if !are_kept.contains(&false) {
+        return None;
+    }
+    metadata::with_kernels(schema, note.payload(), &are_kept)
+}
+
 impl Document<'_> {
     fn root(&self) -> Map<'_> {
         match self {
@@ -108,6 +124,11 @@ impl MetadataOrigin {
 impl<'a> Map<'a> {
     pub fn get(self, key: &Key) -> Option<&'a Node<'a>> {
         self.node.get(key)
+    }
+
+    /// Each key with its value, whether the spec knows the key or not.
+    pub fn pairs(self) -> &'a [(Node<'a>, Node<'a>)] {
+        self.node.pairs()
     }
 
     pub fn text(self, key: &Key) -> Option<&'a [u8]> {

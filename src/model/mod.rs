@@ -24,6 +24,7 @@ pub use occupancy::Limiter;
 pub use resources::Resources;
 
 use origin::{KernelOrigin, MetadataOrigin};
+use rustc_hash::FxHashSet;
 
 use crate::target::{Setup, Target};
 
@@ -95,6 +96,16 @@ impl<'a> CodeObject<'a> {
     /// Drops the kernels that `keep` rejects. The notes stay as they are.
     pub fn retain_kernels(&mut self, keep: impl FnMut(&Kernel) -> bool) {
         self.kernels.retain(keep);
+    }
+
+    /// Drops from the notes the metadata of each kernel that the object does not have.
+    pub fn trim_metadata(&mut self) {
+        let names: FxHashSet<&[u8]> = self.kernels.iter().map(Kernel::name).collect();
+        for note in &mut self.notes {
+            if let Some(payload) = metadata::describing_only(note, &names) {
+                note.payload = payload.into();
+            }
+        }
     }
 
     /// The ELF notes, in order.

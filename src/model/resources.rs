@@ -61,7 +61,7 @@ impl Launch {
 }
 
 impl Resources {
-    pub(super) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
+    pub(crate) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
         let stated = |key: &Key| metadata?.map.number(key);
         let stated_for = |field: &Field| stated(field.key?);
         let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);

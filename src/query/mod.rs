@@ -1,4 +1,4 @@
-//! Chooses code by target and kernels by name, and says what there is when nothing is chosen.
+//! Chooses code by target and kernels by name or by a [`Condition`], and says what there is when nothing is chosen.
 //!
 //! ```
 //! use kdasm::query::Selection;
@@ -24,10 +24,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod condition;
+pub(crate) mod figure;
+pub(crate) mod formula;
+mod glob;
 mod names;
+mod profile;
 mod search;
 
-pub use names::{KernelGlob, demangle};
+pub(crate) use condition::Quantity;
+pub use condition::{Condition, Undecided};
+pub use glob::KernelGlob;
+pub use names::demangle;
+pub use profile::Profile;
 pub use search::Search;
 
 use crate::bundle::{self, Entry};

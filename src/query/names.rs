@@ -1,68 +1,76 @@
 //! Kernel names as people wrote them.
 
 use std::fmt;
-use std::str::FromStr;
 
 use cpp_demangle::{DemangleOptions, Symbol};
-use globset::{Glob, GlobMatcher};
-
-use crate::diagnostic::{Error, ErrorKind};
 
 /// Substitutions can make a short symbol stand for an enormous name.
 const MOST_NAME_BYTES: usize = 16 * 1024;
 
-/// A glob for kernel names, such as `gemm*`. Make one with [`str::parse`].
-#[derive(Clone, Debug)]
-pub struct KernelGlob(GlobMatcher);
+/// The casts that c++filt writes as a suffix of the number.
+const LITERAL_SUFFIXES: [(&str, &str); 5] = [
+    ("(unsigned int)", "u"),
+    ("(long)", "l"),
+    ("(unsigned long)", "ul"),
+    ("(long long)", "ll"),
+    ("(unsigned long long)", "ull"),
+];
 
-impl KernelGlob {
-    /// A C++ kernel goes by its symbol, by its name (`scale<float>`), and by its whole signature.
-    pub fn matches(&self, symbol: &[u8]) -> bool {
-        if self.matches_text(&String::from_utf8_lossy(symbol)) {
-            return true;
-        }
-        let Some(symbol) = parse(symbol) else {
-            return false;
-        };
-        let signature = DemangleOptions::new();
-        let name = signature.no_params().no_return_type();
-        [name, signature]
-            .iter()
-            .filter_map(|options| spell(&symbol, options))
-            .any(|text| self.matches_text(&text))
-    }
-
-    /// A pasted signature can hold brackets, which a glob would take for a class.
-    fn matches_text(&self, text: &str) -> bool {
-        self.0.is_match(text) || text == self.0.glob().glob()
-    }
-}
-
-impl FromStr for KernelGlob {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        match Glob::new(text) {
-            Ok(glob) => Ok(Self(glob.compile_matcher())),
-            Err(error) => Err(ErrorKind::Invalid.about(error.to_string())),
-        }
-    }
-}
-
-impl fmt::Display for KernelGlob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.glob().fmt(f)
-    }
-}
-
-/// The signature that a C++ symbol stands for. `None` for any other symbol.
+/// The signature that a C++ symbol stands for, as c++filt spells it. `None` for any other symbol.
 ///
 /// ```
-/// assert_eq!(kdasm::query::demangle(b"_Z5scaleIfEvPT_").unwrap(), "void scale<float>(float*)");
-/// assert_eq!(kdasm::query::demangle(b"f"), None);
+/// use kdasm::query::demangle;
+///
+/// assert_eq!(demangle(b"_Z5scaleIfEvPT_").unwrap(), "void scale<float>(float*)");
+/// assert_eq!(demangle(b"_Z4fillILj256EEvv").unwrap(), "void fill<256u>()");
+/// assert_eq!(demangle(b"f"), None);
 /// ```
 pub fn demangle(symbol: &[u8]) -> Option<String> {
     spell(&parse(symbol)?, &DemangleOptions::new())
+}
+
+/// What else a C++ kernel goes by: its name (`scale<float>`), and its whole signature.
+pub(super) fn cpp_names(symbol: &[u8]) -> impl Iterator<Item = String> {
+    let symbol = parse(symbol);
+    let signature = DemangleOptions::new();
+    let name = signature.no_params().no_return_type();
+    [name, signature]
+        .into_iter()
+        .filter_map(move |options| spell(symbol.as_ref()?, &options))
+}
+
+/// Writes `(unsigned int)256` as `256u`.
+pub(super) fn with_literal_suffixes(name: &str) -> String {
+    let mut written = String::with_capacity(name.len());
+    let mut rest = name;
+    while let Some(bracket) = rest.find('(') {
+        written.push_str(&rest[..bracket]);
+        rest = &rest[bracket..];
+        match cast_literal(rest) {
+            Some((number, suffix, after)) => {
+                written.extend([number, suffix]);
+                rest = after;
+            }
+            None => {
+                written.push('(');
+                rest = &rest[1..];
+            }
+        }
+    }
+    written + rest
+}
+
+/// The number that `text` starts by casting, the suffix that says the same, and what follows.
+fn cast_literal(text: &str) -> Option<(&str, &'static str, &str)> {
+    let (operand, suffix) = LITERAL_SUFFIXES
+        .iter()
+        .find_map(|(cast, suffix)| Some((text.strip_prefix(cast)?, *suffix)))?;
+    let digits = operand.strip_prefix('-').unwrap_or(operand);
+    let after = digits.trim_start_matches(|character: char| character.is_ascii_digit());
+    if after.len() == digits.len() {
+        return None;
+    }
+    Some((&operand[..operand.len() - after.len()], suffix, after))
 }
 
 fn parse(symbol: &[u8]) -> Option<Symbol<&[u8]>> {
@@ -76,7 +84,7 @@ fn parse(symbol: &[u8]) -> Option<Symbol<&[u8]>> {
 fn spell(symbol: &Symbol<&[u8]>, options: &DemangleOptions) -> Option<String> {
     let mut name = Capped(String::new());
     symbol.structured_demangle(&mut name, options).ok()?;
-    Some(name.0)
+    Some(with_literal_suffixes(&name.0))
 }
 
 struct Capped(String);

@@ -25,7 +25,8 @@ pub struct Search<'a> {
 struct Seen {
     has_damage: bool,
     has_entry: bool,
-    has_kernel: bool,
+    /// The globs that have matched a kernel, by their place in the selection.
+    matched_globs: BTreeSet<usize>,
     /// The targets of the entries that are not wanted.
     other_targets: BTreeSet<String>,
     /// What the entries hold that were asked for their code object.
@@ -72,16 +73,48 @@ impl<'a> Search<'a> {
         if content != Content::CodeObject {
             return Ok(None);
         }
-        let mut object = entry.code_object()?;
-        if self.selection.kernels.is_empty() {
-            return Ok(Some(object));
+        Ok(self.with_wanted_kernels(entry.code_object()?))
+    }
+
+    /// The same for an object that is in no bundle, such as that of an assembly.
+    ///
+    /// `None` also if its target is not wanted.
+    pub fn lone_object<'b>(&self, object: CodeObject<'b>) -> Option<CodeObject<'b>> {
+        let target = object.target();
+        let requests = &self.selection.targets;
+        if !requests.is_empty() && !requests.iter().any(|request| target.matches(request)) {
+            self.seen().other_targets.insert(target.to_string());
+            return None;
         }
-        object.retain_kernels(|kernel| self.selection.has_kernel(kernel.name()));
-        if object.kernels().is_empty() {
-            return Ok(None);
+        self.seen().has_entry = true;
+        self.with_wanted_kernels(object)
+    }
+
+    fn with_wanted_kernels<'b>(&self, mut object: CodeObject<'b>) -> Option<CodeObject<'b>> {
+        let globs = &self.selection.kernels;
+        if globs.is_empty() {
+            return Some(object);
         }
-        self.seen().has_kernel = true;
-        Ok(Some(object))
+        let mut matched = BTreeSet::new();
+        object.retain_kernels(|kernel| {
+            let matching = (0..globs.len()).filter(|&index| globs[index].matches(kernel.name()));
+            let matching: Vec<usize> = matching.collect();
+            matched.extend(&matching);
+            !matching.is_empty()
+        });
+        self.seen().matched_globs.append(&mut matched);
+        (!object.kernels().is_empty()).then_some(object)
+    }
+
+    /// The globs that have matched no kernel although others have, as a mistyped one would.
+    pub fn idle_globs(&self) -> Vec<&'a KernelGlob> {
+        let matched = &self.seen().matched_globs;
+        if matched.is_empty() {
+            return Vec::new();
+        }
+        let globs = self.selection.kernels.iter().enumerate();
+        let idle = globs.filter(|(index, _)| !matched.contains(index));
+        idle.map(|(_, glob)| glob).collect()
     }
 
     /// Fails if nothing was wanted, and says what the file has instead.
@@ -93,7 +126,7 @@ impl<'a> Search<'a> {
             no_entry(targets, &seen.other_targets)
         } else if !seen.contents.is_empty() && !seen.contents.contains(&Content::CodeObject) {
             no_code_object(&seen.contents)
-        } else if !kernels.is_empty() && !seen.has_kernel {
+        } else if !kernels.is_empty() && seen.matched_globs.is_empty() {
             no_kernel(kernels)
         } else {
             return Ok(());

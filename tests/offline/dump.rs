@@ -32,7 +32,7 @@ fn folder() -> Folder {
     ])
 }
 
-fn kernel_names(document: &Value) -> Vec<&str> {
+pub fn kernel_names(document: &Value) -> Vec<&str> {
     let kernels = document["objects"]
         .as_array()
         .unwrap()

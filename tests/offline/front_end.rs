@@ -16,8 +16,9 @@ fn selection(target: &str, kernel: &str) -> Selection {
 #[test]
 fn the_library_gives_the_commands_json() {
     let file = library();
-    let objects = selection("gfx906", "scale*")
-        .map_objects(&file, |entry, object| Ok(json::object(object, Some(entry))));
+    let objects = selection("gfx906", "scale*").map_objects(&file, |entry, object| {
+        Ok(json::object_in("<stdin>".as_ref(), object, Some(entry)))
+    });
     let mut list = json::List::of_objects();
     let mut document = String::new();
     for object in objects.unwrap() {

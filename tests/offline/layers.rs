@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["binary", "bundle"],
     &["assemble", "print", "format"],
     &[
-        "lint", "migrate", "lower", "patch", "explain", "query", "json",
+        "lint", "migrate", "lower", "patch", "explain", "query", "diff", "json",
     ],
     &["analysis", "build", "config", "preprocessor", "scan"],
 ];

@@ -9,6 +9,7 @@ mod clang_flags;
 mod cli;
 mod cli_check;
 mod command;
+mod diff;
 mod dump;
 mod explain;
 mod files;
@@ -27,6 +28,7 @@ mod migrate_reported;
 mod mistakes;
 mod patch;
 mod preprocessor;
+mod query;
 #[path = "../recorded/mod.rs"]
 mod recorded;
 mod repository;

@@ -213,10 +213,7 @@ impl Builder<'_> {
         count: u32,
     ) -> Result<&'static Function, Mistake> {
         let spelling = &text[name];
-        let Some(function) = FUNCTIONS
-            .iter()
-            .find(|function| function.name.as_bytes() == spelling)
-        else {
+        let Some(function) = Function::find(spelling) else {
             let likely = self
                 .log
                 .closest(spelling, FUNCTIONS.iter().map(|function| function.name));
@@ -229,12 +226,7 @@ impl Builder<'_> {
                 .target
                 .not_in_release(name, &what, Behaviour::Functions.releases()));
         }
-        if !function.arity.contains(&count) {
-            let message = format!(
-                "`{}` takes {} arguments, not {count}",
-                function.name,
-                function.arity.start()
-            );
+        if let Some(message) = function.refusal_of(count) {
             return Err(codes::SYNTAX.at(name, message));
         }
         Ok(function)

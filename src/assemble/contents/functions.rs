@@ -47,6 +47,21 @@ pub(crate) static FUNCTIONS: [Function; 6] = [
     },
 ];
 
+impl Function {
+    pub fn find(name: &[u8]) -> Option<&'static Self> {
+        FUNCTIONS
+            .iter()
+            .find(|function| function.name.as_bytes() == name)
+    }
+
+    /// What is wrong with a call that has this many arguments.
+    pub fn refusal_of(&self, count: u32) -> Option<String> {
+        let (name, least) = (self.name, self.arity.start());
+        (!self.arity.contains(&count))
+            .then(|| format!("`{name}` takes {least} arguments, not {count}"))
+    }
+}
+
 fn unsigned<const N: usize>(arguments: &[i64]) -> Option<[u64; N]> {
     Some(
         arguments

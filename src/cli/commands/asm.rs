@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use kdasm::query::Profile;
 use kdasm::{Assembly, Diagnostics, Options, PrintOptions, Release, Source, json};
 
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files;
 use crate::options::SourceOptions;
 use crate::project::{Project, Unit};
-use crate::view::kernels;
+use crate::view::kernels::{self, Style};
+use crate::view::width::Width;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -83,10 +85,33 @@ impl Asm {
                            use `kdasm build`, or add --no-code for the headers, descriptors and notes alone";
             return Err(Failure::in_file(source.path(), refusal));
         }
-        let bytes = render(&assembly, emit, self.compact, options.llvm);
+        let bytes = self.render(&assembly, emit, options.llvm);
         // The process is about to end, which frees it faster.
         std::mem::forget(assembly);
         files::write(inputs, output, &bytes)
+    }
+
+    fn render(&self, assembly: &Assembly, emit: Emit, llvm: Option<Release>) -> Vec<u8> {
+        let object = assembly.object();
+        match emit {
+            Emit::Table => {
+                let style = Style {
+                    demangle: true,
+                    width: Width::of_output(self.output.is_some()),
+                };
+                let table = kernels::of_object(object, &Profile::all(object), None, style);
+                let notes = kernels::notes(object);
+                let gap = if notes.is_empty() { "" } else { "\n" };
+                format!("{table}{gap}{notes}").into()
+            }
+            Emit::Json => {
+                let mut list = json::List::of_objects();
+                let object = json::object_in(files::name_of(&self.file), object, None);
+                (list.separator() + &object + list.end()).into()
+            }
+            Emit::Asm => object.to_asm(&print_options(self.compact, llvm)).into(),
+            Emit::Obj | Emit::Flat => assembly.to_elf(),
+        }
     }
 }
 
@@ -112,23 +137,6 @@ fn write_flat(
     match lowered {
         Ok(lowered) => files::write(&project.inputs, output, &lowered.text),
         Err(_) => Ok(()),
-    }
-}
-
-fn render(assembly: &Assembly, emit: Emit, compact: bool, llvm: Option<Release>) -> Vec<u8> {
-    let object = assembly.object();
-    match emit {
-        Emit::Table => {
-            let notes = kernels::notes(object);
-            let gap = if notes.is_empty() { "" } else { "\n" };
-            format!("{}{gap}{notes}", kernels::of_object(object, None, true)).into()
-        }
-        Emit::Json => {
-            let mut list = json::List::of_objects();
-            (list.separator() + &json::object(object, None) + list.end()).into()
-        }
-        Emit::Asm => object.to_asm(&print_options(compact, llvm)).into(),
-        Emit::Obj | Emit::Flat => assembly.to_elf(),
     }
 }
 

@@ -4,6 +4,7 @@ mod asm;
 mod build;
 mod bundle;
 mod check;
+mod diff;
 mod dump;
 mod explain;
 mod fmt;
@@ -27,8 +28,10 @@ pub enum Command {
     Migrate(migrate::Migrate),
     /// Find the mistakes that llvm-mc assembles silently, in source or binaries
     Check(check::Check),
-    /// Show the kernels of a code object, bundle, program, library or archive
+    /// List the kernels in code objects, bundles, programs, libraries, folders and wheels
     Dump(dump::Dump),
+    /// Compare the kernels of two builds, the worst changes first
+    Diff(diff::Diff),
     /// Set header or descriptor fields in a binary
     Patch(patch::Patch),
     /// List, extract or create offload bundles
@@ -51,6 +54,7 @@ impl Command {
             Self::Migrate(command) => command.run(console),
             Self::Check(command) => command.run(console),
             Self::Dump(command) => command.run(console),
+            Self::Diff(command) => command.run(console),
             Self::Patch(command) => command.run(console),
             Self::Bundle(command) => command.run(console),
             Self::Explain(command) => command.run(console),

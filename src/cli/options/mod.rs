@@ -11,16 +11,19 @@ use crate::console::{Failure, Outcome};
 use crate::project::ConfigOptions;
 use crate::toolchain::ToolchainOptions;
 
+/// The one value that llvm-mc's `-arch` can have.
+pub const LLVM_ARCH: &str = "amdgcn";
+
 #[derive(clap::Args)]
 #[command(
     next_help_heading = "Input options (llvm-mc's, with one dash or two, or clang's; none is needed where the file says it)"
 )]
-pub struct SourceOptions {
+pub struct SourceOptions<Arch: clap::Args = IgnoredArch> {
     /// The target triple [default: amdgcn-amd-amdhsa] [clang: -target]
     #[arg(long, alias = "target")]
     triple: Option<String>,
-    #[arg(long, hide = true, value_parser = ["amdgcn"])]
-    arch: Option<String>,
+    #[command(flatten)]
+    arch: Arch,
     /// A processor or a target id, such as fiji or gfx90a:xnack-
     #[arg(long, value_name = "ID")]
     mcpu: Option<String>,
@@ -79,7 +82,14 @@ pub struct IgnoredFileType {
     filetype: Option<String>,
 }
 
-impl SourceOptions {
+// llvm-mc's `-arch`. A command that has its own `--arch` takes `SourceOptions<()>`.
+#[derive(clap::Args)]
+pub struct IgnoredArch {
+    #[arg(long, hide = true, value_parser = [LLVM_ARCH])]
+    arch: Option<String>,
+}
+
+impl<Arch: clap::Args> SourceOptions<Arch> {
     pub fn validated(&self) -> Outcome<Options> {
         // The options are checked as they are added, so that an error can name the last one.
         let check = |options: &Options, last| {

@@ -42,7 +42,7 @@ pub struct Unit {
 }
 
 impl Project {
-    pub fn new(options: &SourceOptions) -> Outcome<Self> {
+    pub fn new(options: &SourceOptions<impl clap::Args>) -> Outcome<Self> {
         Ok(Self {
             command_line: options.validated()?,
             preprocessor: options.preprocessor.clone(),

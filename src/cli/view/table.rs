@@ -1,9 +1,12 @@
 //! Columns of text, without borders, so that `grep`, `sort` and `awk` work on them.
 
-use std::fmt::Write;
+use unicode_width::UnicodeWidthStr;
 
 /// A cell longer than this sticks out, rather than widening every row.
 const WIDEST: usize = 100;
+
+/// What stands between two columns.
+pub const GAP: &str = "  ";
 
 #[derive(Clone, Copy)]
 pub enum Column {
@@ -12,7 +15,7 @@ pub enum Column {
 }
 
 impl Column {
-    fn heading(self) -> &'static str {
+    pub fn heading(self) -> &'static str {
         match self {
             Self::Left(heading) | Self::Right(heading) => heading,
         }
@@ -25,8 +28,7 @@ pub fn render<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> Str
         return String::new();
     }
     let headings = columns.map(|column| column.heading().to_owned());
-    let widths: [Option<usize>; N] =
-        std::array::from_fn(|index| width(columns[index], rows.iter().map(|row| &row[index])));
+    let widths = widths(columns, rows);
     let mut text = String::new();
     for row in std::iter::once(&headings).chain(rows) {
         for (index, cell) in row.iter().enumerate() {
@@ -34,10 +36,11 @@ pub fn render<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> Str
                 continue;
             };
             let cell = if cell.is_empty() { "-" } else { cell };
-            let _ = match columns[index] {
-                Column::Left(_) => write!(text, "{cell:width$}  "),
-                Column::Right(_) => write!(text, "{cell:>width$}  "),
-            };
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            match columns[index] {
+                Column::Left(_) => text.extend([cell, &padding, GAP]),
+                Column::Right(_) => text.extend([&padding, cell, GAP]),
+            }
         }
         text.truncate(text.trim_end().len());
         text.push('\n');
@@ -45,10 +48,12 @@ pub fn render<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> Str
     text
 }
 
-/// `None` if every cell is empty.
-fn width<'a>(column: Column, cells: impl Iterator<Item = &'a String>) -> Option<usize> {
-    match cells.map(|cell| cell.chars().count()).max()? {
-        0 => None,
-        widest => Some(widest.clamp(column.heading().len(), WIDEST)),
-    }
+/// The width of each column, or `None` if all its cells are empty.
+pub fn widths<const N: usize>(columns: [Column; N], rows: &[[String; N]]) -> [Option<usize>; N] {
+    std::array::from_fn(
+        |index| match rows.iter().map(|row| row[index].width()).max()? {
+            0 => None,
+            widest => Some(widest.clamp(columns[index].heading().len(), WIDEST)),
+        },
+    )
 }

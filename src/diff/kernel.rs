@@ -1,0 +1,66 @@
+//! What a comparison keeps of a kernel once its file is closed.
+
+use std::sync::Arc;
+
+use super::interface::{Interface, Interfaces};
+use crate::model::{CodeObject, KernelMetadata, Launch, Resources};
+use crate::query::Profile;
+
+/// One kernel of one build. It borrows nothing, and takes a few hundred bytes besides its name.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    profile: Profile,
+    /// If it comes from source: the same with only what its binary would record.
+    as_built: Option<Box<Profile>>,
+    pub(super) interface: Arc<Interface>,
+    origin: Arc<str>,
+}
+
+impl Kernel {
+    /// Each kernel of the object. `origin` tells people where the object is.
+    pub fn all(object: &CodeObject, origin: &str) -> Vec<Self> {
+        let origin = Arc::from(origin);
+        let metadata = object.metadata();
+        let mut interfaces = Interfaces::default();
+        let profiles = Profile::all_given(object, &metadata);
+        let kernels = std::iter::zip(object.kernels(), profiles).map(|(kernel, profile)| {
+            let metadata = metadata.kernel(kernel);
+            Self {
+                as_built: as_built(&profile, metadata).map(Box::new),
+                interface: interfaces.of(metadata),
+                origin: Arc::clone(&origin),
+                profile,
+            }
+        });
+        kernels.collect()
+    }
+
+    /// Its name, target and figures.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// What [`all`](Self::all) was told.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// Source has register counts that a binary only keeps rounded up, which is no change.
+    pub(super) fn comparable<'a>(old: &'a Self, new: &'a Self) -> [&'a Profile; 2] {
+        match (&old.as_built, &new.as_built) {
+            (Some(old), None) => [old, &new.profile],
+            (None, Some(new)) => [&old.profile, new],
+            _ => [&old.profile, &new.profile],
+        }
+    }
+}
+
+fn as_built(profile: &Profile, metadata: Option<KernelMetadata>) -> Option<Profile> {
+    profile.launch.declared_registers()?;
+    let launch = Launch::decode(profile.launch.encode(), profile.target()).ok()?;
+    Some(Profile {
+        resources: Resources::of(&launch, metadata),
+        launch,
+        ..profile.clone()
+    })
+}

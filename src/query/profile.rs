@@ -1,0 +1,55 @@
+//! The figures of a kernel, apart from the file that it came from.
+
+use crate::model::registers::total_vgprs;
+use crate::model::{CodeObject, Kernel, Launch, Metadata, Resources};
+use crate::target::Target;
+
+/// What a [`Condition`](super::Condition) can ask of a kernel. It borrows nothing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The symbol's name, without `.kd`.
+    pub name: Vec<u8>,
+    /// The header or descriptor.
+    pub launch: Launch,
+    /// Its registers, memory and occupancy.
+    pub resources: Resources,
+    /// The bytes of its instructions. Source does not say.
+    pub code_size: Option<u64>,
+}
+
+impl Profile {
+    /// One for each kernel of the object, in their order.
+    pub fn all(object: &CodeObject) -> Vec<Self> {
+        Self::all_given(object, &object.metadata())
+    }
+
+    pub(crate) fn all_given(object: &CodeObject, metadata: &Metadata) -> Vec<Self> {
+        let code = object.code();
+        let profile = |kernel: &Kernel| Self {
+            name: kernel.name().to_vec(),
+            launch: kernel.launch().clone(),
+            resources: kernel.resources(metadata.kernel(kernel)),
+            code_size: code.kernel(kernel).map(|code| code.size() as u64),
+        };
+        object.kernels().iter().map(profile).collect()
+    }
+
+    /// The target of its code object.
+    pub fn target(&self) -> Target {
+        self.launch.target
+    }
+
+    /// Whether a wave is given more VGPRs than rounding up those in use explains.
+    pub fn has_padded_vgprs(&self) -> bool {
+        let Resources { vgprs, agprs, .. } = self.resources;
+        let used = total_vgprs(self.target().processor, agprs.into(), vgprs.into());
+        !self.launch.allocates_vgprs_for(used) && used < self.launch.allocated_vgprs()
+    }
+
+    /// Spilled VGPRs and SGPRs together. Metadata that mentions none stands for 0.
+    pub fn spills(&self) -> u64 {
+        let vgprs = self.resources.vgpr_spills.unwrap_or(0);
+        vgprs.saturating_add(self.resources.sgpr_spills.unwrap_or(0))
+    }
+}
