@@ -79,8 +79,8 @@ pub use lint::{CheckOptions, Fixed, RuleInfo, check, check_object, fix, fix_for_
 pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
 pub use migrate::{Changes, Linker, Migration, Port, migrate};
 pub use model::{
-    Argument, CodeObject, InitialRegister, Kernel, KernelCode, KernelMetadata, Launch, Limiter,
-    MachineCode, Metadata, Note, Resources,
+    Argument, Budget, CodeObject, InitialRegister, Kernel, KernelCode, KernelMetadata, Launch,
+    Limiter, MachineCode, Metadata, Note, Resources,
 };
 pub use print::PrintOptions;
 pub use scan::{Scan, scan};

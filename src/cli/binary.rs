@@ -27,11 +27,11 @@ pub struct ArchFilter {
 }
 
 impl ArchFilter {
-    /// Selects these targets and, if there is a glob, only its kernels.
-    pub fn selection(&self, kernel: Option<&KernelGlob>) -> Selection {
+    /// Selects these targets and, if there are globs, only their kernels.
+    pub fn selection<'a>(&self, kernels: impl IntoIterator<Item = &'a KernelGlob>) -> Selection {
         let mut selection = Selection::default();
         selection.targets = self.arch.clone();
-        selection.kernels.extend(kernel.cloned());
+        selection.kernels.extend(kernels.into_iter().cloned());
         selection
     }
 }

@@ -26,10 +26,9 @@ pub struct Filter {
 
 impl Filter {
     pub fn selection(&self) -> Selection {
-        let mut selection = self.arch.selection(None);
+        let mut selection = self.arch.selection(&self.kernels);
         // llvm-mc's `-arch=amdgcn` is true of all code.
         selection.targets.retain(|target| target != LLVM_ARCH);
-        selection.kernels = self.kernels.clone();
         selection
     }
 

@@ -24,12 +24,14 @@
 mod diagnostics;
 mod entry;
 mod escape;
+mod launch;
 mod object;
 mod pair;
 mod sarif;
 
 pub use diagnostics::{Report, diagnostics};
 pub use entry::{entry, entry_in};
+pub use launch::launch;
 pub use object::{object, object_in};
 pub use pair::pair;
 pub use sarif::sarif;
@@ -55,8 +57,8 @@ impl List {
         Self::new("entries")
     }
 
-    /// A list of the results of [`pair`].
-    pub fn of_pairs() -> Self {
+    /// A list of the results of [`pair`] or [`launch`].
+    pub fn of_kernels() -> Self {
         Self::new("kernels")
     }
 

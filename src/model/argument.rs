@@ -40,7 +40,12 @@ impl<'a> Argument<'a> {
 
     /// What the runtime must put in it.
     pub fn value_kind(&self) -> Option<ValueKind> {
-        ValueKind::from_name(self.map.text(Key::ARG_VALUE_KIND)?)
+        ValueKind::from_name(self.value_kind_name()?)
+    }
+
+    /// The same as the metadata spells it, even if kdasm does not know that kind.
+    pub fn value_kind_name(&self) -> Option<&'a [u8]> {
+        self.map.text(Key::ARG_VALUE_KIND)
     }
 
     /// The memory that it points into.
@@ -55,7 +60,7 @@ impl<'a> Argument<'a> {
 
     /// Whether the runtime supplies it, not the caller. This also holds for unknown kinds.
     pub fn is_hidden(&self) -> bool {
-        let kind = self.map.text(Key::ARG_VALUE_KIND);
+        let kind = self.value_kind_name();
         kind.is_some_and(|kind| kind.starts_with(b"hidden_"))
     }
 }

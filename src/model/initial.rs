@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::Launch;
+use super::{Argument, Launch};
 use crate::spec::launch::{PRESETS, Place, RegisterPreset};
-use crate::spec::{Field, RegisterFile, header};
+use crate::spec::{Field, RegisterFile, descriptor, header};
 
 /// A value that a wave finds in its registers when it starts. It displays as those registers, in
 /// the assembler's spelling.
@@ -112,6 +112,26 @@ impl Launch {
             });
         }
         registers
+    }
+
+    /// The numbers of the SGPRs that an argument is preloaded into. They may hold only part of it.
+    pub fn preloaded_sgprs(&self, argument: Argument<'_>) -> Range<u32> {
+        let (Some(offset), Some(size)) = (argument.offset(), argument.size()) else {
+            return 0..0;
+        };
+        let is_preload = |register: &InitialRegister| {
+            register.field == descriptor::USER_SGPR_KERNARG_PRELOAD_LENGTH
+        };
+        let Some(preload) = self.initial_registers().into_iter().find(is_preload) else {
+            return 0..0;
+        };
+        let sgprs = preload.sgprs();
+        let first_word = self.value(descriptor::USER_SGPR_KERNARG_PRELOAD_OFFSET);
+        let sgpr_of = |word: u64| {
+            let index = word.saturating_sub(first_word).min(sgprs.len() as u64);
+            sgprs.start + index as u32
+        };
+        sgpr_of(offset / 4)..sgpr_of(offset.saturating_add(size).div_ceil(4))
     }
 
     /// The values that this block can ask for, each with the row of its spec that does.

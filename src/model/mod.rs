@@ -1,6 +1,7 @@
 //! What a code object holds, whether it was assembled or read: kernels and notes.
 
 mod argument;
+mod budget;
 mod code;
 pub(crate) mod descriptor;
 mod initial;
@@ -15,6 +16,7 @@ mod usage;
 pub(crate) mod view;
 
 pub use argument::Argument;
+pub use budget::Budget;
 pub use code::{KernelCode, MachineCode};
 pub use initial::InitialRegister;
 pub use launch::Launch;

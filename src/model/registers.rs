@@ -81,11 +81,9 @@ impl Registers {
     /// The highest `next_free_sgpr` that llvm-mc takes with these reservations.
     pub fn most_sgprs(&self, target: &Target) -> u64 {
         let processor = target.processor;
-        let counts_extras =
-            processor.generation.sgprs_include_extras || processor.has(Feature::SgprInitBug);
         if processor.is_rdna() {
             rows::NEXT_FREE_SGPR.mask()
-        } else if counts_extras {
+        } else if processor.counts_extra_sgprs() {
             u64::from(processor.sgprs) - self.extra_sgprs(target)
         } else {
             processor.sgprs.into()

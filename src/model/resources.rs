@@ -128,7 +128,7 @@ fn narrow(count: u64) -> u32 {
 }
 
 /// The least and the most work-items that a work-group may have.
-fn workgroup_sizes(metadata: Option<KernelMetadata<'_>>) -> (u64, u64) {
+pub(super) fn workgroup_sizes(metadata: Option<KernelMetadata<'_>>) -> (u64, u64) {
     if let Some(required) = metadata.and_then(|metadata| metadata.required_workgroup_size()) {
         return (required.value, required.value);
     }

@@ -102,6 +102,11 @@ impl Processor {
             .map(|(_, row)| *row)
     }
 
+    /// Whether VCC and the other extras count towards its `sgprs`.
+    pub fn counts_extra_sgprs(&self) -> bool {
+        self.generation.sgprs_include_extras || self.has(Feature::SgprInitBug)
+    }
+
     pub fn is_generic(&self) -> bool {
         !self.members.is_empty()
     }

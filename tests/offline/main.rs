@@ -34,5 +34,6 @@ mod recorded;
 mod repository;
 mod resources;
 mod round_trips;
+mod show;
 mod specs;
 mod support;

@@ -68,6 +68,12 @@ fn each_kernel_option_counts_and_an_idle_one_is_named() {
 }
 
 #[test]
+fn patch_takes_each_kernel_option() {
+    let line = "patch build/k.co --kernel add --kernel scale* --set ieee_mode=0 --dry-run";
+    assert_eq!(folder().run(line).exits(0).matches("ieee_mode").count(), 2);
+}
+
+#[test]
 fn directives_for_one_kernel_have_only_its_metadata() {
     let header = |name: &str| {
         format!(".amdgpu_hsa_kernel {name}\n{name}:\n.amd_kernel_code_t\n.end_amd_kernel_code_t\n")

@@ -133,7 +133,7 @@ impl Diff {
             Emit::Table => console.print(comparison::render(pairs, style)),
             Emit::Markdown => console.print(markdown::render(pairs, style.demangle)),
             Emit::Json => {
-                let mut list = json::List::of_pairs();
+                let mut list = json::List::of_kernels();
                 for pair in pairs
                     .iter()
                     .filter(|pair| pair.verdict() != Verdict::Unchanged)

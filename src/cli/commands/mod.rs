@@ -11,6 +11,7 @@ mod fmt;
 mod manual;
 mod migrate;
 mod patch;
+mod show;
 
 use crate::console::{Console, Outcome};
 
@@ -28,6 +29,8 @@ pub enum Command {
     Migrate(migrate::Migrate),
     /// Find the mistakes that llvm-mc assembles silently, in source or binaries
     Check(check::Check),
+    /// Show what a kernel gets at launch, and its resources against their limits
+    Show(show::Show),
     /// List the kernels in code objects, bundles, programs, libraries, folders and wheels
     Dump(dump::Dump),
     /// Compare the kernels of two builds, the worst changes first
@@ -53,6 +56,7 @@ impl Command {
             Self::Fmt(command) => command.run(console),
             Self::Migrate(command) => command.run(console),
             Self::Check(command) => command.run(console),
+            Self::Show(command) => command.run(console),
             Self::Dump(command) => command.run(console),
             Self::Diff(command) => command.run(console),
             Self::Patch(command) => command.run(console),

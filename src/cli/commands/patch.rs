@@ -6,8 +6,9 @@ use kdasm::patch::{self, Assignment, Plan};
 use kdasm::query::{KernelGlob, Search};
 use kdasm::{Severity, printable};
 
+use crate::binaries;
 use crate::binary::{ArchFilter, Binary};
-use crate::console::{Console, Outcome, origin};
+use crate::console::{Console, Outcome, origin, shown};
 use crate::files::{self, Batch, Inputs};
 use crate::view::table::{self, Column::Left, Column::Right};
 
@@ -25,9 +26,9 @@ pub struct Patch {
     file: PathBuf,
     #[command(flatten)]
     arch: ArchFilter,
-    /// The kernels to change, by symbol or demangled name
-    #[arg(long, value_name = "GLOB")]
-    kernel: KernelGlob,
+    /// The kernels to change, by symbol or demangled name; may be repeated
+    #[arg(long = "kernel", required = true, value_name = "GLOB")]
+    kernels: Vec<KernelGlob>,
     /// A field and its new value; the expression may name the kernel's fields
     #[arg(long = "set", required = true, num_args = 1.., value_name = "NAME=EXPR")]
     assignments: Vec<Assignment>,
@@ -81,7 +82,7 @@ impl Patch {
     /// What [`patch::plan_file`] does, on all cores and with all the damage reported.
     fn plan(&self, binary: &Binary, console: &mut Console) -> Outcome<Vec<Plan>> {
         let mut plans = Vec::new();
-        let selection = self.arch.selection(Some(&self.kernel));
+        let selection = self.arch.selection(&self.kernels);
         let search = Search::new(&selection);
         let visited = binary.visit_objects(
             &search,
@@ -96,7 +97,7 @@ impl Patch {
             return Err(binary.failure("a damaged file is not patched"));
         }
         visited?;
-        search.finish().map_err(|error| binary.failure(error))?;
+        binaries::finish(search, &shown(binary.name), console)?;
         Ok(plans)
     }
 
