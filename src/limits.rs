@@ -35,6 +35,10 @@ limits! {
     IMAGE_STRINGS = 256, "strings that describe one image of an offload binary";
     BUNDLE_ALIGNMENT = 2 * MIB, "bytes of alignment in a new bundle";
     DECOMPRESSED_BYTES = 1536 * MIB, "bytes in one decompressed bundle";
+    EMBEDDED_BUNDLES = 100_000, "bundles among the data of one host file";
+    KPACK_PAYLOADS = MIB, "compressed payloads in one kpack archive";
+    KPACK_REFERENCE_BYTES = 65_536, "bytes in a library's reference to kpack archives";
+    KPACK_SEARCH_PATHS = 256, "paths in a library's reference to kpack archives";
     WHEEL_MEMBER_BYTES = 4095 * MIB, "bytes in one binary of a wheel";
     COMBINATIONS = 4096, "combinations of processors and symbol values for one file";
     DIAGNOSTICS = 200, "errors kept for one file, or diagnostics shown for it as text; the rest are counted";

@@ -1,6 +1,7 @@
 //! What must hold for any input, beyond not panicking.
 
 use bstr::{BStr, BString};
+use kdasm::bundle::{self, Census, Sighting};
 use kdasm::{
     Assembly, CodeObject, Diagnostics, FormatOptions, Kernel, NoIncludes, Options, PrintOptions,
     Source,
@@ -114,4 +115,29 @@ pub fn formatting_keeps_the_object(text: &[u8], options: &Options, assembly: Opt
             BStr::new(&once)
         );
     }
+}
+
+/// Each entry is where it is said to be, no message commands a terminal, and a census counts them all.
+pub fn entries_lie_in_their_file(file: &[u8]) {
+    let gpus = ["gfx906".parse().unwrap()];
+    let name = std::path::Path::new("fuzz");
+    let is_harmless = |error: &kdasm::Error| assert!(!error.to_string().contains(char::is_control));
+    let mut census = Census::default();
+    for bundle in bundle::read(file) {
+        let Ok(bundle) = bundle.inspect_err(is_harmless) else {
+            continue;
+        };
+        assert!(file.get(bundle.range()).is_some());
+        for entry in bundle.entries() {
+            let Ok(entry) = entry.inspect_err(is_harmless) else {
+                continue;
+            };
+            let offset = entry.file_offset();
+            assert!(offset.is_none_or(|offset| file[offset..].starts_with(entry.bytes())));
+            census.add(Sighting::new(&entry, name, name, &gpus));
+        }
+    }
+    let verdict = census.verdict(&gpus[0]).unwrap();
+    assert!(verdict.missing.len() <= census.bundle_count());
+    kdasm::json::census(&census, &[verdict], true);
 }

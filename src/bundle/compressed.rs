@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use md5::{Digest, Md5};
 
 use super::cursor::Cursor;
-use super::{Contents, Rows, plain, text};
+use super::{Contents, Rows, once_expanded, plain, text};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::DECOMPRESSED_BYTES;
 
@@ -13,6 +13,8 @@ pub(super) const MAGIC: &[u8] = b"CCOB";
 
 const ZLIB: usize = 0;
 const ZSTD: usize = 1;
+const ZLIB_MAGIC: &[u8] = b"\x78";
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const HASH_BYTES: usize = 8;
 const WRITTEN_VERSION: u16 = 3;
 const ZSTD_LEVEL: i32 = 3;
@@ -99,6 +101,17 @@ pub(super) fn is_plausible(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) && Header::parse(bytes).is_ok()
 }
 
+/// Whether a size that can be right and the start of a stream follow, which chance does not give.
+pub(super) fn is_certain(bytes: &[u8]) -> bool {
+    let starts_stream = |header: Header| match (header.method, &bytes[header.length..]) {
+        (ZLIB, stream) => stream.starts_with(ZLIB_MAGIC),
+        (_, stream) => stream.starts_with(ZSTD_MAGIC),
+    };
+    bytes.starts_with(MAGIC)
+        && stated_length(bytes).is_some()
+        && Header::parse(bytes).is_ok_and(starts_stream)
+}
+
 /// The length of the bundle that `bytes` starts with, if its header gives one that can be right.
 pub(super) fn stated_length(bytes: &[u8]) -> Option<usize> {
     let header = Header::parse(bytes).ok()?;
@@ -142,13 +155,15 @@ fn decompress<'a>(bytes: &'a [u8], stream: &mut &'a [u8]) -> Result<Vec<u8>, Err
 }
 
 fn rows_of(expanded: &[u8]) -> Rows {
-    if expanded.starts_with(plain::MAGIC) {
+    let rows = if expanded.starts_with(plain::MAGIC) {
         plain::read(expanded).0
     } else if text::is_bundle(expanded) {
         text::read(expanded)
     } else {
         vec![Err(ErrorKind::Damaged.at(0, "there is no bundle"))]
-    }
+    };
+    let located = rows.into_iter().map(|row| row.map_err(once_expanded));
+    located.collect()
 }
 
 /// Compresses a bundle in the form that LLVM 22 writes.

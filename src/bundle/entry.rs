@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::id::{Id, target_satisfies};
-use super::{Bundle, Format, Row, in_entry, percent_encoded};
+use super::{Bundle, Format, Row, in_entry, once_expanded, percent_encoded};
 use crate::diagnostic::Error;
 use crate::model::CodeObject;
 use crate::text::printable;
@@ -25,14 +25,15 @@ impl<'b> Entry<'b> {
 
     /// The id as it is stored, such as `hipv4-amdgcn-amd-amdhsa--gfx906:xnack-`.
     ///
-    /// An offload binary's is made from its triple and processor. A bare code object's is its target.
+    /// An offload binary's is made from its triple and processor. That of a code object which is bare,
+    /// embedded or in a kpack archive is its target.
     pub fn id(&self) -> &'b str {
         &self.row.id
     }
 
     /// The end of the id, such as `gfx906:xnack-`. The host's is empty.
     pub fn target(&self) -> &'b str {
-        if self.is_bare() {
+        if self.has_target_for_id() {
             self.id()
         } else {
             Id::parse(self.id()).target
@@ -44,7 +45,7 @@ impl<'b> Entry<'b> {
     /// A feature that either side leaves out matches both settings, and an entry for a generic
     /// processor matches each of its members.
     pub fn matches(&self, request: &str) -> bool {
-        if self.is_bare() {
+        if self.has_target_for_id() {
             target_satisfies(self.id(), request)
         } else {
             Id::parse(self.id()).satisfies(request)
@@ -58,8 +59,7 @@ impl<'b> Entry<'b> {
 
     /// Where the payload is in the file, unless it is compressed.
     pub fn file_offset(&self) -> Option<usize> {
-        (self.bundle.format != Format::Compressed)
-            .then(|| self.bundle.range().start + self.row.payload.start)
+        (!self.is_compressed()).then(|| self.bundle.range().start + self.row.payload.start)
     }
 
     /// The URI by which a loader finds the payload, unless it is compressed. `file` is an absolute path.
@@ -77,7 +77,11 @@ impl<'b> Entry<'b> {
             return member;
         }
         let id = printable(self.id().as_bytes());
-        let place = format!("bundle {}, {id}", self.bundle.index());
+        let place = match (self.bundle.format, self.file_offset()) {
+            // Many of them can have the same target.
+            (Format::Embedded, Some(offset)) => format!("embedded at offset {offset}"),
+            _ => format!("bundle {}, {id}", self.bundle.index()),
+        };
         match member {
             Some(member) => Some(format!("{member}, {place}")),
             None => Some(place),
@@ -99,17 +103,34 @@ impl<'b> Entry<'b> {
 
     /// Reads the payload as a code object. An error gives the entry and the offset in the file.
     pub fn code_object(&self) -> Result<CodeObject<'b>, Error> {
-        CodeObject::parse(self.bytes).map_err(|error| {
-            // A corrupt offset can point anywhere.
-            let error = error
-                .capped(self.bytes.len())
-                .shifted(self.row.payload.start);
-            self.bundle.locate(if self.is_bare() {
-                error
-            } else {
-                in_entry(error, self.id())
-            })
-        })
+        CodeObject::parse(self.bytes).map_err(|error| self.locate(error))
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        // A corrupt offset can point anywhere.
+        let mut error = error.capped(self.bytes.len());
+        let is_expanded_alone = self.bundle.format == Format::Kpack && self.is_compressed();
+        if !is_expanded_alone {
+            error = error.shifted(self.row.payload.start);
+        }
+        if !self.is_bare() {
+            error = in_entry(error, self.id());
+        }
+        if self.is_compressed() {
+            error = once_expanded(error);
+        }
+        self.bundle.locate(error)
+    }
+
+    fn is_compressed(&self) -> bool {
+        self.bundle.contents().expanded.is_some()
+    }
+
+    fn has_target_for_id(&self) -> bool {
+        matches!(
+            self.bundle.format,
+            Format::CodeObject | Format::Embedded | Format::Kpack
+        )
     }
 
     fn is_bare(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::spec::Processor;
-use crate::target::TargetId;
+use crate::target::{TargetId, requested_target};
 
 /// The parts of an id; a missing one is empty. It displays as clang-offload-bundler 22 writes it.
 #[derive(Clone, Copy)]
@@ -51,6 +51,7 @@ impl<'a> Id<'a> {
     }
 
     pub fn satisfies(&self, request: &str) -> bool {
+        let request = &*requested_target(request);
         let whole = Id::parse(request);
         if is_target(request) || !whole.is_whole() {
             return request == self.kind
@@ -66,8 +67,24 @@ impl<'a> Id<'a> {
 pub(super) fn target_satisfies(target: &str, request: &str) -> bool {
     match TargetId::parse(target) {
         Ok(known) => known.satisfies(request),
-        Err(_) => !request.is_empty() && (request == target || request == processor_of(target)),
+        Err(_) => {
+            let request = requested_target(request);
+            let is_same = !request.is_empty() && processor_of(&request) == processor_of(target);
+            is_same && conflict(target, &request).is_none()
+        }
     }
+}
+
+/// The first setting of `target`, such as `xnack+`, of which `request` has the opposite.
+pub(super) fn conflict<'a>(target: &'a str, request: &str) -> Option<&'a str> {
+    let are_opposite = |ours: &str, theirs: &str| {
+        ours != theirs && ours.strip_suffix(['+', '-']) == theirs.strip_suffix(['+', '-'])
+    };
+    let mut settings = target.split(':').skip(1);
+    settings.find(|ours| {
+        let mut requested = request.split(':').skip(1);
+        requested.any(|theirs| are_opposite(ours, theirs))
+    })
 }
 
 pub(super) fn processor_of(target: &str) -> &str {

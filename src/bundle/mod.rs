@@ -1,7 +1,8 @@
 //! Finds the device code in a file, and writes offload bundles.
 //!
-//! [`read`] takes a code object, a bundle of any form, a host object, an executable, a shared
-//! library or an archive. It touches only headers and tables until an entry's bytes are asked for.
+//! [`read`] takes a code object, a bundle of any form, a kpack archive, and a host object, program,
+//! library or archive for Linux or Windows. Of a bundle, it touches only headers and tables until an
+//! entry's bytes are asked for. The host's other sections are searched for embedded code, last.
 //!
 //! ```
 //! use kdasm::bundle::{self, CreateOptions};
@@ -18,14 +19,20 @@
 //! # Ok::<(), kdasm::Error>(())
 //! ```
 
+mod census;
 mod compressed;
 mod create;
 mod cursor;
+mod embedded;
 mod entry;
+mod gpu;
 mod host;
 mod id;
+mod kind;
+mod kpack;
 mod offloading;
 mod plain;
+mod sections;
 mod sequence;
 mod text;
 mod uri;
@@ -34,10 +41,14 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+pub use census::{Census, Gap, Sighting, TargetTotal, Verdict};
 pub use create::{CreateOptions, create};
 pub use entry::{Content, Entry};
+pub use gpu::Gpu;
+pub use kpack::KpackReference;
 pub(crate) use uri::percent_encoded;
 
+use self::kind::Kind;
 use crate::diagnostic::{Error, ErrorKind};
 use crate::text::shown;
 
@@ -46,12 +57,37 @@ use crate::text::shown;
 /// An `Err` describes damage, and is followed by whatever can still be found. A host file with no
 /// device code gives no item at all.
 pub fn read(file: &[u8]) -> impl Iterator<Item = Result<Bundle<'_>, Error>> + Send {
-    host::bundles_of_file(file)
+    read_and_release(file, &|_| {})
+}
+
+/// [`read`] for a mapped file. `release` is given each long stretch that has been searched, so
+/// that the caller can drop those pages.
+pub fn read_and_release<'a>(
+    file: &'a [u8],
+    release: &'a (dyn Fn(Range<usize>) + Sync),
+) -> impl Iterator<Item = Result<Bundle<'a>, Error>> + Send {
+    host::bundles_of_file(file, release)
+}
+
+/// Where a library's device code is, if it has moved to kpack archives.
+///
+/// [`read`] gives an error of kind [`Elsewhere`](ErrorKind::Elsewhere) for such a library, and
+/// reports a reference that is damaged.
+pub fn kpack_reference(file: &[u8]) -> Option<KpackReference> {
+    if Kind::of(file) != Some(Kind::Host) {
+        return None;
+    }
+    sections::kpack_reference(Region::whole(file))?.ok()
+}
+
+/// Whether a file that starts with these bytes is a kpack archive.
+pub fn is_kpack(start: &[u8]) -> bool {
+    Kind::of(start) == Some(Kind::Kpack)
 }
 
 /// Whether a file that starts with these bytes is a binary that [`read`] takes. 32 bytes are enough.
 pub fn is_binary(start: &[u8]) -> bool {
-    host::Kind::of(start).is_some_and(|kind| kind != host::Kind::Text)
+    Kind::of(start).is_some_and(|kind| kind != Kind::Text)
 }
 
 /// How a bundle holds its entries.
@@ -70,6 +106,10 @@ pub enum Format {
     Sections,
     /// The offload binaries of `.llvm.offloading`.
     Offloading,
+    /// The bare code objects among a host file's data.
+    Embedded,
+    /// What one kpack archive holds of a library's bundle. Others may hold more of it.
+    Kpack,
 }
 
 impl fmt::Display for Format {
@@ -81,6 +121,8 @@ impl fmt::Display for Format {
             Self::Text => "text",
             Self::Sections => "sections",
             Self::Offloading => "offloading",
+            Self::Embedded => "embedded",
+            Self::Kpack => "kpack",
         })
     }
 }
@@ -91,6 +133,8 @@ pub struct Bundle<'a> {
     format: Format,
     member: Option<&'a [u8]>,
     index: usize,
+    /// The entries as a compressed kpack archive stores them.
+    frames: Vec<kpack::Frame>,
     /// Empty until a compressed bundle's entries are wanted.
     contents: OnceLock<Contents>,
 }
@@ -124,6 +168,7 @@ impl<'a> Bundle<'a> {
             format,
             member: None,
             index: 0,
+            frames: Vec::new(),
             contents,
         }
     }
@@ -144,7 +189,7 @@ impl<'a> Bundle<'a> {
         self.format
     }
 
-    /// The name of the archive member that it is in.
+    /// The name of the archive member that it is in. In a kpack archive, that of its library.
     pub fn member(&self) -> Option<&'a [u8]> {
         self.member
     }
@@ -156,7 +201,7 @@ impl<'a> Bundle<'a> {
 
     /// Where it is in the file.
     pub fn range(&self) -> Range<usize> {
-        self.region.file_offset..self.region.file_offset + self.region.bytes.len()
+        self.region.range()
     }
 
     /// The entries in the order of the table. One that is damaged is an `Err` among the whole ones.
@@ -176,16 +221,14 @@ impl<'a> Bundle<'a> {
     }
 
     fn contents(&self) -> &Contents {
-        self.contents
-            .get_or_init(|| compressed::expand(self.region.bytes).0)
+        self.contents.get_or_init(|| match self.format {
+            Format::Kpack => kpack::expand(self.region.bytes, &self.frames),
+            _ => compressed::expand(self.region.bytes).0,
+        })
     }
 
     /// Turns an error at an offset in the bundle into one at an offset in the file.
     fn locate(&self, error: Error) -> Error {
-        let error = match self.contents().expanded {
-            Some(_) => error.kind().at(0, format!("once expanded, {error}")),
-            None => error,
-        };
         let error = error.shifted(self.region.file_offset);
         match self.format {
             Format::CodeObject => in_member(error, self.member),
@@ -207,6 +250,17 @@ impl fmt::Debug for Bundle<'_> {
 }
 
 impl<'a> Region<'a> {
+    fn whole(file: &'a [u8]) -> Self {
+        Self {
+            bytes: file,
+            file_offset: 0,
+        }
+    }
+
+    fn range(self) -> Range<usize> {
+        self.file_offset..self.file_offset + self.bytes.len()
+    }
+
     /// As much of `length` bytes at `start` as there is.
     fn part(self, start: usize, length: usize) -> Self {
         let start = start.min(self.bytes.len());
@@ -245,6 +299,11 @@ impl Row {
             }
         }
     }
+}
+
+/// For an error whose offset is in expanded bytes, and so means nothing in the file.
+fn once_expanded(error: Error) -> Error {
+    error.kind().at(0, format!("once expanded, {error}"))
 }
 
 fn in_entry(error: Error, id: impl AsRef<[u8]>) -> Error {

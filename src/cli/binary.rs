@@ -1,5 +1,6 @@
 //! Spreads the search of one binary over the cores, and reports its damage.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use kdasm::bundle::{self, Bundle, Content, Entry};
@@ -8,7 +9,7 @@ use kdasm::{CodeObject, Error, ErrorKind, Severity};
 use rayon::prelude::*;
 
 use crate::console::{Console, Failure, Outcome, counted, shown};
-use crate::files::{Bytes, is_standard_stream, name_of};
+use crate::files::{Bytes, is_stream, name_of};
 use crate::parallel;
 
 /// Errors in the tables of one file that are shown.
@@ -16,7 +17,7 @@ const MOST_ERRORS: usize = 40;
 
 #[derive(clap::Args)]
 pub struct ArchFilter {
-    /// Only the code that runs on this target, such as gfx90a or gfx90a:xnack-
+    /// Only the code that runs on this target, such as gfx90a:xnack- or a name from rocminfo
     #[arg(
         long,
         visible_alias = "arch-name",
@@ -43,7 +44,7 @@ pub fn has_code_object(bytes: &[u8]) -> bool {
             Ok(entry) => entry.content() == Content::CodeObject,
             Err(_) => true,
         }),
-        Err(error) => error.kind() == ErrorKind::Damaged,
+        Err(error) => [ErrorKind::Damaged, ErrorKind::Elsewhere].contains(&error.kind()),
     })
 }
 
@@ -53,7 +54,37 @@ pub struct Binary<'a> {
     pub name: &'a Path,
     /// Where a loader would find it. A stream or a member is nowhere.
     pub path: Option<&'a Path>,
+    /// The kpack archives of one family each hold some entries of the same bundles. It is the
+    /// library that led to them, or else their folder.
+    pub family: &'a Path,
     pub bytes: Bytes,
+    pub share: Share,
+}
+
+/// Which bundles of a binary are to be read.
+pub enum Share {
+    All,
+    /// A library's own, since its reference to kpack archives is being followed.
+    WithoutReference,
+    /// Those that a kpack archive has for this library.
+    Only(Vec<u8>),
+    /// Those that it has for any other than these.
+    Except(HashSet<Vec<u8>>),
+}
+
+impl Share {
+    fn has(&self, bundle: &Result<Bundle, Error>) -> bool {
+        let library = match bundle {
+            Ok(bundle) => bundle.member().unwrap_or_default(),
+            Err(error) if error.kind() != ErrorKind::Elsewhere => return true,
+            Err(_) => return !matches!(self, Self::WithoutReference),
+        };
+        match self {
+            Self::All | Self::WithoutReference => true,
+            Self::Only(wanted) => library == wanted,
+            Self::Except(unwanted) => !unwanted.contains(library),
+        }
+    }
 }
 
 /// What became of one bundle.
@@ -68,16 +99,21 @@ impl<'a> Binary<'a> {
     pub fn of_file(path: &'a Path, bytes: Bytes) -> Self {
         Self {
             name: name_of(path),
-            path: (!is_standard_stream(path)).then_some(path),
+            path: (!is_stream(path)).then_some(path),
+            family: path.parent().unwrap_or(path),
             bytes,
+            share: Share::All,
         }
     }
 
-    pub fn of_member(name: &'a Path, bytes: Bytes) -> Self {
+    /// Wheels are installed side by side, so only the path in the wheel decides the family.
+    pub fn of_member(name: &'a Path, member: &'a Path, bytes: Bytes) -> Self {
         Self {
             name,
             path: None,
+            family: member.parent().unwrap_or(member),
             bytes,
+            share: Share::All,
         }
     }
 
@@ -138,8 +174,10 @@ impl<'a> Binary<'a> {
         mut take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
         let mut errors = 0;
+        let release = |range| self.bytes.release(range);
+        let bundles = bundle::read_and_release(&self.bytes, &release);
         let outcome = parallel::in_order(
-            bundle::read(&self.bytes),
+            bundles.filter(|bundle| self.share.has(bundle)),
             |bundle| self.visit_bundle(search, &bundle, &work),
             |visited| {
                 for damage in &visited.damage {

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Invalid,
     /// The bytes are not the ones that a patch was planned for.
     Stale,
+    /// The device code is in other files, which [`bundle::kpack_reference`](crate::bundle::kpack_reference) names.
+    Elsewhere,
 }
 
 impl ErrorKind {

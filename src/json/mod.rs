@@ -21,6 +21,7 @@
 //! # Ok::<(), kdasm::Error>(())
 //! ```
 
+mod census;
 mod diagnostics;
 mod entry;
 mod escape;
@@ -29,6 +30,7 @@ mod object;
 mod pair;
 mod sarif;
 
+pub use census::census;
 pub use diagnostics::{Report, diagnostics};
 pub use entry::{entry, entry_in};
 pub use launch::launch;

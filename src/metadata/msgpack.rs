@@ -75,7 +75,7 @@ fn key_order(a: &Value, b: &Value) -> Ordering {
 }
 
 /// The first value in the payload, unless it is cut short, past a limit, or binary or extension data.
-pub(super) fn read(payload: &[u8]) -> Option<Node<'_>> {
+pub(crate) fn read(payload: &[u8]) -> Option<Node<'_>> {
     let (mut reader, mut root) = (
         Reader {
             rest: payload,

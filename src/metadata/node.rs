@@ -89,6 +89,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Text that outlives the tree, as all does that was read from MessagePack.
+    pub fn as_borrowed_text(&self) -> Option<&'a [u8]> {
+        match self.value {
+            Value::Text(Cow::Borrowed(text)) => Some(text),
+            _ => None,
+        }
+    }
+
     /// Empty unless this is a list.
     pub fn items(&self) -> &[Self] {
         match &self.value {

@@ -3,11 +3,8 @@
 
 use super::run::Original;
 use crate::model::registers::vgpr_granule;
-use crate::spec::{Behaviour, Feature, Os, PROCESSORS, Processor, Release, V2Support};
-use crate::target::{Claims, Options, Setup, TargetId, Triple};
-
-/// The first version in which a feature can be left open.
-const FIRST_WITH_ANY: u8 = 4;
+use crate::spec::{Behaviour, Feature, Os, PROCESSORS, Processor, Release};
+use crate::target::{Claims, FIRST_WITH_ANY, Options, Setup, TargetId, Triple};
 
 /// The circumstances of the port of `original` to version `to`, under the latest release.
 pub(super) fn ported_setup(original: &Original, to: u8) -> Setup {
@@ -39,7 +36,7 @@ pub(super) fn setups_on(processor: &'static Processor, original: &Original, to: 
             cu_mode: chosen.cu_mode,
             release: Some(release),
             version: Some(version),
-            ..pinned(processor, false, false).into()
+            ..TargetId::pinned(processor, false, false).into()
         };
         claims.setup()
     };
@@ -74,40 +71,17 @@ fn loader_view(original: &Original, chosen: &Claims) -> TargetId {
     let has_v3_spelling =
         target.processor.v2.is_none() && !release.has(Behaviour::FeaturesCanBeAny);
     if target.version == 3 || has_v3_spelling {
-        return pinned(target.processor, target.may_xnack(), target.may_sramecc());
+        return TargetId::pinned(target.processor, target.may_xnack(), target.may_sramecc());
     }
     // The author's own numbers count, although LLVM 13 and later change the stepping in the note.
-    let stated = original.run.trace.stated_isa.and_then(id_of_isa);
+    let stated = original.run.trace.stated_isa.and_then(TargetId::of_isa);
     let mut id = match stated {
         Some(stated) if stated.processor == target.processor => stated,
-        _ => id_in_v2(target.processor, target.may_xnack()),
+        _ => TargetId::in_v2(target.processor, target.may_xnack()),
     };
     id.xnack = id.xnack.and(chosen.xnack).or(id.xnack);
     id.sramecc = id.sramecc.and(chosen.sramecc).or(id.sramecc);
     id
-}
-
-/// What the loader makes of the ISA version in a v2 note.
-pub(super) fn id_of_isa(isa: [u32; 3]) -> Option<TargetId> {
-    let (processor, xnack) = Processor::from_v2_isa(isa)?;
-    Some(id_in_v2(processor, xnack == Some(true)))
-}
-
-/// `xnack` counts only where the stepping can show it.
-pub(super) fn id_in_v2(processor: &'static Processor, xnack: bool) -> TargetId {
-    let xnack = match processor.xnack_stepping {
-        Some(_) => xnack,
-        None => processor.v2 == Some(V2Support::WithXnack),
-    };
-    pinned(processor, xnack, processor.has(Feature::EccByDefault))
-}
-
-pub(super) fn pinned(processor: &'static Processor, xnack: bool, sramecc: bool) -> TargetId {
-    TargetId {
-        processor,
-        xnack: processor.has(Feature::Xnack).then_some(xnack),
-        sramecc: processor.has(Feature::Sramecc).then_some(sramecc),
-    }
 }
 
 /// Whether the processor counts registers as most of v2's do, so that one descriptor suits them all.

@@ -1,5 +1,6 @@
 //! Triples and target ids as text.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::diagnostic::{Error, ErrorKind};
@@ -197,7 +198,7 @@ impl TargetId {
         let agree = |ours: Option<bool>, theirs: Option<bool>| {
             ours.is_none() || theirs.is_none() || ours == theirs
         };
-        Self::parse(request).is_ok_and(|wanted| {
+        Self::parse(&requested_target(request)).is_ok_and(|wanted| {
             (self.processor == wanted.processor
                 || self.processor.members.contains(&wanted.processor.name))
                 && agree(self.xnack, wanted.xnack)
@@ -216,6 +217,18 @@ impl fmt::Display for TargetId {
         }
         Ok(())
     }
+}
+
+/// The target id in a GPU's name. rocminfo puts the triple first, and once had the spelling of v3.
+pub(crate) fn requested_target(name: &str) -> Cow<'_, str> {
+    let name = name.trim();
+    let target = Triple::split(name).map_or(name, |(_, target)| target);
+    if TargetId::is_v3_spelling(target)
+        && let Ok(id) = TargetId::parse_v3(target)
+    {
+        return id.to_string().into();
+    }
+    target.into()
 }
 
 pub(super) fn sign(is_on: bool) -> char {

@@ -2,11 +2,13 @@
 
 mod elf_identity;
 mod id;
+mod loaded;
 mod options;
 mod setup;
 
 pub(crate) use elf_identity::ElfIdentity;
-pub(crate) use id::{TargetId, Triple};
+pub(crate) use id::{TargetId, Triple, requested_target};
+pub(crate) use loaded::FIRST_WITH_ANY;
 pub use options::Options;
 pub(crate) use setup::{Claims, Setup};
 

@@ -3,8 +3,8 @@ struct dim3 {
     unsigned x, y = 1, z = 1;
     dim3(unsigned x) : x(x) {}
 };
-extern "C" int __hipPushCallConfiguration(dim3 grid, dim3 block, unsigned long shared = 0, void *stream = nullptr);
-extern "C" int hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, unsigned long shared, void *stream);
+extern "C" int __hipPushCallConfiguration(dim3 grid, dim3 block, __SIZE_TYPE__ shared = 0, void *stream = nullptr);
+extern "C" int hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, __SIZE_TYPE__ shared, void *stream);
 
 extern "C" __attribute__((global)) void vadd(const float *left, const float *right, float *sum) {
     unsigned lane = __builtin_amdgcn_workitem_id_x();

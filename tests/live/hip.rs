@@ -102,6 +102,28 @@ fn the_other_containers_of_clang_are_read() {
 }
 
 #[test]
+fn windows_objects_libraries_and_dlls_are_read() {
+    let expected = |content| ["gfx1100", "gfx1101"].map(|target| format!("{target} {content}"));
+    let windows = "-c --target=x86_64-pc-windows-msvc";
+    for driver in ["--offload-new-driver", "--no-offload-new-driver"] {
+        let folder = compiled(&format!("{windows} -fgpu-rdc {driver}"));
+        assert_eq!(device_entries(folder.path()), expected("bitcode"));
+    }
+    for (compression, link) in [
+        ("", "/lib"),
+        ("", "/dll /noentry /force:unresolved"),
+        ("--offload-compress", "/dll /noentry /force:unresolved"),
+    ] {
+        let folder = compiled(&format!("{windows} {compression}"));
+        let folder = folder.path();
+        assert_eq!(device_entries(folder), expected("code-object"));
+        run(folder, "lld-link-22", &format!("{link} app /out:linked"));
+        fs::rename(folder.join("linked"), folder.join("app")).unwrap();
+        assert_eq!(device_entries(folder), expected("code-object"));
+    }
+}
+
+#[test]
 fn the_bundler_reads_a_compressed_bundle_of_ours() {
     let folder = compiled("-c");
     let folder = folder.path();

@@ -6,6 +6,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::bundles::{host_object, plain};
 use crate::command::{Folder, MODERN, Run, code_object};
+use crate::support::offer_seeds;
 
 pub fn wheel(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut wheel = ZipWriter::new(Cursor::new(Vec::new()));
@@ -122,4 +123,12 @@ fn damage_in_a_wheel_is_named() {
     folder
         .run("bundle list huge.whl")
         .refuses(1, "the limit in a wheel");
+}
+
+#[test]
+fn fuzz_seeds_of_wheels_are_read() {
+    let packed = wheel(&[("a.so", &library("gfx906", b"code")), ("a.py", b"pass")]);
+    let run = Folder::with(&[]).pipe(&packed, "bundle list - --emit json");
+    assert_eq!(files_listed(&run, 0), ["<stdin>/a.so"]);
+    offer_seeds("wheel", &[packed]);
 }

@@ -48,3 +48,37 @@ pub fn contents(object: &kdasm::CodeObject<'_>) -> Vec<String> {
     );
     kernels.chain(notes).chain([identity]).collect()
 }
+
+/// Saves the files as seeds of a fuzz target, if `.ci/fuzz/run` asks for that.
+pub fn offer_seeds(target: &str, files: &[Vec<u8>]) {
+    let Some(corpus) = std::env::var_os("KDASM_FUZZ_CORPUS") else {
+        return;
+    };
+    let folder = std::path::Path::new(&corpus).join(target);
+    std::fs::create_dir_all(&folder).unwrap();
+    for (index, file) in files.iter().enumerate() {
+        std::fs::write(folder.join(format!("seed-{index}")), file).unwrap();
+    }
+}
+
+/// Reads each file cut at every length, and with each byte changed. What is found must lie in it.
+pub fn survives_damage(fuzz_target: &str, files: &[Vec<u8>]) {
+    offer_seeds(fuzz_target, files);
+    let read = |file: &[u8]| {
+        for bundle in kdasm::bundle::read(file).flatten() {
+            assert!(file.get(bundle.range()).is_some());
+            for entry in bundle.entries().flatten() {
+                let offset = entry.file_offset();
+                assert!(offset.is_none_or(|offset| file[offset..].starts_with(entry.bytes())));
+            }
+        }
+    };
+    for file in files {
+        for at in 0..file.len() {
+            read(&file[..at]);
+            let mut changed = file.clone();
+            changed[at] ^= 0xff;
+            read(&changed);
+        }
+    }
+}

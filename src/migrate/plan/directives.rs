@@ -176,7 +176,7 @@ pub(super) fn id_named_by(survey: &Survey<'_>, item: &Item) -> Option<TargetId> 
         let number =
             |operand| u32::try_from(survey.constant(&Expression::read(operand), item)?).ok();
         let mut numbers = program.listed_names(item).map(number);
-        return target::id_of_isa([numbers.next()??, numbers.next()??, numbers.next()??]);
+        return TargetId::of_isa([numbers.next()??, numbers.next()??, numbers.next()??]);
     }
     let text = str::from_utf8(literal::contents(program.bytes(item.operands()))).ok()?;
     let (triple, spelling) = Triple::split(text).ok()?;
@@ -192,8 +192,8 @@ pub(super) fn id_named_by(survey: &Survey<'_>, item: &Item) -> Option<TargetId> 
     }
     let is_on = |setting: Option<bool>| setting != Some(false);
     Some(match version {
-        OLD_SPELLING_VERSION => target::pinned(id.processor, is_on(id.xnack), is_on(id.sramecc)),
-        _ => target::id_in_v2(id.processor, is_on(id.xnack)),
+        OLD_SPELLING_VERSION => TargetId::pinned(id.processor, is_on(id.xnack), is_on(id.sramecc)),
+        _ => TargetId::in_v2(id.processor, is_on(id.xnack)),
     })
 }
 

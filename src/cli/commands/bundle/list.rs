@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use kdasm::bundle::Entry;
 use kdasm::{json, printable};
 
+use super::Emit;
 use crate::binaries::Binaries;
 use crate::binary::{ArchFilter, Binary};
 use crate::console::{Console, Outcome, shown};
@@ -36,12 +37,6 @@ pub struct List {
     /// What to print
     #[arg(long, value_name = "KIND", default_value = "table")]
     emit: Emit,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Emit {
-    Table,
-    Json,
 }
 
 impl List {
