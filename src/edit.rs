@@ -110,12 +110,19 @@ impl<'a> Overlay<'a> {
         }
     }
 
+    /// These files with more rewrites.
+    pub fn with(&self, rewrites: &[Rewrite]) -> Self {
+        let files = self.clone();
+        files.add(rewrites.to_vec());
+        files
+    }
+
     pub fn add(&self, new: Vec<Rewrite>) {
         let mut rewrites = self.rewrites.borrow_mut();
         for rewrite in new {
             match rewrites
                 .iter_mut()
-                .find(|known| known.before.path() == rewrite.before.path())
+                .find(|known| self.is_same_file(known.before.path(), rewrite.before.path()))
             {
                 Some(known) => known.after = rewrite.after,
                 None => rewrites.push(rewrite),
@@ -125,10 +132,18 @@ impl<'a> Overlay<'a> {
 
     pub fn current(&self, source: &Source) -> Source {
         let rewrites = self.rewrites.borrow();
-        let rewrite = rewrites
+        let is_for_it =
+            |rewrite: &&Rewrite| self.is_same_file(rewrite.before.path(), source.path());
+        // What the preprocessor made of a file has that file's path.
+        match rewrites
             .iter()
-            .find(|rewrite| rewrite.before.path() == source.path());
-        rewrite.map_or(source, |rewrite| &rewrite.after).clone()
+            .find(is_for_it)
+            .filter(|_| !source.is_preprocessed())
+        {
+            Some(rewrite) if rewrite.after.path() == source.path() => rewrite.after.clone(),
+            Some(rewrite) => Source::new(source.path(), rewrite.after.text()),
+            None => source.clone(),
+        }
     }
 
     pub fn into_rewrites(self) -> Vec<Rewrite> {
@@ -139,5 +154,9 @@ impl<'a> Overlay<'a> {
 impl Loader for Overlay<'_> {
     fn load(&self, path: &Path) -> std::io::Result<Source> {
         self.saved.load(path).map(|source| self.current(&source))
+    }
+
+    fn is_same_file(&self, one: &Path, other: &Path) -> bool {
+        self.saved.is_same_file(one, other)
     }
 }

@@ -75,7 +75,10 @@ pub use edit::{Rewrite, TextEdit};
 pub use explain::{Explanation, TopicKind, explain, explanations};
 pub use format::{FormatOptions, Indent, format};
 pub use limits::{MAX_SHOWN_DIAGNOSTICS, MAX_SOURCE_BYTES, MAX_WHEEL_MEMBER_BYTES};
-pub use lint::{CheckOptions, Fixed, RuleInfo, check, check_object, fix, fix_for_all, rules};
+pub use lint::{
+    CheckOptions, Fixed, RuleInfo, check, check_entry, check_host, check_object, fix, fix_for_all,
+    fix_harms, fix_sparing, rules,
+};
 pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
 pub use migrate::{Changes, Linker, Migration, Port, migrate};
 pub use model::{

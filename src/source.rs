@@ -154,6 +154,11 @@ pub trait Loader {
     ///
     /// Sources with the same path count as one file, so return one path for all spellings of it.
     fn load(&self, path: &Path) -> io::Result<Source>;
+
+    /// Whether two paths lead to one file. One of them may come from another loader.
+    fn is_same_file(&self, one: &Path, other: &Path) -> bool {
+        one == other
+    }
 }
 
 impl<F: Fn(&Path) -> io::Result<Source>> Loader for F {

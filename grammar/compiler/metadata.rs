@@ -52,6 +52,7 @@ struct Enumeration {
 struct Choice {
     key: Option<String>,
     v2: Option<String>,
+    bytes: Option<u64>,
 }
 
 /// The forms of metadata that a column applies to.
@@ -257,7 +258,9 @@ impl Enumeration {
         let choices: String = self
             .choices
             .iter()
-            .map(|Choice { key, v2 }| format!("Choice {{ modern: {key:?}, v2: {v2:?} }}, "))
+            .map(|Choice { key, v2, bytes }| {
+                format!("Choice {{ modern: {key:?}, v2: {v2:?}, bytes: {bytes:?} }}, ")
+            })
             .collect();
         Ok(format!(
             "Enumeration {{ choices: &[{choices}], free_in_v2: {}, free_from_v3: {} }}",

@@ -64,6 +64,7 @@ struct Row {
     features: Vec<String>,
     v2: Option<V2Support>,
     xnack_stepping: Option<u32>,
+    old_stepping: Option<u32>,
     since: Option<String>,
     until: Option<String>,
     #[serde(default)]
@@ -224,6 +225,7 @@ impl Spec {
             vgpr_block,
             waves,
             xnack_stepping,
+            old_stepping,
             members,
             ..
         } = row;
@@ -231,7 +233,8 @@ impl Spec {
             "Processor {{ index: {index}, name: {name:?}, aliases: &{aliases:?}, isa: {isa:?}, mach: {mach}, \
              sgprs: {sgprs}, vgprs: {vgprs}, vgpr_block: {vgpr_block}, waves: {waves}, lds_bytes: {}, \
              generation: &GENERATIONS[{generation_index}], vgpr_granule: {vgpr_granule}, simds: {simds}, \
-             features: {features}, v2: {}, xnack_stepping: {xnack_stepping:?}, releases: {}, members: &{members:?} }}",
+             features: {features}, v2: {}, xnack_stepping: {xnack_stepping:?}, old_stepping: {old_stepping:?}, \
+             releases: {}, members: &{members:?} }}",
             row.lds_kib * 1024,
             optional_word("V2Support", row.v2),
             releases.range(row.since.as_deref(), row.until.as_deref())?,

@@ -3,9 +3,10 @@
 use super::contents::{Block, Destination, Location, Sections, SymbolId, Symbols};
 use crate::expand::{Budget, Call, Notice, Operand, Parsed, Text};
 use crate::metadata::Node;
+use crate::model::Note;
 use crate::model::origin::Setting;
 use crate::source::{Extent, Span};
-use crate::spec::RegisterFile;
+use crate::spec::{RegisterFile, Schema};
 use crate::syntax::registers::Special;
 use crate::target::Setup;
 
@@ -80,8 +81,10 @@ pub(crate) enum Event<'a> {
         number: usize,
         settings: &'a [Setting],
     },
-    /// A block of metadata without mistakes. The places in `tree` count from the start of `body`.
+    /// A block of metadata, which has no note if it has mistakes. The places in `tree` count from the start of `body`.
     Metadata {
+        schema: Schema,
+        note: Option<&'a Note<'static>>,
         call: Call<'a>,
         body: Extent,
         tree: &'a Node<'a>,

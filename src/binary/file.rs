@@ -11,7 +11,7 @@ pub(super) type Elf = FileHeader64<Le>;
 
 pub(super) struct File<'a> {
     pub bytes: &'a [u8],
-    header: &'a Elf,
+    pub header: &'a Elf,
     pub sections: SectionTable<'a, Elf>,
 }
 
@@ -38,6 +38,10 @@ pub(super) fn damaged(offset: u64, part: &str) -> impl Fn(object::Error) -> Erro
         let message = format!("{part} is cut short or corrupt ({error})");
         ErrorKind::Damaged.at(offset as usize, message)
     }
+}
+
+pub(crate) fn is_relocatable(bytes: &[u8]) -> bool {
+    Elf::parse(bytes).is_ok_and(|header| header.e_type(Le) == names::ET_REL)
 }
 
 impl<'a> File<'a> {

@@ -3,18 +3,29 @@
 mod code;
 mod contents;
 mod file;
+mod layout;
 mod read;
 mod relabel;
 mod write;
 
 pub(crate) use contents::{Contents, Referent, executable_sections, exported_symbols};
-pub(crate) use file::Place;
+pub(crate) use file::{Place, is_relocatable};
+pub(crate) use layout::{Definition, DynamicRelocation, Layout, Linked, Reference, Segment};
 pub(crate) use read::notes_in;
 pub(crate) use relabel::{Retyping, retype_relocations, set_identity, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};
 
 /// The ELF numbers that the assembler and the reader share.
 pub(crate) mod elf {
+    pub const EV_CURRENT: u32 = 1;
+
+    pub const ET_REL: u16 = 1;
+    pub const ET_EXEC: u16 = 2;
+    pub const ET_DYN: u16 = 3;
+
+    pub const PT_LOAD: u32 = 1;
+    pub const PT_AMDGPU_HSA_LOAD_CODE_AGENT: u32 = 0x6000_0003;
+
     pub const SHT_PROGBITS: u32 = 1;
     pub const SHT_NOTE: u32 = 7;
     pub const SHT_NOBITS: u32 = 8;
@@ -48,4 +59,5 @@ pub(crate) mod elf {
     pub const R_AMDGPU_REL32: u32 = 4;
     pub const R_AMDGPU_REL64: u32 = 5;
     pub const R_AMDGPU_ABS32: u32 = 6;
+    pub const R_AMDGPU_RELATIVE64: u32 = 13;
 }

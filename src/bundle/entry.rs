@@ -133,6 +133,12 @@ impl<'b> Entry<'b> {
         )
     }
 
+    /// Whether HIP would pick it from a fat binary by its id.
+    pub(crate) fn is_for_hip(&self) -> bool {
+        matches!(self.bundle.format, Format::Plain | Format::Compressed)
+            && Id::parse(self.id()).plain_kind() == "hip"
+    }
+
     fn is_bare(&self) -> bool {
         self.bundle.format == Format::CodeObject
     }

@@ -36,6 +36,7 @@ mod sections;
 mod sequence;
 mod text;
 mod uri;
+pub(crate) mod wrappers;
 
 use std::fmt;
 use std::ops::Range;

@@ -99,8 +99,8 @@ impl<Place> Finding<Place> {
         self
     }
 
-    pub fn fix(mut self: Box<Self>, edit: Option<Edit>) -> Box<Self> {
-        self.fix.extend(edit);
+    pub fn fix(mut self: Box<Self>, edits: impl IntoIterator<Item = Edit>) -> Box<Self> {
+        self.fix.extend(edits);
         self
     }
 
@@ -183,6 +183,15 @@ impl Findings {
         self.kept.push(*finding);
     }
 
+    /// A note is worth reading once, however many kernels it holds for.
+    pub fn push_unless_noted(&mut self, finding: Box<Finding>) {
+        if finding.severity != Severity::Note
+            || self.seen.insert(FxBuildHasher.hash_one(finding.code))
+        {
+            self.push(finding);
+        }
+    }
+
     /// Whether so many have come, repeats included, that slow work on the next is not worth it.
     pub fn is_flooded(&self) -> bool {
         self.offered > limits::DIAGNOSTICS.most
@@ -190,6 +199,10 @@ impl Findings {
 
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
         self.kept.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.kept.iter_mut()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -157,7 +157,8 @@ impl Diagnostics {
         self.omitted += later.omitted;
     }
 
-    pub(crate) fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
+    /// Drops the diagnostics that `keep` rejects.
+    pub fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
         self.shown.retain(keep);
     }
 

@@ -189,7 +189,15 @@ fn rules_page() -> String {
                 .map(|(label, fact)| format!("- {label}: {fact}\n")),
         );
         page.extend(rule.examples.iter().map(|(heading, source)| {
-            format!("\n{heading}:\n\n```asm\n{}\n```\n", source.trim_end())
+            let language = if source.starts_with("$ ") {
+                "console"
+            } else {
+                "asm"
+            };
+            format!(
+                "\n{heading}:\n\n```{language}\n{}\n```\n",
+                source.trim_end()
+            )
         }));
     }
     page

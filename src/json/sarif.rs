@@ -2,17 +2,32 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::{Report, escape};
 use crate::bundle::percent_encoded;
-use crate::diagnostic::{Diagnostic, Label};
-use crate::lint;
+use crate::diagnostic::{Code, Diagnostic, Label, codes};
+use crate::lint::all_rules;
 
 /// The reports as one SARIF 2.1.0 document. `is_complete` says whether every input could be read.
 pub fn sarif(reports: &[Report], is_complete: bool) -> String {
-    let rules = lint::rules()
-        .map(|rule| json!({ "id": rule.name, "shortDescription": { "text": rule.summary } }));
+    let diagnostics = reports.iter().flat_map(|report| &report.diagnostics);
+    let reported: FxHashSet<&str> = diagnostics.map(|diagnostic| diagnostic.code).collect();
+    let is_rule = |name: &str| all_rules().any(|rule| rule.code.name == name);
+    let of_assembler = codes::ALL
+        .iter()
+        .filter(|code| reported.contains(code.name) && !is_rule(code.name))
+        .map(|code| rule(code, code.summary, &[]));
+    let rules = all_rules()
+        .map(|one| {
+            rule(
+                &one.code,
+                one.reason,
+                &[("Reported", one.bad), ("Mended", one.good)],
+            )
+        })
+        .chain(of_assembler);
     let results = reports
         .iter()
         .flat_map(|report| report.diagnostics.iter().map(|one| result(report, one)));
@@ -28,6 +43,33 @@ pub fn sarif(reports: &[Report], is_complete: bool) -> String {
     }))
 }
 
+fn rule(code: &Code, reason: &str, examples: &[(&str, &str)]) -> Value {
+    let mut text = reason.to_owned();
+    let mut markdown = reason.to_owned();
+    for (heading, example) in examples {
+        text += &format!("\n\n{heading}:\n\n{}", example.trim_end());
+        markdown += &format!("\n\n{heading}:\n\n```\n{example}```");
+    }
+    json!({
+        "id": code.name,
+        "shortDescription": message(code.summary),
+        "fullDescription": message(reason),
+        "help": { "text": literal(&text), "markdown": literal(&markdown) },
+        "defaultConfiguration": { "level": code.severity.to_string() },
+    })
+}
+
+fn message(text: &str) -> Value {
+    json!({ "text": literal(text) })
+}
+
+/// In SARIF, braces stand for placeholders, and `[text](target)` is a link.
+fn literal(text: &str) -> String {
+    text.replace('{', "{{")
+        .replace('}', "}}")
+        .replace("](", "\\](")
+}
+
 fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
     let mut text = match &report.entry {
         Some(entry) => format!("{entry}: {}", diagnostic.full_message()),
@@ -36,8 +78,8 @@ fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
     if let Some(help) = &diagnostic.help {
         text += &format!("\nhelp: {help}");
     }
-    let whole_file =
-        || json!({ "physicalLocation": { "artifactLocation": artifact(&report.file) } });
+    // GitHub requires a region, so a binary gets the start of its first line.
+    let whole_file = || physical_location(&report.file, (1, 1), (1, 1));
     let related = diagnostic
         .labels
         .iter()
@@ -52,25 +94,32 @@ fn result(report: &Report, diagnostic: &Diagnostic) -> Value {
     json!({
         "ruleId": diagnostic.code,
         "level": diagnostic.severity.to_string(),
-        "message": { "text": text },
+        "message": message(&text),
         "locations": [diagnostic.labels.first().map_or_else(whole_file, location)],
         "relatedLocations": related.collect::<Value>(),
     })
 }
 
 fn location(label: &Label) -> Value {
-    let (line, column) = label.position();
-    let (end_line, end_column) = label.end_position();
-    let mut location = json!({
-        "physicalLocation": {
-            "artifactLocation": artifact(label.source.path()),
-            "region": { "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column },
-        },
-    });
+    let mut location =
+        physical_location(label.source.path(), label.position(), label.end_position());
     if !label.text.is_empty() {
-        location["message"] = json!({ "text": label.text });
+        location["message"] = message(&label.text);
     }
     location
+}
+
+fn physical_location(
+    file: &Path,
+    (line, column): (usize, usize),
+    (end_line, end_column): (usize, usize),
+) -> Value {
+    json!({
+        "physicalLocation": {
+            "artifactLocation": artifact(file),
+            "region": { "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column },
+        },
+    })
 }
 
 fn artifact(path: &Path) -> Value {

@@ -2,7 +2,7 @@
 
 use crate::model::registers::{SGPR_GRANULE, extra_sgprs, granules};
 use crate::model::view::KernelView;
-use crate::spec::{Feature, Field, descriptor, header};
+use crate::spec::{Feature, Field, MAX_WORKGROUP_SIZE, descriptor, header};
 
 /// The SGPRs at the top of the allocation that a kernel is known to use.
 #[derive(Clone, Copy)]
@@ -73,6 +73,17 @@ impl KernelView<'_> {
     pub(super) fn first_agpr(&self) -> Option<u64> {
         let is_unified = self.processor().has(Feature::UnifiedVgprs) && !self.launch.is_header();
         is_unified.then(|| self.launch.value(descriptor::ACCUM_OFFSET))
+    }
+
+    /// The most work-items of one work-group that there are VGPRs for.
+    pub(super) fn largest_workgroup(&self) -> u64 {
+        let may_split = !self.launch.is_header() && self.launch.value(descriptor::TG_SPLIT) != 0;
+        if may_split {
+            return MAX_WORKGROUP_SIZE;
+        }
+        let unit = self.launch.unit();
+        let waves = unit.waves_for_vgprs(self.launch.allocated_vgprs()) * unit.simds();
+        MAX_WORKGROUP_SIZE.min(waves * unit.wave_size())
     }
 
     /// The SGPRs that a wave really gets: a block may be more than one granule.

@@ -5,29 +5,27 @@
 mod allocation;
 mod allow;
 mod arguments;
-mod fixes;
+mod fix;
 mod rules;
 mod subject;
 mod wording;
 
-use rustc_hash::FxHashSet;
-
 use allow::Allowed;
 pub(crate) use allow::MARKER as ALLOW_MARKER;
+use fix::{Fix, Omissions, Sight};
+pub use fix::{Fixed, fix, fix_for_all, fix_harms, fix_sparing};
 use rules::Check;
 pub(crate) use rules::all_rules;
 use subject::Subject;
 
-use crate::assemble::{Observer, Origins, Outcome, Request};
+use crate::assemble::{Observer, Origins, Outcome, Product, Request};
+use crate::binary::Layout;
+use crate::bundle::Entry;
 use crate::diagnostic::{Diagnostics, Finding, Findings, Severity};
-use crate::edit::{self, Edit, Overlay, Rewrite};
 use crate::model::CodeObject;
 use crate::model::view::ObjectView;
 use crate::source::{Loader, Source, SourceMap};
 use crate::target::Options;
-
-/// One fix can call for another, but no chain is this long.
-const FIX_PASSES: usize = 16;
 
 /// What [`check`] keeps quiet about.
 #[derive(Clone, Debug, Default)]
@@ -35,16 +33,6 @@ const FIX_PASSES: usize = 16;
 pub struct CheckOptions {
     /// Names of [`rules`], or of the assembler's warnings.
     pub allow: Vec<String>,
-}
-
-/// The result of [`fix`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fixed {
-    /// The files that changed, includes among them. Nothing has been saved.
-    pub rewrites: Vec<Rewrite>,
-    /// What [`check`] says of the new text.
-    pub diagnostics: Diagnostics,
 }
 
 /// One rule of [`check`]. [`explain`](crate::explain) gives its reason and examples.
@@ -95,87 +83,48 @@ pub fn check(
     Pass::run(source, options, loader, check).diagnostics()
 }
 
-/// Applies the fixes that are certain, until none is left, and checks the result.
-/// A [preprocessed](Source::is_preprocessed) source is only checked.
-///
-/// ```
-/// use kdasm::{CheckOptions, NoIncludes, Options, Source};
-///
-/// let text = r#"
-///     .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"
-///     .amd_kernel_code_t
-///         enable_sgpr_kernarg_segment_ptr = 1
-///         user_sgpr_count = 0
-///     .end_amd_kernel_code_t
-/// "#;
-/// let fixed = kdasm::fix(&Source::new("add.s", text), &Options::default(), &NoIncludes, &CheckOptions::default());
-/// assert!(String::from_utf8_lossy(fixed.rewrites[0].after.text()).contains("user_sgpr_count = 2"));
-/// ```
-pub fn fix(source: &Source, options: &Options, loader: &dyn Loader, check: &CheckOptions) -> Fixed {
-    let files = Overlay::new(loader);
-    let mut pass = Pass::run(source, options, loader, check);
-    for _ in 0..FIX_PASSES {
-        let rewrites = pass.rewrites();
-        if rewrites.is_empty() {
-            break;
-        }
-        let trial = Overlay::new(&files);
-        trial.add(rewrites);
-        let edited = trial.current(&files.current(source));
-        let next = Pass::run(&edited, options, &trial, check);
-        if !next.assembles {
-            break;
-        }
-        files.add(trial.into_rewrites());
-        pass = next;
-    }
-    Fixed {
-        rewrites: files.into_rewrites(),
-        diagnostics: pass.diagnostics(),
-    }
-}
-
-/// Applies [`fix`] under each of several sets of options in turn. What would mend one and give
-/// another a new kind of finding is left undone.
-pub fn fix_for_all(
-    source: &Source,
-    combinations: &[Options],
-    loader: &dyn Loader,
-    check: &CheckOptions,
-) -> Vec<Rewrite> {
-    let kinds = |files: &Overlay<'_>, options: &Options| -> FxHashSet<(&str, Severity)> {
-        let findings = Pass::run(&files.current(source), options, files, check).findings;
-        findings
-            .iter()
-            .map(|finding| (finding.code, finding.severity))
-            .collect()
-    };
-    let files = Overlay::new(loader);
-    for (index, options) in combinations.iter().enumerate() {
-        let rewrites = fix(&files.current(source), options, &files, check).rewrites;
-        if rewrites.is_empty() {
-            continue;
-        }
-        let trial = files.clone();
-        trial.add(rewrites);
-        let mut others = combinations[..index]
-            .iter()
-            .chain(&combinations[index + 1..]);
-        if others.all(|other| kinds(&trial, other).is_subset(&kinds(&files, other))) {
-            files.add(trial.into_rewrites());
-        }
-    }
-    files.into_rewrites()
-}
-
 /// Runs the [`rules`] that need no source. The diagnostics have no labels, and name their kernels.
 pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostics {
+    without_source(check, |report| examine(object, report))
+}
+
+/// Runs [`check_object`] on the code object of an entry, and holds it against the entry's id.
+pub fn check_entry(
+    entry: &Entry<'_>,
+    object: &CodeObject<'_>,
+    check: &CheckOptions,
+) -> Diagnostics {
+    without_source(check, |report| {
+        for rule in all_rules() {
+            if let Check::Entry(check) = rule.check {
+                check(entry, object).into_iter().for_each(&mut *report);
+            }
+        }
+        examine(object, report);
+    })
+}
+
+/// Checks that HIP finds the bundles of an executable or a shared library. Any other file has no findings.
+pub fn check_host(file: &[u8], check: &CheckOptions) -> Diagnostics {
+    without_source(check, |report| {
+        for rule in all_rules() {
+            if let Check::Host(check) = rule.check {
+                check(file).into_iter().for_each(&mut *report);
+            }
+        }
+    })
+}
+
+fn without_source(
+    check: &CheckOptions,
+    find: impl FnOnce(&mut dyn FnMut(Box<Finding>)),
+) -> Diagnostics {
     let map = SourceMap::default();
     let mut findings = Findings::default();
     let allowed = Allowed::new(check, &map, &mut findings);
-    examine(object, |finding| {
+    find(&mut |finding| {
         if !allowed.covers(&finding) {
-            findings.push(finding);
+            findings.push_unless_noted(finding);
         }
     });
     findings.resolve(&map)
@@ -184,7 +133,12 @@ pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostic
 /// Reports what every rule finds in a binary, with no limit on the number.
 pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Box<Finding>)) {
     let view = ObjectView::of_notes(object);
-    run_rules(&Subject::new(&view), report);
+    let layout = object.file.and_then(|file| Layout::of_file(file.0));
+    let subject = Subject {
+        layout: layout.as_ref(),
+        ..Subject::new(&view)
+    };
+    run_rules(&subject, report);
 }
 
 /// One assembly and what the rules found in it.
@@ -193,8 +147,10 @@ pub(crate) struct Pass {
     pub findings: Findings,
     pub object: Option<CodeObject<'static>>,
     /// Kept apart from the findings, whose number is limited.
-    edits: Vec<Edit>,
+    fixes: Vec<Fix>,
     pub assembles: bool,
+    /// The number of the assembler's errors, unless one is of a kind that no fix mends.
+    omissions: Option<usize>,
 }
 
 impl Pass {
@@ -214,22 +170,28 @@ impl Pass {
             reads_operands: true,
             ..Request::new(source, options, loader)
         };
-        let (outcome, (mut origins, observer)) =
-            request.observe(|| (Origins::default(), new_observer()));
+        let (outcome, ((mut origins, sight), observer)) =
+            request.observe(|| ((Origins::default(), Sight::default()), new_observer()));
         let Outcome {
             map,
             mut findings,
             product,
         } = outcome;
         let assembles = !findings.has_errors();
+        let omissions = Omissions::count(&findings);
         let allowed = Allowed::new(check, &map, &mut findings);
         grade_assembler_findings(&mut findings, &allowed);
-        let mut object = product.map(|product| product.object);
-        let mut edits = Vec::new();
-        if let Some(object) = &mut object {
-            origins.attach_to(object);
-            let view = ObjectView::of_source(object, &map);
+        let mut fixes = Vec::new();
+        let object = product.map(|product| {
+            let Product {
+                mut object, image, ..
+            } = product;
+            origins.attach_to(&mut object);
+            let view = ObjectView::of_assembly(&object, &map);
+            let layout = Layout::of_image(&image);
+            fixes = Omissions::of(&origins, sight, &view).offer(&mut findings);
             let subject = Subject {
+                layout: Some(&layout),
                 directives: &origins.directives,
                 is_version_chosen: options.code_object_version.is_some(),
                 is_whole: assembles,
@@ -237,32 +199,24 @@ impl Pass {
             };
             run_rules(&subject, |finding| {
                 if !allowed.covers(&finding) {
-                    edits.extend_from_slice(&finding.fix);
-                    findings.push(finding);
+                    fixes.push(finding.fix.clone());
+                    findings.push_unless_noted(finding);
                 }
             });
             findings.sort();
-        }
+            object
+        });
         (
             Self {
                 map,
                 findings,
                 object,
-                edits,
+                fixes,
                 assembles,
+                omissions,
             },
             observer,
         )
-    }
-
-    /// Two rules may want the same line changed. The second gets its turn in the next pass.
-    fn rewrites(&mut self) -> Vec<Rewrite> {
-        if self.map.is_preprocessed() {
-            return Vec::new();
-        }
-        self.edits.sort_by_key(|edit| edit.written.start());
-        self.edits.dedup_by_key(|edit| edit.written.start());
-        edit::apply(&self.map, std::mem::take(&mut self.edits))
     }
 
     fn diagnostics(self) -> Diagnostics {
@@ -283,7 +237,17 @@ fn grade_assembler_findings(findings: &mut Findings, allowed: &Allowed) {
 fn run_rules(subject: &Subject, mut report: impl FnMut(Box<Finding>)) {
     for rule in all_rules() {
         match rule.check {
-            Check::Assembler => {}
+            Check::Assembler | Check::Entry(_) | Check::Host(_) => {}
+            Check::Loader(check) => {
+                if let Some(layout) = subject.layout_for_loader() {
+                    check(subject, layout).into_iter().for_each(&mut report);
+                }
+            }
+            Check::Binary(check) => {
+                if let Some(layout) = subject.layout_of_file() {
+                    check(subject, layout).into_iter().for_each(&mut report);
+                }
+            }
             Check::Whole(check) => check(subject).into_iter().for_each(&mut report),
             Check::Kernel(check) => {
                 let kernels = subject.kernels.iter();

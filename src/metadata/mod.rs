@@ -21,6 +21,7 @@ pub(crate) use document::Document;
 pub(crate) use modernize::modernize;
 pub(crate) use msgpack::read as read_message_pack;
 pub(crate) use node::{Node, Value};
+pub(crate) use schema::is_slip_for;
 pub(crate) use subset::with_kernels;
 pub(crate) use yaml::{read as read_yaml, string_scalar};
 

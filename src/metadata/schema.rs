@@ -182,9 +182,7 @@ impl Checker<'_> {
                 .filter(|name| map.named(name).is_none());
             let likely = closest(typed, absent);
             // From v3 on, compilers write keys that the schema lacks, and some resemble one that it has.
-            let is_slip = |name: &&str| {
-                strsim::osa_distance(name, &shown(typed)) <= 2 && missing.contains(name)
-            };
+            let is_slip = |name: &&str| is_slip_for(typed, name) && missing.contains(name);
             if self.is_v2() || likely.filter(is_slip).is_some() {
                 missing.retain(|name| Some(*name) != likely);
                 let known =
@@ -294,6 +292,11 @@ impl Checker<'_> {
         memchr::memchr2(b'\n', b'\r', &self.yaml[at])
             .map_or(at, |length| Extent::new(at.start(), at.start() + length))
     }
+}
+
+/// Whether a key that the schema lacks is so near to `name` that it was meant for it.
+pub(crate) fn is_slip_for(typed: &[u8], name: &str) -> bool {
+    strsim::osa_distance(name, &shown(typed)) <= 2
 }
 
 /// What the items hold, if this is a list.

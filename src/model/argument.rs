@@ -48,6 +48,12 @@ impl<'a> Argument<'a> {
         self.map.text(Key::ARG_VALUE_KIND)
     }
 
+    /// The bytes of the value that a runtime puts in it, if its kind settles that.
+    pub(crate) fn width(&self) -> Option<u64> {
+        let kind = self.map.text(Key::ARG_VALUE_KIND)?;
+        Key::ARG_VALUE_KIND.choice(kind)?.bytes
+    }
+
     /// The memory that it points into.
     pub fn address_space(&self) -> Option<AddressSpace> {
         AddressSpace::from_name(self.map.text(Key::ARG_ADDRESS_SPACE)?)

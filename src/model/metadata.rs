@@ -7,19 +7,20 @@ use serde::{Serialize, Serializer};
 
 use super::origin::MetadataOrigin;
 use super::{Argument, DESCRIPTOR_SUFFIX, Kernel, Note};
-use crate::metadata::{self, Node};
+use crate::metadata::{self, Node, Value};
 use crate::source::Span;
-use crate::spec::Key;
+use crate::spec::{Key, Level, Schema};
 
 /// The metadata of a code object, decoded.
 pub struct Metadata<'a> {
     documents: Vec<Document<'a>>,
     /// By a kernel's name: its document, and its place in that document's list of kernels.
     by_name: FxHashMap<Vec<u8>, (usize, usize)>,
+    has_undecodable_note: bool,
 }
 
 enum Document<'a> {
-    Note(Node<'a>),
+    Note(Schema, Node<'a>),
     Block(&'a MetadataOrigin),
 }
 
@@ -45,14 +46,29 @@ pub(crate) struct Stated {
 
 impl<'a> Metadata<'a> {
     pub(super) fn of_notes(notes: &'a [Note<'_>]) -> Self {
-        let decode = |note: &'a Note<'_>| metadata::decode(note.schema()?, note.payload());
-        Self::new(
-            notes
-                .iter()
-                .filter_map(decode)
-                .map(Document::Note)
-                .collect(),
-        )
+        Self::of_notes_and_blocks(notes, &[])
+    }
+
+    /// A block stands in for the note that it assembled to, since it has places.
+    pub(super) fn of_notes_and_blocks(notes: &'a [Note<'_>], blocks: &'a [MetadataOrigin]) -> Self {
+        let mut blocks = blocks.iter().peekable();
+        let mut documents = Vec::new();
+        let mut has_undecodable_note = false;
+        for note in notes {
+            if let Some(block) = blocks.next_if(|block| block.note.as_ref() == Some(note)) {
+                documents.push(Document::Block(block));
+            } else if let Some(schema) = note.schema() {
+                match metadata::decode(schema, note.payload()) {
+                    Some(root) => documents.push(Document::Note(schema, root)),
+                    None => has_undecodable_note = true,
+                }
+            }
+        }
+        documents.extend(blocks.map(Document::Block));
+        Self {
+            has_undecodable_note,
+            ..Self::new(documents)
+        }
     }
 
     pub(super) fn of_blocks(blocks: &'a [MetadataOrigin]) -> Self {
@@ -71,13 +87,29 @@ impl<'a> Metadata<'a> {
                 }
             }
         }
-        Self { documents, by_name }
+        Self {
+            documents,
+            by_name,
+            has_undecodable_note: false,
+        }
     }
 
     /// The metadata that describes `kernel`.
     pub fn kernel(&self, kernel: &Kernel) -> Option<KernelMetadata<'_>> {
         let &(document, index) = self.by_name.get(kernel.name())?;
         self.documents[document].root().kernel(index)
+    }
+
+    pub(crate) fn has_undecodable_note(&self) -> bool {
+        self.has_undecodable_note
+    }
+
+    /// Each note or block as a whole, and its form.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = (Schema, Map<'_>)> {
+        self.documents.iter().map(|document| match document {
+            Document::Note(schema, _) => (*schema, document.root()),
+            Document::Block(block) => (block.schema, block.root()),
+        })
     }
 
     /// Each kernel that is described, whether it exists or not.
@@ -90,7 +122,7 @@ impl<'a> Metadata<'a> {
 /// The payload of a metadata note without the other kernels. `None` if it describes no other.
 pub(super) fn describing_only(note: &Note<'_>, names: &FxHashSet<&[u8]>) -> Option<Vec<u8>> {
     let schema = note.schema()?;
-    let document = Document::Note(metadata::decode(schema, note.payload())?);
+    let document = Document::Note(schema, metadata::decode(schema, note.payload())?);
     let is_named = |kernel: KernelMetadata| {
         kernel
             .kernel_name()
@@ -106,7 +138,7 @@ pub(super) fn describing_only(note: &Note<'_>, names: &FxHashSet<&[u8]>) -> Opti
 impl Document<'_> {
     fn root(&self) -> Map<'_> {
         match self {
-            Self::Note(node) => Map { node, block: None },
+            Self::Note(_, node) => Map { node, block: None },
             Self::Block(block) => block.root(),
         }
     }
@@ -137,6 +169,27 @@ impl<'a> Map<'a> {
 
     pub fn number(self, key: &Key) -> Option<u64> {
         self.get(key)?.as_u64()
+    }
+
+    pub fn is_true(self, key: &Key) -> bool {
+        self.get(key)
+            .is_some_and(|node| matches!(node.value, Value::Bool(true)))
+    }
+
+    pub fn node(self) -> &'a Node<'a> {
+        self.node
+    }
+
+    /// The numbers of a whole document's version.
+    pub fn version(self) -> Vec<u64> {
+        let numbers = self.node.items_of(Key::VERSION).iter();
+        numbers.filter_map(Node::as_u64).collect()
+    }
+
+    /// The keys that v3 and later require at this level, and the map lacks.
+    pub fn missing_keys(self, level: Level) -> impl Iterator<Item = &'static Key> {
+        let keys = Key::at(level, Schema::Modern).map(|(_, key)| key);
+        keys.filter(move |key| key.is_required_in(Schema::Modern) && self.get(key).is_none())
     }
 
     pub fn stated(self, key: &Key) -> Option<Stated> {

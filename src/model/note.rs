@@ -52,6 +52,11 @@ impl Kind {
         }
     }
 
+    pub fn description(self) -> &'static str {
+        let known = DESCRIPTIONS.iter().find(|(kind, _)| *kind == self);
+        known.map_or("unknown", |(_, description)| description)
+    }
+
     pub fn with(self, payload: Vec<u8>) -> Note<'static> {
         Note {
             owner: self.owner.as_bytes().into(),
@@ -143,6 +148,24 @@ impl Note<'_> {
 
 pub(crate) fn from_words(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+/// The payload of the code object version note.
+pub(crate) struct VersionNote {
+    pub major: u32,
+    pub minor: u32,
+}
+
+impl VersionNote {
+    pub fn decode(note: &Note<'_>) -> Option<Self> {
+        let [major, minor, ..] = *note.payload.as_chunks().0 else {
+            return None;
+        };
+        note.is(VERSION).then_some(Self {
+            major: u32::from_le_bytes(major),
+            minor: u32::from_le_bytes(minor),
+        })
+    }
 }
 
 /// The payload of the ISA version note.

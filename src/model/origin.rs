@@ -1,9 +1,10 @@
 //! Where in the source a kernel and its metadata come from. The assembler fills these in when it
 //! is asked to, and a binary has none.
 
+use super::Note;
 use crate::metadata::Node;
 use crate::source::Span;
-use crate::spec::Field;
+use crate::spec::{Field, Schema};
 
 /// What the source says of one kernel, beyond the bytes of its block.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +40,9 @@ pub(crate) struct MetadataOrigin {
     pub opening: Span,
     /// With the key names of v3. Its extents are in the source map, on the trail of `opening`.
     pub tree: Node<'static>,
+    /// What it assembled to. `None` if it has mistakes.
+    pub note: Option<Note<'static>>,
+    pub schema: Schema,
     /// The step of the assembly at which it ended.
     pub step: usize,
 }

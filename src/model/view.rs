@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::metadata::Stated;
 use super::origin::{KernelOrigin, RegisterUse};
-use super::{CodeObject, Kernel, KernelMetadata, Launch, Metadata};
+use super::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, KernelMetadata, Launch, Metadata};
 use crate::source::{SourceMap, Span};
 use crate::spec::{Field, Key, Processor};
 use crate::target::{Setup, Target};
@@ -39,6 +39,12 @@ impl<'a> ObjectView<'a> {
     /// With the metadata as it is written, of an object that was assembled with its origins.
     pub fn of_source(object: &'a CodeObject<'a>, map: &'a SourceMap) -> Self {
         let metadata = Metadata::of_blocks(&object.metadata_origins);
+        Self::new(object, metadata, Some(map))
+    }
+
+    /// The same, and with the metadata that the source writes as data.
+    pub fn of_assembly(object: &'a CodeObject<'a>, map: &'a SourceMap) -> Self {
+        let metadata = Metadata::of_notes_and_blocks(&object.notes, &object.metadata_origins);
         Self::new(object, metadata, Some(map))
     }
 
@@ -80,6 +86,16 @@ impl<'a> ObjectView<'a> {
 impl<'a> KernelView<'a> {
     pub fn name(&self) -> &'a [u8] {
         self.kernel.name()
+    }
+
+    /// The name of the block's own symbol.
+    pub fn symbol(&self) -> Vec<u8> {
+        let suffix = if self.launch.is_header() {
+            b""
+        } else {
+            DESCRIPTOR_SUFFIX
+        };
+        [self.name(), suffix].concat()
     }
 
     pub fn target(&self) -> &'a Target {

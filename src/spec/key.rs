@@ -75,9 +75,20 @@ pub(crate) enum Content {
 pub(crate) struct Choice {
     pub modern: Option<&'static str>,
     pub v2: Option<&'static str>,
+    pub bytes: Option<u64>,
 }
 
 impl Key {
+    /// One value of an enumeration, by its name from v3 on.
+    pub fn choice(&self, name: &[u8]) -> Option<&'static Choice> {
+        let Content::Enumeration { choices, .. } = self.content else {
+            return None;
+        };
+        choices
+            .iter()
+            .find(|choice| choice.modern.map(str::as_bytes) == Some(name))
+    }
+
     /// The keys that a map at this level can hold, with their names in one form of metadata.
     pub fn at(level: Level, schema: Schema) -> impl Iterator<Item = (&'static str, &'static Self)> {
         type Named = Vec<(&'static str, &'static Key)>;

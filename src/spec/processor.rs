@@ -23,6 +23,7 @@ pub(crate) struct Processor {
     features: u32,
     pub v2: Option<V2Support>,
     pub xnack_stepping: Option<u32>,
+    old_stepping: Option<u32>,
     pub releases: Releases,
     pub members: &'static [&'static str],
 }
@@ -80,6 +81,20 @@ impl Processor {
                     (false, false) => None,
                 }
             })
+    }
+
+    /// The processor on which ROCr loads a v2 code object with this ISA version.
+    pub fn loaded_for_v2_isa(isa: [u32; 3]) -> Option<&'static Self> {
+        let mut with_v2 = PROCESSORS.iter().filter(|processor| processor.v2.is_some());
+        with_v2.find(|processor| {
+            let [major, minor, stepping] = processor.isa;
+            let steppings = [
+                Some(stepping),
+                processor.xnack_stepping,
+                processor.old_stepping,
+            ];
+            isa[..2] == [major, minor] && steppings.contains(&Some(isa[2]))
+        })
     }
 
     /// The ISA version of v2 notes, unless XNACK is off.

@@ -2,7 +2,7 @@
 
 use super::{Claims, Target, TargetId, Triple};
 use crate::diagnostic::{Error, ErrorKind};
-use crate::spec::{Os, PROCESSORS, Version};
+use crate::spec::{Feature, Os, PROCESSORS, Processor, Version};
 
 const FEATURE_SHIFT: u32 = 8;
 const GENERIC_VERSION: u32 = 1 << 24;
@@ -51,6 +51,24 @@ impl ElfIdentity {
             abi_version,
             flags,
         }
+    }
+
+    /// A feature that is set although the processor lacks it, so that no loader knows the target.
+    pub fn foreign_setting(self, processor: &Processor) -> Option<&'static str> {
+        let features = (self.flags >> FEATURE_SHIFT) as usize;
+        let (xnack, sramecc) = match self.abi_version {
+            // In v2 the loader goes by the ISA note.
+            0 => return None,
+            1 => (features & 1 != 0, features & 2 != 0),
+            _ => (
+                SETTINGS[features & 3].is_some(),
+                SETTINGS[features >> 2 & 3].is_some(),
+            ),
+        };
+        if xnack && !processor.has(Feature::Xnack) {
+            return Some("XNACK");
+        }
+        (sramecc && !processor.has(Feature::Sramecc)).then_some("SRAMECC")
     }
 
     /// Early v2 objects name no processor in their flags, so the ISA note stands in.

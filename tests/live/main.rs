@@ -7,5 +7,6 @@ mod migrate;
 mod occupancy;
 #[path = "../recorded/mod.rs"]
 mod recorded;
+mod runtime;
 mod spellings;
 mod tools;

@@ -27,7 +27,14 @@ fn allowing(names: &[&str]) -> CheckOptions {
 
 /// Leaves out what every short example would draw.
 fn quiet() -> CheckOptions {
-    allowing(&["missing-metadata", "obsolete-version", "unstable-default"])
+    allowing(&[
+        "missing-metadata",
+        "obsolete-version",
+        "unstable-default",
+        "local-kernel",
+        "version-note",
+        "isa-note",
+    ])
 }
 
 fn codes(found: &Diagnostics) -> Vec<String> {

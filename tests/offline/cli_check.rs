@@ -42,16 +42,16 @@ fn reports_come_in_three_forms() {
 #[test]
 fn flags_decide_what_fails() {
     let folder = project();
-    let more_lds = MODERN.replace("size 512", "size 1024");
+    let undescribed = &MODERN[..MODERN.find(".amdgpu_metadata").unwrap()];
     folder.run("check k --allow lds-size").exits(0);
     folder
         .run("check k --allow lds-sise")
         .refuses(2, "lds-size");
     folder
-        .pipe(more_lds.as_bytes(), "check -")
-        .refuses(0, "warning[lds-size]");
+        .pipe(undescribed.as_bytes(), "check -")
+        .refuses(0, "warning[missing-metadata]");
     folder
-        .pipe(more_lds.as_bytes(), "check - --deny-warnings")
+        .pipe(undescribed.as_bytes(), "check - --deny-warnings")
         .exits(1);
     folder.run("check - --fix").refuses(2, "needs a file");
     folder.run("check absent.s k").refuses(1, "error[lds-size]");
@@ -106,4 +106,52 @@ fn the_deepest_nesting_fits_a_worker_thread() {
     let run = folder.run("check a.s b.s -mcpu=gfx900");
     run.exits(1);
     assert_eq!(run.stderr.matches("error[limit]").count(), 2);
+}
+
+#[test]
+fn sarif_has_what_code_scanning_requires() {
+    let wrong = MODERN.replace("size 512", "size 256");
+    let folder = Folder::with(&[
+        ("k.o", &code_object(&wrong)),
+        ("k.s", b".error \"{0} [a](b)\""),
+    ]);
+    let run = &folder
+        .run("check k.o k.s -mcpu=gfx900 --emit sarif")
+        .json(1)["runs"][0];
+    let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
+    for rule in rules {
+        for part in ["shortDescription", "fullDescription"] {
+            let length = rule[part]["text"].as_str().unwrap().len();
+            assert!((1..=1024).contains(&length), "{rule}");
+        }
+        assert!(rule["help"]["text"].is_string(), "{rule}");
+    }
+    let [of_binary, of_source] = &run["results"].as_array().unwrap()[..] else {
+        panic!("{run}")
+    };
+    for result in [of_binary, of_source] {
+        assert!(rules.iter().any(|rule| rule["id"] == result["ruleId"]));
+        assert_eq!(
+            result["locations"][0]["physicalLocation"]["region"]["startLine"],
+            1
+        );
+    }
+    let message = of_source["message"]["text"].as_str().unwrap();
+    assert!(message.contains(r"{{0}} [a\](b)"), "{message}");
+}
+
+#[test]
+fn a_kernarg_size_that_is_not_given_is_one_note_for_a_run() {
+    let text = include_str!("../inputs/silent/kernarg-size-zero.s");
+    let two_kernels = text.to_owned() + &text.replace("probe", "other");
+    let folder = Folder::with(&[("a.s", two_kernels.as_bytes()), ("b.s", text.as_bytes())]);
+    let line = "check . -mcpu=gfx906 --deny-warnings";
+    let report = folder.run(&format!("{line} --emit json")).json(0);
+    let [only] = &report["diagnostics"].as_array().unwrap()[..] else {
+        panic!("{report}")
+    };
+    assert_eq!([&only["severity"], &only["code"]], ["note", "kernarg-size"]);
+
+    folder.run(&format!("{line} --fix")).exits(0);
+    assert_eq!(folder.run(line).stderr, "");
 }

@@ -52,7 +52,7 @@ fn folder() -> Folder {
 fn findings_point_at_the_lines_as_written() {
     let report = folder()
         .run(&format!(
-            "check k.S -mcpu=gfx900 --allow misaligned-kernel --emit json {TOOLCHAIN}"
+            "check k.S -mcpu=gfx900 --allow misaligned-kernel,local-kernel --emit json {TOOLCHAIN}"
         ))
         .json(1);
     let labels = report["diagnostics"]

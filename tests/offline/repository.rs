@@ -3,7 +3,8 @@
 use crate::command::{Folder, MODERN, code_object};
 
 /// Names no processor. It overflows its 24 VGPRs if `TILE` is 24 or more.
-const TILED: &str = "k:
+const TILED: &str = ".globl k
+k:
   v_mov_b32 v[TILE], 0
 .rodata
 .amdhsa_kernel k
@@ -190,6 +191,7 @@ fn a_warning_that_many_kernels_have_is_folded_for_people_only() {
     let kernels = format!(
         ".irp k, a, b, c, d, e\n.text\n{}.endr\n",
         TILED
+            .replace("globl k", "globl \\k")
             .replace("k:", "\\k:")
             .replace("kernel k", "kernel \\k")
     );
@@ -296,6 +298,11 @@ fn a_fix_for_one_source_does_not_break_another() {
         .run("check a.s b.s --fix")
         .refuses(0, "would give b.s a new finding");
     assert_eq!(folder.read("d.inc"), shared.as_bytes());
+    // The fix that harms nothing is still made.
+    assert_eq!(
+        folder.read("a.s"),
+        new.replace("k: s_end", ".globl k\nk: s_end").as_bytes()
+    );
     folder.run("check a.s --fix").refuses(0, "fixed");
 }
 

@@ -150,15 +150,31 @@ impl Notes {
         } else {
             document.into_payload().map(|payload| (payload, None))
         };
-        match encoded {
-            Err(mistakes) => mistakes.into_iter().for_each(report),
-            Ok((payload, _)) if schema == Schema::Pal => self.pal = Some(Pal::Document(payload)),
-            Ok((payload, tree)) => {
-                if let Some(tree) = &tree {
-                    builder.tell(Event::Metadata { call, body, tree });
-                }
-                emit_note(builder, &note::Kind::of(schema).with(payload), call.word)?;
+        let (note, tree) = match encoded {
+            Ok((payload, _)) if schema == Schema::Pal => {
+                self.pal = Some(Pal::Document(payload));
+                return Ok(());
             }
+            Ok((payload, tree)) => (Some(note::Kind::of(schema).with(payload)), tree),
+            Err(mistakes) => {
+                mistakes.into_iter().for_each(report);
+                let read_again =
+                    || Document::parse(schema, &yaml, builder.setup().release).into_tree();
+                (None, builder.is_observed().then(read_again).flatten())
+            }
+        };
+        let note = note.as_ref();
+        if let Some(tree) = &tree {
+            builder.tell(Event::Metadata {
+                schema,
+                note,
+                call,
+                body,
+                tree,
+            });
+        }
+        if let Some(note) = note {
+            emit_note(builder, note, call.word)?;
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ use regions::Regions;
 use super::contents::{Block, SymbolId};
 use super::observer::{Event, Observer, Scene};
 use crate::expand::Call;
-use crate::metadata::Node;
 use crate::model::origin::{KernelOrigin, MetadataOrigin};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX};
 use crate::source::{Extent, Span};
@@ -17,6 +16,9 @@ use crate::spec::Directive;
 pub(crate) struct Origins {
     /// Each AMDGPU directive that ran, at its name.
     pub directives: Vec<(&'static Directive, Span)>,
+    /// The descriptors and metadata that have mistakes, and so are no part of the object.
+    pub faulty_descriptors: Vec<KernelOrigin>,
+    pub faulty_metadata: Vec<MetadataOrigin>,
     /// One for each block while the source runs, and then one for each kernel.
     kernels: Vec<KernelOrigin>,
     metadata: Vec<MetadataOrigin>,
@@ -59,7 +61,23 @@ impl Observer for Origins {
             Event::BlockSettled { number, settings } => {
                 self.kernels[number].settings = settings.to_vec()
             }
-            Event::Metadata { call, body, tree } => self.add_metadata(call, body, tree, scene),
+            Event::Metadata {
+                schema,
+                note,
+                call,
+                body,
+                tree,
+            } => {
+                scene.budget.keep_records(body.len() / 32);
+                let mut locate = |extent: Extent| call.text.locate(extent.shifted(body.start()));
+                self.add_metadata(MetadataOrigin {
+                    opening: call.text.span(call.word),
+                    tree: tree.to_static(&mut locate),
+                    note: note.cloned(),
+                    schema,
+                    step: scene.budget.steps(),
+                });
+            }
             Event::Finished(blocks) => self.finish(blocks, scene),
             _ => {}
         }
@@ -75,14 +93,12 @@ impl Origins {
         object.metadata_origins = std::mem::take(&mut self.metadata);
     }
 
-    fn add_metadata(&mut self, call: Call<'_>, body: Extent, tree: &Node<'_>, scene: Scene<'_>) {
-        scene.budget.keep_records(body.len() / 32);
-        let mut locate = |extent: Extent| call.text.locate(extent.shifted(body.start()));
-        self.metadata.push(MetadataOrigin {
-            opening: call.text.span(call.word),
-            tree: tree.to_static(&mut locate),
-            step: scene.budget.steps(),
-        });
+    fn add_metadata(&mut self, block: MetadataOrigin) {
+        if block.note.is_some() {
+            self.metadata.push(block);
+        } else {
+            self.faulty_metadata.push(block);
+        }
     }
 
     fn finish(&mut self, blocks: &[Block], scene: Scene<'_>) {
@@ -100,6 +116,8 @@ impl Origins {
             }
             if block.is_sound {
                 self.kernels.push(origin);
+            } else if !block.launch.is_header() {
+                self.faulty_descriptors.push(origin);
             }
         }
     }

@@ -64,9 +64,23 @@ impl<'a> Binaries<'a> {
         self,
         console: &mut Console,
         work: impl Fn(&Binary, &Entry, &CodeObject) -> Made + Sync,
+        take: impl FnMut(&mut Console, Made) -> Outcome,
+    ) -> Outcome {
+        self.visit_files_and_objects(console, |_| None, work, take)
+    }
+
+    /// The same, with `work_on_file` run on each binary before its code objects.
+    pub fn visit_files_and_objects<Made: Send>(
+        self,
+        console: &mut Console,
+        work_on_file: impl Fn(&Binary) -> Option<Made>,
+        work: impl Fn(&Binary, &Entry, &CodeObject) -> Made + Sync,
         mut take: impl FnMut(&mut Console, Made) -> Outcome,
     ) -> Outcome {
         self.search(console, |console, binary, search| {
+            if let Some(made) = work_on_file(binary) {
+                take(console, made)?;
+            }
             let work = |entry: &Entry, object: &CodeObject| work(binary, entry, object);
             binary.visit_objects(search, console, work, &mut take)
         })

@@ -272,4 +272,8 @@ impl Loader for Includes<'_> {
         known.insert(key, source.clone());
         Ok(source)
     }
+
+    fn is_same_file(&self, one: &Path, other: &Path) -> bool {
+        one == other || canonical(one) == canonical(other)
+    }
 }

@@ -8,18 +8,20 @@
 mod examples;
 
 mod arguments;
+mod bundles;
 mod fields;
 mod kernels;
+mod metadata;
 mod object;
 mod registers;
 mod resources;
 
-use std::cmp::Ordering;
-
 use super::subject::Subject;
-use crate::diagnostic::{Code, Finding, Severity};
-use crate::model::KernelMetadata;
+use crate::binary::Layout;
+use crate::bundle::Entry;
+use crate::diagnostic::{Code, Finding};
 use crate::model::view::KernelView;
+use crate::model::{CodeObject, KernelMetadata, note};
 use crate::spec::Field;
 
 static SUBJECTS: &[&[&Rule]] = &[
@@ -28,7 +30,9 @@ static SUBJECTS: &[&[&Rule]] = &[
     resources::RULES,
     arguments::RULES,
     kernels::RULES,
+    metadata::RULES,
     object::RULES,
+    bundles::RULES,
 ];
 
 pub(crate) fn all_rules() -> impl Iterator<Item = &'static Rule> + Clone {
@@ -39,7 +43,7 @@ pub(crate) struct Rule {
     /// Its severity is the highest that the rule gives.
     pub code: Code,
     pub reason: &'static str,
-    /// A whole source that the rule reports.
+    /// A whole source that the rule reports. If none can show the mistake, commands that make it.
     pub bad: &'static str,
     /// The same source, mended.
     pub good: &'static str,
@@ -55,10 +59,18 @@ pub(super) enum Check {
     Kernel(fn(&KernelView) -> Option<Box<Finding>>),
     /// Each kernel that the metadata describes, whether it exists or not.
     Metadata(fn(KernelMetadata) -> Vec<Box<Finding>>),
+    /// A code object for ROCr, with its symbols and notes as the loader gets them.
+    Loader(fn(&Subject, &Layout) -> Vec<Box<Finding>>),
+    /// A code object that was read from a file.
+    Binary(fn(&Subject, &Layout) -> Vec<Box<Finding>>),
+    /// Such a code object, and the entry of a bundle that holds it.
+    Entry(fn(&Entry, &CodeObject) -> Option<Box<Finding>>),
+    /// A whole binary.
+    Host(fn(&[u8]) -> Vec<Box<Finding>>),
 }
 
 impl Rule {
-    /// Compares a header field or its counterpart with its key. Only too small an allocation is an error.
+    /// Compares a header field or its counterpart with its key.
     fn sizes_disagree(
         &self,
         kernel: &KernelView,
@@ -68,10 +80,16 @@ impl Rule {
         let field = kernel.launch.row_for(header_field);
         let size = kernel.launch.value(field);
         let stated = kernel.stated_for(field)?;
-        let severity = match size.cmp(&stated.value) {
-            Ordering::Less => Severity::Error,
-            Ordering::Equal => return None,
-            Ordering::Greater => Severity::Warning,
+        if size == stated.value {
+            return None;
+        }
+        let short = if stated.value < size {
+            "HIP and OpenCL allocate only the metadata's size".to_owned()
+        } else {
+            format!(
+                "a program that uses HSA directly allocates only the {}'s size",
+                kernel.block_kind()
+            )
         };
         let message = format!(
             "the {} of {kernel} gives {size} bytes of {memory}, and the metadata {}",
@@ -82,18 +100,43 @@ impl Rule {
         let finding = self
             .code
             .about(message)
-            .severity(severity)
             .also(kernel.place(field), remark)
             .also(stated.at, format!("{} here", stated.value))
-            .help("make both say what the code uses");
+            .help(format!("{short}; make both say what the code uses"));
         Some(finding)
+    }
+
+    /// The finding for a note of v2 that ROCr does not find.
+    fn lacks_note(&self, subject: &Subject, kind: note::Kind, help: &str) -> Box<Finding> {
+        let mut notes = subject.view.object.notes.iter();
+        let name = kind.description();
+        if notes.any(|note| note.is(kind)) {
+            let message =
+                format!("the {name} note is cut short, or is not in the last note section");
+            let finding = self.code.about(message);
+            return finding.help("ROCr reads no other section; link without `--build-id`");
+        }
+        let message = format!("the {name} note is missing, so ROCr refuses the code object");
+        let place = subject.kernels.first().and_then(KernelView::opening);
+        self.code.about(message).also(place, "").help(help)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::all_rules;
+    use super::{Check, Rule, all_rules};
     use crate::{CheckOptions, Diagnostics, NoIncludes, Options, Severity, Source, check, fix};
+
+    /// The others are tested on binaries, in `tests/offline/runtime.rs`.
+    fn with_source() -> impl Iterator<Item = &'static Rule> {
+        let needs_binary = |rule: &Rule| {
+            matches!(
+                rule.check,
+                Check::Binary(_) | Check::Entry(_) | Check::Host(_)
+            )
+        };
+        all_rules().filter(move |rule| !needs_binary(rule))
+    }
 
     fn checked(text: &str) -> Diagnostics {
         check(
@@ -106,7 +149,7 @@ mod tests {
 
     #[test]
     fn each_rule_reports_its_bad_example_and_not_its_good_one() {
-        for rule in all_rules() {
+        for rule in with_source() {
             let (name, bad, good) = (rule.code.name, checked(rule.bad), checked(rule.good));
             let severity = |found: &Diagnostics| {
                 found
@@ -138,7 +181,7 @@ mod tests {
             )
         };
         let mut mended = Vec::new();
-        for rule in all_rules() {
+        for rule in with_source() {
             assert!(
                 fixed(&Source::new("k.s", rule.good)).rewrites.is_empty(),
                 "{}",
@@ -164,7 +207,7 @@ mod tests {
             mended.push(rule.code.name);
         }
         let expected = "vgpr-overflow agpr-overflow sgpr-overflow understated-count granulated-count \
-                        user-sgpr-count launch-sgprs kernarg-size unknown-symbol";
+                        user-sgpr-count launch-sgprs kernarg-size local-kernel unknown-symbol";
         assert_eq!(mended.join(" "), expected);
     }
 }

@@ -2,10 +2,9 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use kdasm::{Loader, Options, Rewrite, Severity, Source};
+use kdasm::{Options, Rewrite, Severity};
 
 use super::Checker;
 use crate::console::{Console, Failure, Outcome, shown};
@@ -54,27 +53,34 @@ impl<'a> Fixer<'a> {
         let Input::Source(source) = project.inputs.source_or_binary(path)? else {
             return Ok(());
         };
-        let leave_alone = |reason: &str| {
-            let message = format!("--fix leaves {} alone: {reason}", shown(path));
-            console.say(Severity::Note, message);
-            Ok(())
-        };
         let units = project.units_of(path, &source)?;
         if units.iter().any(|unit| unit.source.is_preprocessed()) {
-            return leave_alone("it goes through the C preprocessor");
+            let message = format!(
+                "--fix leaves {} alone: it goes through the C preprocessor",
+                shown(path)
+            );
+            console.say(Severity::Note, message);
+            return Ok(());
         }
         let combinations: Vec<Options> = units.into_iter().map(|unit| unit.options).collect();
         let includes = project.inputs.includes_of(&source);
         let rules = self.checker.rules_for(path)?;
-        let rewrites = kdasm::fix_for_all(&source, &combinations, &includes, &rules);
-        if rewrites.is_empty() {
-            return Ok(());
-        }
-        if let Some(other) = self.first_harmed(path, &rewrites)? {
-            let other = shown(other);
-            return leave_alone(&format!(
-                "its fixes would give {other} a new finding, through a file that they share"
-            ));
+        let mut objection = None;
+        let harms_others = |rewrites: &[Rewrite]| {
+            let Some(harmed) = self.first_harmed(path, rewrites).transpose() else {
+                return false;
+            };
+            objection = Some(harmed);
+            true
+        };
+        let rewrites = kdasm::fix_sparing(&source, &combinations, &includes, &rules, harms_others);
+        if let Some(other) = objection.transpose()? {
+            let message = format!(
+                "--fix leaves something in {} undone: it would give {} a new finding, through a file that they share",
+                shown(path),
+                shown(other)
+            );
+            console.say(Severity::Note, message);
         }
         for rewrite in rewrites {
             project.inputs.keep_unsaved(&rewrite.after);
@@ -94,55 +100,14 @@ impl<'a> Fixer<'a> {
             if other == fixed || reach.is_disjoint(&edited) {
                 continue;
             }
-            let before = self.kinds_of_findings(other, &[])?;
-            let after = self.kinds_of_findings(other, rewrites)?;
-            if !after.is_subset(&before) {
-                return Ok(Some(other));
+            let rules = self.checker.rules_for(other)?;
+            for unit in project.units_of(other, &project.inputs.source(other)?)? {
+                let includes = project.inputs.includes_of(&unit.source);
+                if kdasm::fix_harms(rewrites, &unit.source, &unit.options, &includes, &rules) {
+                    return Ok(Some(other));
+                }
             }
         }
         Ok(None)
-    }
-
-    /// Each with its combination.
-    fn kinds_of_findings(
-        &self,
-        path: &Path,
-        rewrites: &[Rewrite],
-    ) -> Outcome<HashSet<(String, &'static str, Severity)>> {
-        let project = &self.checker.project;
-        let source = rewritten(project.inputs.source(path)?, rewrites);
-        let rules = self.checker.rules_for(path)?;
-        let mut kinds = HashSet::new();
-        for unit in project.units_of(path, &source)? {
-            let files = Rewritten {
-                files: &project.inputs.includes_of(&unit.source),
-                rewrites,
-            };
-            for finding in kdasm::check(&unit.source, &unit.options, &files, &rules) {
-                kinds.insert((unit.label.clone(), finding.code, finding.severity));
-            }
-        }
-        Ok(kinds)
-    }
-}
-
-/// The files as they would be.
-struct Rewritten<'a> {
-    files: &'a dyn Loader,
-    rewrites: &'a [Rewrite],
-}
-
-impl Loader for Rewritten<'_> {
-    fn load(&self, path: &Path) -> io::Result<Source> {
-        Ok(rewritten(self.files.load(path)?, self.rewrites))
-    }
-}
-
-fn rewritten(source: Source, rewrites: &[Rewrite]) -> Source {
-    let path = files::canonical(source.path());
-    let is_for_it = |rewrite: &&Rewrite| files::canonical(rewrite.after.path()) == path;
-    match rewrites.iter().find(is_for_it) {
-        Some(rewrite) => Source::new(source.path(), rewrite.after.text()),
-        None => source,
     }
 }

@@ -2,6 +2,7 @@
 
 mod fix;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use kdasm::json::{self, Report};
@@ -100,8 +101,12 @@ impl Check {
         }
         let mut reports = Vec::new();
         let mut folded = Folded::default();
+        let mut noted = HashSet::new();
         let mut tally = Tally::default();
-        let file_count = checker.check_all(&files, console, |console, report| {
+        let file_count = checker.check_all(&files, console, |console, mut report| {
+            report
+                .diagnostics
+                .retain(|diagnostic| !is_note_of_rule(diagnostic) || noted.insert(diagnostic.code));
             tally.add(&report);
             match self.emit {
                 Emit::Human if self.no_fold => {
@@ -143,6 +148,15 @@ fn rules(allow: Vec<String>) -> CheckOptions {
     let mut rules = CheckOptions::default();
     rules.allow = allow;
     rules
+}
+
+fn is_of_rule(diagnostic: &Diagnostic) -> bool {
+    kdasm::rules().any(|rule| rule.name == diagnostic.code)
+}
+
+/// Such a note is given once for a run.
+fn is_note_of_rule(diagnostic: &Diagnostic) -> bool {
+    diagnostic.severity == Severity::Note && is_of_rule(diagnostic)
 }
 
 impl Checker {
@@ -194,8 +208,7 @@ impl Checker {
     fn check_passed_over(&self, path: &Path, console: &Console) -> Outcome<Option<Report>> {
         let report = self.check_source(path, &self.project.inputs.source(path)?)?;
         let is_refusal = |diagnostic: &Diagnostic| {
-            let is_of_rule = kdasm::rules().any(|rule| rule.name == diagnostic.code);
-            diagnostic.severity == Severity::Error && !is_of_rule
+            diagnostic.severity == Severity::Error && !is_of_rule(diagnostic)
         };
         if !report.diagnostics.iter().any(is_refusal) {
             return Ok(Some(report));
@@ -244,10 +257,16 @@ impl Checker {
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
         let rules = self.rules_for(path)?;
-        Binaries::in_file(&self.project.inputs, path, bytes, Selection::default()).visit_objects(
+        let binaries = Binaries::in_file(&self.project.inputs, path, bytes, Selection::default());
+        binaries.visit_files_and_objects(
             console,
+            |binary| {
+                let found = kdasm::check_host(&binary.bytes, &rules);
+                found.worst().map(|_| Report::new(binary.name, found))
+            },
             |binary, entry, object| {
-                let mut report = Report::new(binary.name, kdasm::check_object(object, &rules));
+                let mut report =
+                    Report::new(binary.name, kdasm::check_entry(entry, object, &rules));
                 report.entry = entry.place();
                 report
             },

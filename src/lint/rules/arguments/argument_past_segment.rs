@@ -11,11 +11,11 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "An argument ends past the metadata's own kernarg size.",
     },
-    reason: "The runtime allocates `.kernarg_segment_size` bytes for a launch, so what lies past them is lost \
-             or overwrites the arguments of another launch. It is a warning if the size is 0, and for the \
-             hidden arguments of v2, which early compilers left out of it.",
-    bad: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 8"]), kernarg: 8, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
-    good: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 12"]), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
+    reason: "HIP and OpenCL allocate and copy only `.kernarg_segment_size` bytes, so the kernel never gets what \
+             lies past them. It is a warning for the hidden arguments of v2, which early compilers left out of \
+             the size.",
+    bad: with_metadata!(with_arguments!("8"), kernarg: 8, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
+    good: with_metadata!(with_arguments!("12"), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
     check: Check::Whole(check),
 };
 
@@ -31,7 +31,7 @@ fn past_segment(kernel: KernelMetadata, dialect: Dialect) -> Option<Box<Finding>
     let size = kernel.property(Key::KERNARG_SEGMENT_SIZE)?;
     let severity = |slot: &Slot| {
         let was_never_counted = dialect == Dialect::Legacy && slot.argument.is_hidden();
-        if size.value == 0 || was_never_counted {
+        if was_never_counted {
             Severity::Warning
         } else {
             Severity::Error

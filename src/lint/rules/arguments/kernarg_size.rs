@@ -10,10 +10,12 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "The header or descriptor and the metadata disagree on the size of the arguments.",
     },
-    reason: "A runtime may copy or prefetch only as many bytes as the header or descriptor says. It is an \
-             error if that size is not 0 and ends before the arguments do, and a warning otherwise.",
-    bad: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 8"]), kernarg: 16),
-    good: with_metadata!(with_descriptor!([".amdhsa_kernarg_size 16"]), kernarg: 16),
+    reason: "HIP and OpenCL allocate the metadata's size, and a program that uses HSA directly gets the \
+             header's or descriptor's from ROCr. It is an error if that size is not 0 and ends before the \
+             arguments do, and a warning otherwise. In a descriptor 0 means that no size is given, which is one \
+             note for a whole run.",
+    bad: with_metadata!(with_arguments!("8"), kernarg: 16),
+    good: with_metadata!(with_arguments!("16"), kernarg: 16),
     check: Check::Kernel(check),
 };
 
@@ -44,6 +46,11 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         .max();
     let finding = if (1..counted_end.unwrap_or(end)).contains(&size) {
         RULE.code.about(format!("{gives}, but they end at {end}"))
+    } else if size == 0 && !kernel.launch.is_header() {
+        let message = format!(
+            "the descriptor of {kernel} gives no size of the arguments, which only programs that use HSA directly miss"
+        );
+        RULE.code.about(message).severity(Severity::Note)
     } else {
         let message = format!("{gives}, and the metadata {wanted}");
         RULE.code.about(message).severity(Severity::Warning)

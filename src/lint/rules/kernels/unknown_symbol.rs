@@ -1,6 +1,6 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::lint::fixes::replace_string;
+use crate::lint::fix::edits::replace_string;
 use crate::lint::subject::Subject;
 use crate::model::{DESCRIPTOR_SUFFIX, KernelMetadata};
 use crate::spec::{Dialect, Key};
@@ -12,9 +12,9 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "The metadata describes a kernel that does not exist.",
     },
-    reason: "The runtime finds a kernel through `.symbol`, which must be the descriptor's name, `NAME.kd`. \
-             In v2 it goes by `Name`. If the descriptor is in another file of the same link, allow this \
-             rule.",
+    reason: "HIP and OpenCL find a kernel through `.symbol`, which must be the descriptor's name, `NAME.kd`, \
+             and in v2 through `Name`. If one is not found, they refuse the whole code object. If the \
+             descriptor is in another file of the same link, allow this rule.",
     bad: with_metadata!(with_descriptor!([]), symbol: "k@kd"),
     good: with_metadata!(with_descriptor!([]), symbol: "k.kd"),
     check: Check::Whole(check),

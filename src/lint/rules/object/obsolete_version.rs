@@ -12,8 +12,9 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Warning,
         summary: "The source is for a code object version that the current LLVM no longer assembles.",
     },
-    reason: "LLVM 18 dropped code object v2 and v3, with the directives and the target spellings that only \
-             they have. `kdasm migrate` ports the file.",
+    reason: "LLVM 18 dropped code object v2 and v3, with the directives and the target spellings that only they \
+             have. ROCr still loads them, but HIP and OpenCL do not with a current comgr. `kdasm migrate` ports \
+             the file.",
     bad: with_header!(),
     good: with_descriptor!([]),
     check: Check::Whole(check),

@@ -42,6 +42,6 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         .label(format!("names a{}", needed - 1))
         .also(kernel.place(field), kernel.remark(field, remark))
         .help(kernel.advice(field, kernel.vgpr_value(first + needed)))
-        .fix(kernel.allocate_vgprs(first + needed));
+        .fix(kernel.allocate_named_vectors());
     Some(finding)
 }

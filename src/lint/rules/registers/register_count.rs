@@ -11,9 +11,9 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Warning,
         summary: "The metadata's register count is not what the kernel has.",
     },
-    reason: "Runtimes work out occupancy and the largest work-group from the metadata, and profilers show \
-             it. It is reported if it is above the allocation, below what the code names, or whole granules \
-             below what the source declares.",
+    reason: "HIP's occupancy functions work from the metadata, and profilers show it. The hardware does not \
+             read it. It is reported if it is above the allocation, below what the code names, or whole \
+             granules below what the source declares.",
     bad: with_metadata!(with_descriptor!(vgprs: 64, []), vgprs: 4),
     good: with_metadata!(with_descriptor!(vgprs: 64, []), vgprs: 64),
     check: Check::Kernel(check),

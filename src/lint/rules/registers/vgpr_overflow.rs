@@ -33,7 +33,7 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         let finding = overflow(allocated)
             .also(kernel.place(field), remark)
             .help(kernel.advice(field, kernel.vgpr_value(needed)))
-            .fix(kernel.allocate_vgprs(needed));
+            .fix(kernel.allocate_named_vectors());
         return Some(finding);
     }
     let first_agpr = kernel.first_agpr()?;
@@ -45,6 +45,6 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let finding = overflow(first_agpr)
         .also(kernel.place(field), "the AGPRs start here")
         .help(kernel.advice(field, offset))
-        .fix(kernel.set(field, offset));
+        .fix(kernel.allocate_named_vectors());
     Some(finding)
 }

@@ -9,9 +9,9 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "The header or descriptor and the metadata disagree on the size of LDS.",
     },
-    reason: "The loader reports the header's or descriptor's size, and the launch allocates that. Reads past \
-             it give 0 and writes are dropped. It is an error if the metadata asks for more than that, and a \
-             warning if it asks for less.",
+    reason: "HIP and OpenCL allocate the metadata's size, and a program that uses HSA directly gets the \
+             header's or descriptor's from ROCr. So whichever is smaller breaks some launch: reads past it give \
+             0, and writes are dropped.",
     bad: with_metadata!(with_descriptor!([]), lds: 2048),
     good: with_metadata!(with_descriptor!([".amdhsa_group_segment_fixed_size 2048"]), lds: 2048),
     check: Check::Kernel(check),

@@ -9,9 +9,9 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "The header or descriptor and the metadata disagree on the size of scratch memory.",
     },
-    reason: "A work-item that uses more scratch memory than the launch allocates overwrites another's. It is \
-             an error if the metadata asks for more than the header or descriptor, and a warning if it asks \
-             for less.",
+    reason: "HIP and OpenCL allocate the metadata's size, and a program that uses HSA directly gets the \
+             header's or descriptor's from ROCr. So whichever is smaller breaks some launch: a work-item \
+             overwrites another's memory.",
     bad: with_metadata!(with_descriptor!([]), scratch: 64),
     good: with_metadata!(with_descriptor!([".amdhsa_private_segment_fixed_size 64"]), scratch: 64),
     check: Check::Kernel(check),

@@ -9,7 +9,7 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "A kernel asks for more LDS than a work-group can have.",
     },
-    reason: "The launch fails. llvm-mc takes any 32-bit size.",
+    reason: "HIP and OpenCL refuse the launch. llvm-mc takes any 32-bit size.",
     bad: with_descriptor!([".amdhsa_group_segment_fixed_size 81920"]),
     good: with_descriptor!([".amdhsa_group_segment_fixed_size 65536"]),
     check: Check::Kernel(check),

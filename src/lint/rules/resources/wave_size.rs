@@ -9,8 +9,9 @@ pub(super) static RULE: Rule = Rule {
         severity: Severity::Error,
         summary: "The header or descriptor and the metadata disagree on the wave size.",
     },
-    reason: "Code for one wave size handles the wrong lanes of EXEC and VCC in the other. Before gfx10 there \
-             is only one size and the code cannot be meant for another, so it is a warning.",
+    reason: "The hardware goes by the header or descriptor, and HIP ignores the metadata's size. Code that is \
+             written for one size handles the wrong lanes of EXEC and VCC in the other. Before gfx10 there is \
+             only one size and the code cannot be meant for another, so it is a warning.",
     bad: with_metadata!(with_descriptor!(cpu: "gfx1030", [".amdhsa_wavefront_size32 1"]), lanes: 64),
     good: with_metadata!(with_descriptor!(cpu: "gfx1030", [".amdhsa_wavefront_size32 1"]), lanes: 32),
     check: Check::Kernel(check),

@@ -94,7 +94,7 @@ impl Completion<'_, '_> {
                 entry.keys.set(key, Scalar::Number(self.header_value(key)));
             }
         }
-        cover_hidden_arguments(entry);
+        cover_arguments(entry);
         self.limit_workgroup(entry);
         let size = given(&entry.keys, Key::KERNARG_SEGMENT_SIZE);
         if size.is_some_and(|size| self.catalog.constant(&size) != Some(0)) {
@@ -152,16 +152,16 @@ fn required_size(keys: &Mapping) -> Option<Expression> {
 }
 
 /// v2's size could leave out the hidden arguments, which the runtime writes all the same.
-fn cover_hidden_arguments(entry: &mut Entry) {
+/// With a size of 0, HIP would copy no argument at all.
+fn cover_arguments(entry: &mut Entry) {
     let Some(last) = entry.arguments.last() else {
         return;
     };
     let kind = last.get(Key::ARG_VALUE_KIND);
     let is_hidden = matches!(kind, Some(Scalar::Text(kind)) if kind.starts_with("hidden_"));
-    if is_hidden
-        && let (Some(offset), Some(size)) =
-            (last.number(Key::ARG_OFFSET), last.number(Key::ARG_SIZE))
+    if let (Some(offset), Some(size)) = (last.number(Key::ARG_OFFSET), last.number(Key::ARG_SIZE))
         && let Some(stated) = entry.keys.number(Key::KERNARG_SEGMENT_SIZE)
+        && (is_hidden || stated.number() == Some(0))
     {
         let end = offset.combined(Binary::Add, &size);
         entry.keys.set(
