@@ -132,3 +132,16 @@ pub fn same_kernels(notes: &[u8], json: &[u8]) -> Result<()> {
     ours.sort_unstable();
     require_equal("kernels", &theirs, &ours)
 }
+
+/// Whether a diff has found each kernel of a dump's tables, and no change in any.
+pub fn all_unchanged(tables: &[u8], diff: &[u8]) -> Result<()> {
+    let rows = std::str::from_utf8(tables)?.lines();
+    let count = rows
+        .filter(|row| {
+            row.trim_start()
+                .starts_with(|first: char| first.is_ascii_digit())
+        })
+        .count();
+    let expected = format!("{count} kernels: {count} unchanged\n");
+    require_equal("totals", &[&*expected], &[std::str::from_utf8(diff)?])
+}

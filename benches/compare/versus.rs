@@ -1,5 +1,7 @@
 //! The rows that compare kdasm with an LLVM tool.
 
+use tempfile::TempDir;
+
 use crate::agreement::{self, Check};
 use crate::measure::{Cost, Job, side_by_side};
 use crate::{Bench, Result, inputs};
@@ -39,6 +41,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let kernel: SourceRow = ("build", V5, inputs::modern_kernel, 40_000);
     source_row(bench, kernel, "build -c", agreement::same_objects_and_code)?;
     library_rows(bench)?;
+    diff_row(bench)?;
     formatter(bench)
 }
 
@@ -78,31 +81,51 @@ fn library_rows(bench: &Bench) -> Result<()> {
         ),
     ];
     for (name, [program, arguments @ ..], command, check) in rows {
-        if !bench.wants(name) {
-            continue;
-        }
-        let Some(library) = std::env::var_os(LIBRARY_VARIABLE) else {
-            println!(
-                "{name:<18}NOT RUN: set {LIBRARY_VARIABLE} to the path of librocsparse.so.0.1"
-            );
+        let Some((bench, _folder)) = beside_library(bench, name)? else {
             continue;
         };
-        // llvm-objdump extracts beside its input, so the input is a link in a folder of its own.
-        let folder = tempfile::tempdir_in(&bench.folder)?;
-        let bench = Bench {
-            folder: folder.path().to_owned(),
-            filters: Vec::new(),
-        };
-        std::os::unix::fs::symlink(
-            std::fs::canonicalize(library)?,
-            bench.folder.join("library.so"),
-        )?;
         let llvm = Job::new(&bench.folder, program, arguments);
         let costs = side_by_side(&llvm, &bench.kdasm(&format!("{command} library.so")))?;
         check(&bench.read("first.out")?, &bench.read("second.out")?)?;
         report(name, &costs);
     }
     Ok(())
+}
+
+/// The first column is not LLVM's, but one `dump` of the library.
+fn diff_row(bench: &Bench) -> Result<()> {
+    let name = "rocsparse-diff";
+    let Some((bench, _folder)) = beside_library(bench, name)? else {
+        return Ok(());
+    };
+    let [dump, diff] = side_by_side(
+        &bench.kdasm("dump library.so"),
+        &bench.kdasm("diff library.so library.so"),
+    )?;
+    agreement::all_unchanged(&bench.read("first.out")?, &bench.read("second.out")?)?;
+    let ratio = diff.seconds / dump.seconds;
+    println!("{name:<18}{dump}  {diff}  {ratio:.2} times one dump, which is on the left");
+    Ok(())
+}
+
+/// A bench in a folder that has rocSPARSE as `library.so`. `None` if the row is not to run.
+fn beside_library(bench: &Bench, row: &str) -> Result<Option<(Bench, TempDir)>> {
+    if !bench.wants(row) {
+        return Ok(None);
+    }
+    let Some(library) = std::env::var_os(LIBRARY_VARIABLE) else {
+        println!("{row:<18}NOT RUN: set {LIBRARY_VARIABLE} to the path of librocsparse.so.0.1");
+        return Ok(None);
+    };
+    // llvm-objdump extracts beside its input, so the input is a link in a folder of its own.
+    let folder = tempfile::tempdir_in(&bench.folder)?;
+    let link = folder.path().join("library.so");
+    std::os::unix::fs::symlink(std::fs::canonicalize(library)?, link)?;
+    let bench = Bench {
+        folder: folder.path().to_owned(),
+        filters: Vec::new(),
+    };
+    Ok(Some((bench, folder)))
 }
 
 fn formatter(bench: &Bench) -> Result<()> {

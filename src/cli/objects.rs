@@ -32,6 +32,10 @@ impl Filter {
         selection
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.selection().targets.is_empty() && !self.names_kernels()
+    }
+
     pub fn names_kernels(&self) -> bool {
         !self.kernels.is_empty()
     }

@@ -1,5 +1,6 @@
 //! Chooses kernels by any name that a tool may have printed for them.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::str::FromStr;
 
@@ -28,14 +29,41 @@ struct Pattern {
     glob: Option<GlobMatcher>,
 }
 
+/// What one kernel goes by. It is demangled at most once, however many globs there are.
+pub(super) struct Names<'a> {
+    symbol: &'a [u8],
+    in_cpp: OnceCell<Vec<String>>,
+}
+
 impl KernelGlob {
     /// A kernel goes by its symbol and by that of its descriptor. A C++ kernel also goes by its
-    /// name (`scale<float>`) and its whole signature, as c++filt or llvm-cxxfilt spells them.
+    /// name (`scale<float>`) and by its signature, with or without `void`.
     pub fn matches(&self, symbol: &[u8]) -> bool {
-        let text = String::from_utf8_lossy(symbol);
+        self.matches_any(&Names::of(symbol))
+    }
+
+    pub(super) fn matches_any(&self, names: &Names) -> bool {
+        let symbol = String::from_utf8_lossy(names.symbol);
         let mut for_symbols = std::iter::once(&self.typed).chain(&self.kernel_of_descriptor);
-        for_symbols.any(|pattern| pattern.matches(&text))
-            || cpp_names(symbol).any(|name| self.cpp_name.matches(&common_spelling(&name)))
+        for_symbols.any(|pattern| pattern.matches(&symbol))
+            || names
+                .in_cpp()
+                .iter()
+                .any(|name| self.cpp_name.matches(name))
+    }
+}
+
+impl<'a> Names<'a> {
+    pub fn of(symbol: &'a [u8]) -> Self {
+        let in_cpp = OnceCell::new();
+        Self { symbol, in_cpp }
+    }
+
+    fn in_cpp(&self) -> &[String] {
+        self.in_cpp.get_or_init(|| {
+            let names = cpp_names(self.symbol);
+            names.iter().map(|name| common_spelling(name)).collect()
+        })
     }
 }
 

@@ -7,6 +7,9 @@ use cpp_demangle::{DemangleOptions, Symbol};
 /// Substitutions can make a short symbol stand for an enormous name.
 const MOST_NAME_BYTES: usize = 16 * 1024;
 
+/// That of every kernel. Only the symbol of a template records it.
+const RETURN_TYPE: &str = "void ";
+
 /// The casts that c++filt writes as a suffix of the number.
 const LITERAL_SUFFIXES: [(&str, &str); 5] = [
     ("(unsigned int)", "u"),
@@ -26,17 +29,31 @@ const LITERAL_SUFFIXES: [(&str, &str); 5] = [
 /// assert_eq!(demangle(b"f"), None);
 /// ```
 pub fn demangle(symbol: &[u8]) -> Option<String> {
-    spell(&parse(symbol)?, &DemangleOptions::new())
+    let symbol = parse(symbol)?;
+    let signature = spell(&symbol, &DemangleOptions::new())?;
+    // c++filt gives no return type to the function that a lambda or a local class is in.
+    if signature.contains(")::") && signature.starts_with(RETURN_TYPE) {
+        let rest = spell(&symbol, &DemangleOptions::new().no_return_type())?;
+        return Some(format!("{RETURN_TYPE}{rest}"));
+    }
+    Some(signature)
 }
 
-/// What else a C++ kernel goes by: its name (`scale<float>`), and its whole signature.
-pub(super) fn cpp_names(symbol: &[u8]) -> impl Iterator<Item = String> {
-    let symbol = parse(symbol);
-    let signature = DemangleOptions::new();
-    let name = signature.no_params().no_return_type();
-    [name, signature]
-        .into_iter()
-        .filter_map(move |options| spell(symbol.as_ref()?, &options))
+/// What else a C++ kernel goes by: its name (`scale<float>`), and its signature in each form.
+pub(super) fn cpp_names(symbol: &[u8]) -> Vec<String> {
+    let Some(symbol) = parse(symbol) else {
+        return Vec::new();
+    };
+    let whole = DemangleOptions::new();
+    let name = spell(&symbol, &whole.no_params().no_return_type());
+    let without_type = spell(&symbol, &whole.no_return_type());
+    let with_every_type = spell(&symbol, &whole);
+    let as_gnu = without_type
+        .as_ref()
+        .filter(|_| without_type != with_every_type)
+        .map(|rest| format!("{RETURN_TYPE}{rest}"));
+    let names = [name, without_type, with_every_type, as_gnu];
+    names.into_iter().flatten().collect()
 }
 
 /// Writes `(unsigned int)256` as `256u`.
@@ -84,7 +101,21 @@ fn parse(symbol: &[u8]) -> Option<Symbol<&[u8]>> {
 fn spell(symbol: &Symbol<&[u8]>, options: &DemangleOptions) -> Option<String> {
     let mut name = Capped(String::new());
     symbol.structured_demangle(&mut name, options).ok()?;
-    Some(with_literal_suffixes(&name.0))
+    Some(with_literal_suffixes(&with_stars_in_place(name.0)))
+}
+
+/// cpp_demangle writes `T::value_type*` as `T*::value_type`, which no C++ name can hold.
+fn with_stars_in_place(name: String) -> String {
+    let Some((start, rest)) = name.split_once("*::") else {
+        return name;
+    };
+    let mut mended = start.to_owned();
+    for piece in rest.split("*::") {
+        let is_in_name = |character: char| character.is_alphanumeric() || "_:".contains(character);
+        let after = piece.trim_start_matches(is_in_name);
+        mended.extend(["::", &piece[..piece.len() - after.len()], "*", after]);
+    }
+    mended
 }
 
 struct Capped(String);

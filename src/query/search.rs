@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::glob::Names;
 use super::{KernelGlob, Selection};
 use crate::bundle::{Bundle, Content, Entry};
 use crate::diagnostic::{Error, ErrorKind};
@@ -97,7 +98,8 @@ impl<'a> Search<'a> {
         }
         let mut matched = BTreeSet::new();
         object.retain_kernels(|kernel| {
-            let matching = (0..globs.len()).filter(|&index| globs[index].matches(kernel.name()));
+            let names = Names::of(kernel.name());
+            let matching = (0..globs.len()).filter(|&index| globs[index].matches_any(&names));
             let matching: Vec<usize> = matching.collect();
             matched.extend(&matching);
             !matching.is_empty()

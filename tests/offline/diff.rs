@@ -3,6 +3,7 @@
 use kdasm::diff::{self, Kernel};
 use kdasm::{CodeObject, NoIncludes, Options, Source};
 
+use crate::bundles::fat_binary;
 use crate::command::{Folder, LEGACY, MODERN, code_object};
 use crate::dump::library;
 use crate::query::{kernel_called, run_with};
@@ -171,6 +172,9 @@ fn a_filter_must_match_on_one_side() {
     folder
         .run("diff old.s new.co --arch gfx90a")
         .refuses(1, "old.s: no entry matches `gfx90a`");
+    folder
+        .pipe(&fat_binary(&[]), "diff old.s -")
+        .refuses(1, "no device code");
     folder.run("diff - -").refuses(2, "only one side");
 }
 

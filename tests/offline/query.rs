@@ -59,6 +59,29 @@ fn a_kernel_goes_by_every_name_that_tools_print() {
     }
 }
 
+/// The signatures are c++filt's.
+#[test]
+fn lambdas_and_member_types_are_spelled_as_by_cxxfilt() {
+    for (symbol, signature) in [
+        (
+            "_Z4eachIZ6launchIfEiPT_EUliE_EvS1_",
+            "void each<launch<float>(float*)::{lambda(int)#1}>(launch<float>(float*)::{lambda(int)#1})",
+        ),
+        (
+            "_Z4initI5StateIiEEvPNT_10value_typeE",
+            "void init<State<int> >(State<int>::value_type*)",
+        ),
+    ] {
+        assert_eq!(demangle(symbol.as_bytes()).unwrap(), signature);
+        assert!(
+            signature
+                .parse::<KernelGlob>()
+                .unwrap()
+                .matches(symbol.as_bytes())
+        );
+    }
+}
+
 #[test]
 fn each_kernel_option_counts_and_an_idle_one_is_named() {
     let line = "dump build/lib.so --kernel add.kd --kernel copy --kernel mul --emit json";

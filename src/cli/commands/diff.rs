@@ -119,7 +119,7 @@ impl Diff {
             },
         );
         match visited {
-            Err(Failure::NoMatch(lack)) => Ok(Err(lack)),
+            Err(Failure::NoMatch(lack)) if !self.filter.is_empty() => Ok(Err(lack)),
             visited => visited.map(|()| Ok(kernels)),
         }
     }

@@ -117,3 +117,51 @@ impl Layout<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use unicode_width::UnicodeWidthStr;
+
+    use super::*;
+
+    fn table(width: usize, kept: &[&str]) -> String {
+        let long = format!("void 行列<{}>(float*)", "float, ".repeat(300));
+        let rows = [
+            "build/of/last/night/libfoo.so||7|gfx90a:xnack-|128|0||96|4096|48|24|64|12|0|4/8|VGPRs|",
+            "libbar.so||8|gfx90a:xnack-|8|0||16|0|0|16|64|0|0|8/8||",
+        ];
+        let mut rows = rows.map(|row| {
+            let cells: Vec<String> = row.split('|').map(str::to_owned).collect();
+            Cells::try_from(cells).unwrap()
+        });
+        (rows[0][NAME], rows[1][NAME]) = (long, "void add<int>(int*)".to_owned());
+        fit(&mut rows, kept, Width(width));
+        table::render(COLUMNS, &rows)
+    }
+
+    fn headings(table: &str) -> String {
+        let words = table.lines().next().unwrap().split_whitespace();
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn no_line_is_wider_than_the_terminal() {
+        for width in 10..250 {
+            let table = table(width, &[]);
+            assert!(table.lines().all(|line| line.width() <= width), "{table}");
+        }
+    }
+
+    #[test]
+    fn what_says_least_is_given_up_first() {
+        let narrow = table(80, &[]);
+        assert_eq!(headings(&narrow), "FILE BUNDLE SCRATCH V-SPILLS KERNEL");
+        assert!(
+            narrow.contains("…t/night/libfoo.so") && narrow.contains("  行列<float, "),
+            "{narrow}"
+        );
+        assert!(headings(&table(80, &["LDS"])).contains("LDS"));
+        assert!(!headings(&table(140, &[])).contains("AGPRS"));
+        assert!(headings(&table(200, &[])).contains("AGPRS"));
+    }
+}
