@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{Change, Subject, Value};
-use crate::metadata::Node;
+use crate::metadata::{self, Node};
 use crate::model::{Argument, KernelMetadata};
 use crate::spec::{Key, ValueKind};
 use crate::text::printable;
@@ -77,7 +77,12 @@ impl Interface {
         }
         for (key, value) in metadata.map.pairs() {
             let is_left_out = COMPARED_ELSEWHERE.iter().any(|other| key.is(other.name));
-            if !is_left_out && let Some(name) = key.as_text() {
+            // Later compilers spell out what earlier ones meant by leaving a key out.
+            let is_false = matches!(value.value, metadata::Value::Bool(false));
+            if !is_left_out
+                && !is_false
+                && let Some(name) = key.as_text()
+            {
                 interface.keys.push((name.into(), value_of(value)));
             }
         }

@@ -27,7 +27,7 @@ amdhsa.kernels:
   - { .name: spills, .symbol: spills.kd, .vgpr_count: 64, .sgpr_count: 16, .wavefront_size: 64,
       .kernarg_segment_size: 0, .kernarg_segment_align: 8, .max_flat_workgroup_size: 256,
       .group_segment_fixed_size: 0, .private_segment_fixed_size: 48,
-      .vgpr_spill_count: 12 }
+      .vgpr_spill_count: 12, .uses_dynamic_stack: false }
   - { .name: arguments, .symbol: arguments.kd, .vgpr_count: 8, .sgpr_count: 16, .wavefront_size: 64,
       .kernarg_segment_size: 32, .kernarg_segment_align: 8, .max_flat_workgroup_size: 512,
       .group_segment_fixed_size: 0, .private_segment_fixed_size: 0,
