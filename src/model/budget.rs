@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::occupancy::Limiter;
-use super::registers::extra_sgprs;
+use super::registers::{SGPR_GRANULE, extra_sgprs};
 use super::resources::workgroup_sizes;
 use super::usage::Usage;
 use super::{Kernel, KernelMetadata, Launch};
@@ -27,6 +27,15 @@ pub struct Budget {
     ///
     /// The occupancy rises once every resource that has such an amount is down to it.
     pub for_more_waves: Option<u64>,
+}
+
+impl Budget {
+    /// Whether it uses more than the limit. A count of SGPRs that is only rounded up does not.
+    pub fn is_exceeded(&self) -> bool {
+        let may_be_rounded = self.resource == Limiter::Sgprs && self.allocated == Some(self.used);
+        let granule = if may_be_rounded { SGPR_GRANULE } else { 1 };
+        self.used > self.limit.next_multiple_of(granule)
+    }
 }
 
 impl Kernel {

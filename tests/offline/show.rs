@@ -71,6 +71,22 @@ fn a_source_takes_the_options_and_the_filters() {
         .refuses(1, "undefined-symbol");
 }
 
+#[test]
+fn a_count_that_is_only_rounded_up_is_not_past_the_limit() {
+    let object = code_object(
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"
+         .amdhsa_kernel k
+           .amdhsa_next_free_vgpr 8
+           .amdhsa_next_free_sgpr 102
+           .amdhsa_group_segment_fixed_size 65540
+         .end_amdhsa_kernel",
+    );
+    let text = folder().pipe(&object, "show -").exits(0);
+    let row = |resource| text.lines().find(|row| row.starts_with(resource)).unwrap();
+    assert!(row("SGPRs").ends_with("rounded up"), "{text}");
+    assert!(row("LDS").ends_with("past the limit"), "{text}");
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Needs {
     vgprs: u64,

@@ -171,8 +171,10 @@ fn note(budget: &Budget, kernel: &Profile) -> String {
         _ => Vec::new(),
     };
     let mut remarks: Vec<String> = remarks.into_iter().flatten().collect();
-    if budget.used > budget.limit {
+    if budget.is_exceeded() {
         remarks.push("past the limit".to_owned());
+    } else if budget.used > budget.limit {
+        remarks.push("rounded up".to_owned());
     }
     remarks.join(", ")
 }
