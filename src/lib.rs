@@ -44,9 +44,11 @@ pub mod bundle;
 pub mod config;
 mod diagnostic;
 pub mod diff;
+mod disassemble;
 mod edit;
 mod expand;
 mod explain;
+mod flow;
 mod format;
 pub mod json;
 mod limits;
@@ -71,13 +73,14 @@ pub use analysis::{Analysis, MacroDefinition, SymbolDefinition, analyze};
 pub use assemble::{Assembly, assemble};
 pub use build::{Built, build, build_ported};
 pub use diagnostic::{Diagnostic, Diagnostics, Error, ErrorKind, Label, Severity};
+pub use disassemble::{Decoder, Decoding};
 pub use edit::{Rewrite, TextEdit};
 pub use explain::{Explanation, TopicKind, explain, explanations};
 pub use format::{FormatOptions, Indent, format};
 pub use limits::{MAX_SHOWN_DIAGNOSTICS, MAX_SOURCE_BYTES, MAX_WHEEL_MEMBER_BYTES};
 pub use lint::{
-    CheckOptions, Fixed, RuleInfo, check, check_entry, check_host, check_object, fix, fix_for_all,
-    fix_harms, fix_sparing, rules,
+    CheckOptions, Fixed, RuleInfo, check, check_disassembled, check_entry, check_host,
+    check_object, fix, fix_for_all, fix_harms, fix_sparing, rules,
 };
 pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
 pub use migrate::{Changes, Linker, Migration, Port, migrate};

@@ -27,6 +27,7 @@ limits! {
     RECORDS = 4_000_000, "symbols, macros, kernels, notes and values that wait for the end of the file";
     SECTIONS = 30_000, "sections";
     SECTION_BYTES = 256 * MIB, "bytes in all sections together";
+    DISASSEMBLED_BYTES = 64 * MIB, "bytes of one code object's instructions to disassemble";
     MEASUREMENTS = 32, "rounds in which the size of the code decides what code there is";
     METADATA_NESTING = 64, "levels of nesting in metadata";
     METADATA_NODES = 12_000_000, "keys and values in one metadata block";

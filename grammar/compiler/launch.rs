@@ -8,8 +8,17 @@ use super::{Refusal, emit_rows};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    code_alignment: u64,
+    second_entry: SecondEntry,
     #[serde(deserialize_with = "super::named_rows")]
     registers: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SecondEntry {
+    offset: u64,
+    on: String,
 }
 
 #[derive(Deserialize)]
@@ -36,7 +45,13 @@ impl Spec {
             },
         )?;
         Ok(format!(
-            "pub(crate) static PRESETS: &[RegisterPreset] = &[\n{rows}];\n"
+            "pub(crate) static PRESETS: &[RegisterPreset] = &[\n{rows}];\n\
+             pub(crate) const CODE_ALIGNMENT: u64 = {};\n\
+             pub(crate) const SECOND_ENTRY: SecondEntry = \
+             SecondEntry {{ offset: {}, processors: {:#x} }};\n",
+            self.code_alignment,
+            self.second_entry.offset,
+            context.processors.matching(&self.second_entry.on)?,
         ))
     }
 }

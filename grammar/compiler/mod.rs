@@ -4,6 +4,7 @@
 //! that reads the tables is in `src/spec`.
 
 mod directives;
+mod instructions;
 mod launch;
 mod layout;
 mod metadata;
@@ -39,6 +40,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     let metadata: metadata::Spec = load(read, "metadata")?;
     let spellings: spellings::Spec = load(read, "spellings")?;
     let launch: launch::Spec = load(read, "launch")?;
+    let instructions: instructions::Spec = load(read, "instructions")?;
     let context = layout::Context {
         releases: &releases,
         processors: &processors,
@@ -52,6 +54,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
         ("header", header.emit(&context)),
         ("descriptor", descriptor.emit(&context)),
         ("launch", launch.emit(&context)),
+        ("instructions", instructions.emit(&processors)),
         ("directives", directives.emit(&releases)),
         ("metadata", metadata.emit(&releases)),
         ("spellings", spellings.emit(&releases, &processors)),
@@ -146,6 +149,22 @@ fn require_distinct<T: PartialEq + std::fmt::Display>(
         seen.push(value);
     }
     Ok(())
+}
+
+/// `a{b,c}` as `ab` and `ac`.
+fn alternatives(pattern: &str) -> Result<Vec<String>, Refusal> {
+    let Some((start, rest)) = pattern.split_once('{') else {
+        return Ok(vec![pattern.to_owned()]);
+    };
+    let Some((choices, rest)) = rest.split_once('}') else {
+        return Err(format!("a brace is not closed in `{pattern}`"));
+    };
+    let ends = alternatives(rest)?;
+    let mut words = Vec::new();
+    for choice in choices.split(',') {
+        words.extend(ends.iter().map(|end| format!("{start}{choice}{end}")));
+    }
+    Ok(words)
 }
 
 /// `wave_size` as `WaveSize`.

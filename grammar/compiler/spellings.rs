@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Refusal, emit_rows, processors, releases, require_distinct};
+use super::{Refusal, alternatives, emit_rows, processors, releases, require_distinct};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -146,22 +146,6 @@ impl Spec {
             operands: operands.transpose()?,
         })
     }
-}
-
-/// `a{b,c}` as `ab` and `ac`.
-fn alternatives(pattern: &str) -> Result<Vec<String>, Refusal> {
-    let Some((start, rest)) = pattern.split_once('{') else {
-        return Ok(vec![pattern.to_owned()]);
-    };
-    let Some((choices, rest)) = rest.split_once('}') else {
-        return Err(format!("a brace is not closed in `{pattern}`"));
-    };
-    let ends = alternatives(rest)?;
-    let mut words = Vec::new();
-    for choice in choices.split(',') {
-        words.extend(ends.iter().map(|end| format!("{start}{choice}{end}")));
-    }
-    Ok(words)
 }
 
 #[derive(PartialEq)]

@@ -5,6 +5,7 @@
 mod allocation;
 mod allow;
 mod arguments;
+mod disassembled;
 mod fix;
 mod rules;
 mod subject;
@@ -22,6 +23,7 @@ use crate::assemble::{Observer, Origins, Outcome, Product, Request};
 use crate::binary::Layout;
 use crate::bundle::Entry;
 use crate::diagnostic::{Diagnostics, Finding, Findings, Severity};
+use crate::disassemble::Decoder;
 use crate::model::CodeObject;
 use crate::model::view::ObjectView;
 use crate::source::{Loader, Source, SourceMap};
@@ -85,13 +87,25 @@ pub fn check(
 
 /// Runs the [`rules`] that need no source. The diagnostics have no labels, and name their kernels.
 pub fn check_object(object: &CodeObject<'_>, check: &CheckOptions) -> Diagnostics {
-    without_source(check, |report| examine(object, report))
+    without_source(check, |report| examine(object, None, report))
+}
+
+/// Runs [`check_object`], and has the code disassembled for the rules that read instructions.
+/// What the decoder cannot decode draws a warning.
+pub fn check_disassembled(
+    object: &CodeObject<'_>,
+    decoder: &dyn Decoder,
+    check: &CheckOptions,
+) -> Diagnostics {
+    without_source(check, |report| examine(object, Some(decoder), report))
 }
 
 /// Runs [`check_object`] on the code object of an entry, and holds it against the entry's id.
+/// With a decoder, it reads the instructions as [`check_disassembled`] does.
 pub fn check_entry(
     entry: &Entry<'_>,
     object: &CodeObject<'_>,
+    decoder: Option<&dyn Decoder>,
     check: &CheckOptions,
 ) -> Diagnostics {
     without_source(check, |report| {
@@ -100,7 +114,7 @@ pub fn check_entry(
                 check(entry, object).into_iter().for_each(&mut *report);
             }
         }
-        examine(object, report);
+        examine(object, decoder, report);
     })
 }
 
@@ -131,14 +145,19 @@ fn without_source(
 }
 
 /// Reports what every rule finds in a binary, with no limit on the number.
-pub(crate) fn examine(object: &CodeObject<'_>, report: impl FnMut(Box<Finding>)) {
-    let view = ObjectView::of_notes(object);
+pub(crate) fn examine(
+    object: &CodeObject<'_>,
+    decoder: Option<&dyn Decoder>,
+    mut report: impl FnMut(Box<Finding>),
+) {
     let layout = object.file.and_then(|file| Layout::of_file(file.0));
-    let subject = Subject {
-        layout: layout.as_ref(),
-        ..Subject::new(&view)
-    };
-    run_rules(&subject, report);
+    disassembled::with_code(object, decoder, &mut report, |view, report| {
+        let subject = Subject {
+            layout: layout.as_ref(),
+            ..Subject::new(view)
+        };
+        run_rules(&subject, report);
+    });
 }
 
 /// One assembly and what the rules found in it.

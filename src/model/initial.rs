@@ -134,6 +134,11 @@ impl Launch {
         sgpr_of(offset / 4)..sgpr_of(offset.saturating_add(size).div_ceil(4))
     }
 
+    /// Whether it asks for arguments in SGPRs.
+    pub(crate) fn preloads(&self) -> bool {
+        !self.is_header() && self.value(descriptor::USER_SGPR_KERNARG_PRELOAD_LENGTH) > 0
+    }
+
     /// The values that this block can ask for, each with the row of its spec that does.
     pub(crate) fn register_presets(
         &self,

@@ -3,6 +3,7 @@
 mod argument;
 mod budget;
 mod code;
+pub(crate) mod code_use;
 pub(crate) mod descriptor;
 mod initial;
 mod launch;

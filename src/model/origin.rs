@@ -2,6 +2,7 @@
 //! is asked to, and a binary has none.
 
 use super::Note;
+use super::code_use::CodeUse;
 use crate::metadata::Node;
 use crate::source::Span;
 use crate::spec::{Field, Schema};
@@ -18,7 +19,7 @@ pub(crate) struct KernelOrigin {
     pub block_address: Address,
     /// Of the label that a descriptor refers to, if it is defined.
     pub code_address: Option<Address>,
-    pub registers: RegisterUse,
+    pub code: CodeUse,
     /// The step of the assembly at which the block ended.
     pub step: usize,
 }
@@ -53,26 +54,6 @@ pub(crate) struct Address {
     pub offset: u64,
     /// A power of two. The section's alignment bounds it, as does each instruction before it.
     pub modulus: u64,
-}
-
-/// The registers that a stretch of instructions names.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct RegisterUse {
-    pub vgprs: Option<Highest>,
-    pub agprs: Option<Highest>,
-    pub sgprs: Option<Highest>,
-    /// The first operand that names each.
-    pub vcc: Option<Span>,
-    pub flat_scratch: Option<Span>,
-    pub xnack_mask: Option<Span>,
-}
-
-/// The first operand that reaches furthest into a register file.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Highest {
-    /// Its last register, plus one.
-    pub count: u64,
-    pub at: Span,
 }
 
 impl KernelOrigin {
@@ -115,26 +96,5 @@ impl Address {
             return Some(false);
         }
         (self.modulus >= bytes).then_some(true)
-    }
-}
-
-impl RegisterUse {
-    /// The use of this stretch and the next together.
-    pub fn followed_by(self, later: Self) -> Self {
-        Self {
-            vgprs: higher(self.vgprs, later.vgprs),
-            agprs: higher(self.agprs, later.agprs),
-            sgprs: higher(self.sgprs, later.sgprs),
-            vcc: self.vcc.or(later.vcc),
-            flat_scratch: self.flat_scratch.or(later.flat_scratch),
-            xnack_mask: self.xnack_mask.or(later.xnack_mask),
-        }
-    }
-}
-
-fn higher(earlier: Option<Highest>, later: Option<Highest>) -> Option<Highest> {
-    match (earlier, later) {
-        (Some(earlier), Some(later)) if later.count > earlier.count => Some(later),
-        _ => earlier.or(later),
     }
 }

@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::code_use::{CodeUse, RegisterUse};
 use super::metadata::Stated;
-use super::origin::{KernelOrigin, RegisterUse};
+use super::origin::KernelOrigin;
 use super::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, KernelMetadata, Launch, Metadata};
 use crate::source::{SourceMap, Span};
 use crate::spec::{Field, Key, Processor};
@@ -16,6 +17,8 @@ pub(crate) struct ObjectView<'a> {
     pub metadata: Metadata<'a>,
     /// What the places refer to.
     pub map: Option<&'a SourceMap>,
+    /// What is known of a binary's instructions, by the file offset of each kernel's block.
+    pub code: FxHashMap<usize, CodeUse>,
     by_name: FxHashMap<&'a [u8], &'a Kernel>,
 }
 
@@ -27,6 +30,7 @@ pub(crate) struct KernelView<'a> {
     pub launch: &'a Launch,
     pub metadata: Option<KernelMetadata<'a>>,
     pub origin: Option<&'a KernelOrigin>,
+    pub code: Option<&'a CodeUse>,
     pub map: Option<&'a SourceMap>,
 }
 
@@ -54,6 +58,7 @@ impl<'a> ObjectView<'a> {
             object,
             metadata,
             map,
+            code: FxHashMap::default(),
             by_name: kernels.map(|kernel| (kernel.name(), kernel)).collect(),
         }
     }
@@ -72,7 +77,12 @@ impl<'a> ObjectView<'a> {
     }
 
     fn join(&self, kernel: &'a Kernel) -> KernelView<'_> {
+        let code = match &kernel.origin {
+            Some(origin) => Some(&origin.code),
+            None => kernel.file_offset.and_then(|offset| self.code.get(&offset)),
+        };
         KernelView {
+            code,
             setup: &self.object.setup,
             kernel,
             launch: &kernel.launch,
@@ -116,11 +126,9 @@ impl<'a> KernelView<'a> {
         self.stated(field.key?)
     }
 
-    /// The registers that the code names. None, in a binary.
+    /// The registers that the code names. None, in a binary that has not been disassembled.
     pub fn registers(&self) -> RegisterUse {
-        self.origin
-            .map(|origin| origin.registers)
-            .unwrap_or_default()
+        self.code.map(|code| code.registers).unwrap_or_default()
     }
 
     /// The directive that opens the block.

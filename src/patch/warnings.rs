@@ -19,10 +19,10 @@ pub(super) fn about(original: &CodeObject, patched: &CodeObject) -> Diagnostics 
 /// What `check` would say of the patched object and not of the original.
 fn report_new_findings(original: &CodeObject, patched: &CodeObject, findings: &mut Findings) {
     let mut known = FxHashSet::default();
-    lint::examine(original, |finding| {
+    lint::examine(original, None, |finding| {
         known.insert(finding.message);
     });
-    lint::examine(patched, |finding| {
+    lint::examine(patched, None, |finding| {
         if !known.contains(&finding.message) {
             findings.push(finding.severity(Severity::Warning));
         }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::operands::{Kind, Operand, Operands};
 use super::{Evaluate, Obstacle, range};
 use crate::edit::Edit;
 use crate::source::Extent;
 use crate::spec::spelling::{Class, Form, Pattern, Slot, Spelling};
+use crate::syntax::instruction::{Kind, Operand, Operands};
 use crate::syntax::line::skip_blanks;
 use crate::syntax::literal;
 

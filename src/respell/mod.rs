@@ -2,7 +2,6 @@
 //! of `grammar/spellings.toml`. It reads text only, expanded or as written in a macro.
 
 mod conversion;
-mod operands;
 mod range;
 #[cfg(test)]
 mod tests;
@@ -12,11 +11,11 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use self::conversion::{Conversion, Match};
-use self::operands::Operands;
 use crate::edit::Edit;
 use crate::source::Extent;
 use crate::spec::spelling::{self, Form, Later, SPELLINGS, Spelling};
 use crate::spec::{Processor, Release};
+use crate::syntax::instruction::Operands;
 
 /// Gives the value of the expression at a range of the operands, if it is known.
 pub(crate) type Evaluate<'a> = &'a mut dyn FnMut(Extent) -> Option<i64>;

@@ -1,9 +1,9 @@
 //! How many registers an operand names, and how to make it name another number of them.
 
 use super::Evaluate;
-use super::operands::{Kind, Operand, Operands, Registers, tokens_with_parameters};
 use crate::edit::Edit;
 use crate::source::Extent;
+use crate::syntax::instruction::{Kind, Operand, Operands, Registers, tokens_with_parameters};
 use crate::syntax::literal;
 use crate::syntax::token::Token;
 

@@ -29,3 +29,15 @@ impl RegisterPreset {
         self.processors >> processor.index & 1 == 1
     }
 }
+
+/// Where a launch that preloads arguments enters the kernel.
+pub(crate) struct SecondEntry {
+    pub offset: u64,
+    processors: u128,
+}
+
+impl SecondEntry {
+    pub fn is_on(&self, processor: &Processor) -> bool {
+        self.processors >> processor.index & 1 == 1
+    }
+}

@@ -2,6 +2,7 @@
 
 mod directive;
 mod field;
+pub(crate) mod instruction;
 mod key;
 pub(crate) mod launch;
 mod processor;
@@ -19,8 +20,8 @@ pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 pub(crate) use words::{
-    Action, Alignment, Binding, Data, Dialect, Input, Kind, Meaning, Message, Os, Port, Preset,
-    RegisterFile, Repeat, Schema, Shape, Sign, Test, V2Support, Visibility,
+    Action, Alignment, Binding, Data, Dialect, Flow, Input, Kind, Meaning, Message, Os, Port,
+    Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, Test, V2Support, Visibility, Writes,
 };
 
 /// `amd_kernel_code_t`.

@@ -76,7 +76,7 @@ pub(crate) enum Meaning {
     Constant(i64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum RegisterFile {
     Vector,
@@ -276,4 +276,35 @@ pub(crate) enum Os {
     Amdhsa = 64,
     Amdpal = 65,
     Mesa3d = 66,
+}
+
+/// What runs after an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Flow {
+    Continues,
+    Branches,
+    Leaves,
+    Unknown,
+}
+
+/// Which of its operands an instruction writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Writes {
+    First,
+    Nothing,
+    FirstAndCarry,
+    FirstIfReturned,
+    Unknown,
+}
+
+/// What a rule knows an instruction as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    Nop,
+    ScalarLoad,
+    Scratch,
+    SetVgprMsb,
 }

@@ -5,6 +5,7 @@
 
 mod depth;
 pub(crate) mod expression;
+pub(crate) mod instruction;
 pub(crate) mod line;
 pub(crate) mod literal;
 mod mistakes;

@@ -15,8 +15,12 @@ pub(crate) struct Mention {
 pub(crate) enum Register {
     /// `v7`
     Numbered(RegisterFile, u32),
-    /// `v[base:base+1]`, with the expression for its last register.
-    Range(RegisterFile, Extent),
+    /// `v[base:base+1]`, with the expressions for its ends. In `v[base]` they are the same.
+    Range {
+        file: RegisterFile,
+        first: Extent,
+        last: Extent,
+    },
     Special(Special),
 }
 
@@ -101,7 +105,7 @@ fn range(
     end: usize,
 ) -> Option<Mention> {
     let (_, opening) = tokens.next_if(|(token, _)| *token == Token::OpenBracket)?;
-    let mut last_start = opening.end();
+    let mut colon = None;
     let mut closing = Extent::new(end, end);
     let mut depth = 1;
     for (token, at) in tokens {
@@ -111,12 +115,13 @@ fn range(
             break;
         }
         if depth == 1 && token == Token::Colon {
-            last_start = at.end();
+            colon = Some(at);
         }
     }
-    let last = Extent::new(last_start, closing.start());
+    let first = Extent::new(opening.end(), colon.unwrap_or(closing).start());
+    let last = Extent::new(colon.unwrap_or(opening).end(), closing.start());
     Some(Mention {
-        register: Register::Range(file, last),
+        register: Register::Range { file, first, last },
         at: letter.through(closing),
     })
 }

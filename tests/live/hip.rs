@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -138,4 +139,41 @@ fn the_bundler_reads_a_compressed_bundle_of_ours() {
         &format!("-type=bc -unbundle -input=bundle -targets={GFX1100} -output=theirs"),
     );
     assert!(fs::read(folder.join("app")).unwrap() == fs::read(folder.join("theirs")).unwrap());
+}
+
+#[test]
+fn compiled_code_draws_no_finding_until_its_descriptor_is_cut_down() {
+    for cpu in [
+        "gfx803", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1250",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        fs::write(folder.join("k.hip"), include_str!("../inputs/vadd.hip")).unwrap();
+        let compile = format!(
+            "-x hip -O2 -nogpulib -nogpuinc --offload-arch={cpu} --cuda-device-only \
+             --no-gpu-bundle-output k.hip"
+        );
+        let preloading = format!("{compile} -mllvm -amdgpu-kernarg-preload-count=4");
+        run(folder, "clang-22", &format!("{preloading} -S -o preload.s"));
+        run(
+            folder,
+            "clang-22",
+            &format!("{preloading} -c -o preload.hsaco"),
+        );
+        run(folder, "clang-22", &format!("{compile} -c -o k.hsaco"));
+        let check = "--toolchain /usr/lib/llvm-22/bin --emit json";
+        run(folder, KDASM, &format!("check . --deny-warnings {check}"));
+
+        let cut = "patch k.hsaco --kernel * --set user_sgpr_kernarg_segment_ptr=0 \
+                   --set system_sgpr_workgroup_id_x=0 -o cut.hsaco";
+        run(folder, KDASM, cut);
+        let output = Command::new(KDASM)
+            .current_dir(folder)
+            .args(format!("check cut.hsaco {check}").split(' '))
+            .output();
+        let report = String::from_utf8(output.unwrap().stdout).unwrap();
+        let names_instruction = report.contains("which nothing has set")
+            || report.contains("kernarg pointer, in `s_load");
+        assert!(names_instruction, "{cpu}: {report}");
+    }
 }

@@ -34,6 +34,7 @@ fn quiet() -> CheckOptions {
         "local-kernel",
         "version-note",
         "isa-note",
+        "unset-register",
     ])
 }
 
@@ -81,7 +82,7 @@ fn counts(vgprs: u32, sgprs: u32) -> String {
     format!(".amdhsa_next_free_vgpr {vgprs}\n.amdhsa_next_free_sgpr {sgprs}")
 }
 
-fn describe(found: &Diagnostics) -> String {
+pub fn describe(found: &Diagnostics) -> String {
     let mut text = String::new();
     for diagnostic in found.iter() {
         writeln!(text, "{diagnostic}").unwrap();
@@ -288,7 +289,7 @@ fn v3_is_obsolete_only_where_the_source_or_an_option_insists_on_it() {
             &Source::new("k.s", [target, &text].concat()),
             &options,
             &NoIncludes,
-            &allowing(&[]),
+            &allowing(&["unset-register"]),
         ))
     };
     assert!(found("", None).is_empty());
@@ -307,7 +308,7 @@ fn a_rule_is_allowed_by_option_or_on_any_line_that_it_shows() {
             &source,
             &options("gfx900"),
             &NoIncludes,
-            &allowing(&["lds-size"])
+            &allowing(&["lds-size", "unset-register"])
         )
         .worst(),
         None

@@ -9,8 +9,8 @@ const LAYERS: &[&[&str]] = &[
     &["spec", "target"],
     &["syntax", "metadata"],
     &["expand", "model", "respell"],
-    &["binary", "bundle"],
-    &["assemble", "print", "format"],
+    &["binary", "bundle", "flow"],
+    &["assemble", "disassemble", "print", "format"],
     &[
         "lint", "migrate", "lower", "patch", "explain", "query", "diff", "json",
     ],

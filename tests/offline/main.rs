@@ -5,6 +5,7 @@ mod assemble;
 mod build;
 mod bundles;
 mod check;
+mod check_code;
 mod clang_flags;
 mod cli;
 mod cli_check;

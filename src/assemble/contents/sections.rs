@@ -249,9 +249,13 @@ impl Sections {
     }
 
     pub fn here(&self) -> Location {
-        let section = &self.all[self.current()];
+        self.end_of(self.current())
+    }
+
+    pub fn end_of(&self, index: usize) -> Location {
+        let section = &self.all[index];
         Location {
-            section: self.current(),
+            section: index,
             offset: section.contents.bytes.len(),
             gaps_before: section.gap_count,
             modulus: section.modulus,

@@ -108,6 +108,11 @@ impl Symbol {
         }
     }
 
+    /// Other code could call any label that has a type or a binding.
+    pub fn is_declared(&self) -> bool {
+        self.kind != crate::binary::elf::STT_NOTYPE || self.binding.is_some()
+    }
+
     pub fn is_global(&self) -> bool {
         matches!(self.binding, Some(Binding::Global | Binding::Weak))
     }

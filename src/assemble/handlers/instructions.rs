@@ -124,7 +124,7 @@ impl<'a> Instructions<'a> {
                 Register::Numbered(file, number) => {
                     self.count(builder, file, u64::from(number) + 1, at)
                 }
-                Register::Range(file, last) => {
+                Register::Range { file, last, .. } => {
                     let last =
                         builder.number(Operand::expression(text, last, &mut self.buffer)?)?;
                     let count = last.saturating_add(1).clamp(0, u32::MAX.into());

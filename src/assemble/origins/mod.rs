@@ -1,16 +1,23 @@
 //! Watches a run for where in the source each kernel and its metadata come from.
 
+mod entries;
 mod regions;
 
+use std::sync::Arc;
+
+use entries::Entries;
 use regions::Regions;
 
 use super::contents::{Block, SymbolId};
 use super::observer::{Event, Observer, Scene};
 use crate::expand::Call;
+use crate::flow::Instruction;
+use crate::model::code_use::{EntryUse, RegisterUse};
 use crate::model::origin::{KernelOrigin, MetadataOrigin};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX};
 use crate::source::{Extent, Span};
-use crate::spec::Directive;
+use crate::spec::launch::CODE_ALIGNMENT;
+use crate::spec::{Directive, header};
 
 #[derive(Default)]
 pub(crate) struct Origins {
@@ -23,6 +30,7 @@ pub(crate) struct Origins {
     kernels: Vec<KernelOrigin>,
     metadata: Vec<MetadataOrigin>,
     regions: Regions,
+    entries: Entries,
 }
 
 impl Observer for Origins {
@@ -38,18 +46,57 @@ impl Observer for Origins {
                 scene.budget.keep_records(1);
                 self.directives.push((directive, text.span(word)));
             }
-            Event::Label(id) => self.regions.start(id, scene.sections.here()),
+            Event::Label(id) => self.add_label(id, scene),
+            Event::Instruction {
+                text,
+                mnemonic,
+                operands,
+                size,
+            } => {
+                let instruction = Instruction {
+                    text: text.bytes,
+                    mnemonic,
+                    operands,
+                    size,
+                    processor: scene.setup.target.processor,
+                    value_of: &|name| scene.symbols.get(name)?.constant(),
+                    place: &|extent| {
+                        scene.budget.keep_records(1);
+                        text.span(extent)
+                    },
+                };
+                let here = scene.sections.here();
+                let mut unlabelled = RegisterUse::default();
+                let used = self
+                    .regions
+                    .current(here.section)
+                    .unwrap_or(&mut unlabelled);
+                self.entries.instruction(here, instruction, used);
+            }
             Event::Register { file, count, at } => {
-                self.regions
-                    .add_register(scene.sections.current(), file, count, at)
+                if let Some(used) = self.regions.current(scene.sections.current()) {
+                    used.add(file, count, || at.span());
+                }
             }
             Event::SpecialRegister { register, at } => {
-                self.regions
-                    .add_special(scene.sections.current(), register, at)
+                if let Some(used) = self.regions.current(scene.sections.current()) {
+                    used.add_special(register, || at.span());
+                }
+            }
+            Event::Aligned {
+                from, alignment, ..
+            } => {
+                self.entries.padding(from, scene.sections.here(), alignment);
             }
             Event::Block {
-                opening, settings, ..
+                opening,
+                kernel,
+                settings,
             } => {
+                if kernel.is_none() {
+                    self.entries
+                        .start_after(scene.sections.here(), header::SIZE);
+                }
                 scene.budget.keep_records(settings.len() / 2);
                 self.kernels.push(KernelOrigin {
                     opening,
@@ -93,6 +140,30 @@ impl Origins {
         object.metadata_origins = std::mem::take(&mut self.metadata);
     }
 
+    fn add_label(&mut self, id: SymbolId, scene: Scene<'_>) {
+        let here = scene.sections.here();
+        self.regions.start(id, here);
+        if !scene.sections.is_in_code() {
+            return;
+        }
+        let is_aligned = scene.sections.address(here).is_aligned_to(CODE_ALIGNMENT) == Some(true);
+        if scene.symbols[id].is_declared() {
+            self.entries.start_function(here);
+        } else if is_aligned || here.key() == here.start_of_section().key() {
+            self.entries.start_aligned(here);
+        }
+    }
+
+    /// What a kernel's code does from its entry on.
+    fn entry_use(&self, block: &Block, scene: Scene<'_>) -> Option<Arc<EntryUse>> {
+        if block.launch.is_header() {
+            let distance = block.launch.value(header::KERNEL_CODE_ENTRY_BYTE_OFFSET);
+            return self.entries.walked_from(block.location, distance);
+        }
+        let label = scene.symbols.location(block.symbol?)?;
+        self.entries.walked_from(label, 0)
+    }
+
     fn add_metadata(&mut self, block: MetadataOrigin) {
         if block.note.is_some() {
             self.metadata.push(block);
@@ -104,14 +175,16 @@ impl Origins {
     fn finish(&mut self, blocks: &[Block], scene: Scene<'_>) {
         let labels = blocks.iter().filter_map(|block| block.symbol);
         let registers = self.regions.use_by_kernel(labels.collect(), scene.symbols);
+        self.entries.finish(scene.sections);
         let mut written = std::mem::take(&mut self.kernels).into_iter();
         for block in blocks {
             let mut origin = written
                 .next()
                 .unwrap_or_else(|| origin_of_data(block, scene));
             origin.block_address = scene.sections.address(block.location);
+            origin.code.entry = self.entry_use(block, scene);
             if let Some(id) = block.symbol {
-                origin.registers = registers.get(&id).copied().unwrap_or_default();
+                origin.code.registers = registers.get(&id).copied().unwrap_or_default();
                 describe_label(&mut origin, id, block.launch.is_header(), scene);
             }
             if block.is_sound {

@@ -3,11 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assemble::contents::{Location, SymbolId, Symbols};
-use crate::binary::elf;
-use crate::expand::Operand;
-use crate::model::origin::{Highest, RegisterUse};
-use crate::spec::RegisterFile;
-use crate::syntax::registers::Special;
+use crate::model::code_use::RegisterUse;
 
 /// The regions of each section, in order.
 #[derive(Default)]
@@ -33,44 +29,9 @@ impl Regions {
     }
 
     /// `None` before the section's first label.
-    fn current(&mut self, section: usize) -> Option<&mut RegisterUse> {
+    pub fn current(&mut self, section: usize) -> Option<&mut RegisterUse> {
         let region = self.0.get_mut(section)?.last_mut()?;
         Some(&mut region.registers)
-    }
-
-    pub fn add_register(
-        &mut self,
-        section: usize,
-        file: RegisterFile,
-        count: u64,
-        operand: Operand<'_>,
-    ) {
-        let Some(registers) = self.current(section) else {
-            return;
-        };
-        let highest = match file {
-            RegisterFile::Vector => &mut registers.vgprs,
-            RegisterFile::Scalar => &mut registers.sgprs,
-            RegisterFile::Accumulation => &mut registers.agprs,
-        };
-        if highest.is_none_or(|highest| count > highest.count) {
-            *highest = Some(Highest {
-                count,
-                at: operand.span(),
-            });
-        }
-    }
-
-    pub fn add_special(&mut self, section: usize, register: Special, operand: Operand<'_>) {
-        let Some(registers) = self.current(section) else {
-            return;
-        };
-        let first = match register {
-            Special::Vcc => &mut registers.vcc,
-            Special::FlatScratch => &mut registers.flat_scratch,
-            Special::XnackMask => &mut registers.xnack_mask,
-        };
-        first.get_or_insert_with(|| operand.span());
     }
 
     pub fn use_by_kernel(
@@ -78,12 +39,8 @@ impl Regions {
         kernels: FxHashSet<SymbolId>,
         symbols: &Symbols<'_>,
     ) -> FxHashMap<SymbolId, RegisterUse> {
-        // Other code could call any label that has a type or a binding.
         let is_entry = |region: &Region| {
-            let symbol = &symbols[region.label];
-            kernels.contains(&region.label)
-                || symbol.kind != elf::STT_NOTYPE
-                || symbol.binding.is_some()
+            kernels.contains(&region.label) || symbols[region.label].is_declared()
         };
         let mut uses = FxHashMap::default();
         for section in &self.0 {

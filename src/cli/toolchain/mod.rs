@@ -1,5 +1,6 @@
 //! The user's LLVM. This is the only place that starts a process, and it never uses a shell.
 
+mod disassemble;
 mod link;
 mod preprocess;
 mod program;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use kdasm::{Encoder, Job, Output, Reply};
 
 use crate::console::shown;
+pub use disassemble::Disassembler;
 pub use link::{LinkError, Object};
 pub use preprocess::Preprocessing;
 use program::Program;
@@ -31,6 +33,11 @@ impl ToolchainOptions {
     /// Whether the user has named one, with the option or in the environment.
     pub fn is_chosen(&self) -> bool {
         self.search().is_chosen()
+    }
+
+    /// Whether the option itself is there.
+    pub fn is_given(&self) -> bool {
+        self.toolchain.is_some()
     }
 
     /// Fails with one message that says where it looked.

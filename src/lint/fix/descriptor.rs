@@ -2,7 +2,8 @@
 
 use super::Fix;
 use super::edits::add_line;
-use crate::model::origin::{Highest, KernelOrigin};
+use crate::model::code_use::Highest;
+use crate::model::origin::KernelOrigin;
 use crate::source::SourceMap;
 use crate::spec::descriptor::{ACCUM_OFFSET, NEXT_FREE_SGPR, NEXT_FREE_VGPR, PREFIX};
 use crate::spec::{Feature, Field, Processor};
@@ -13,7 +14,7 @@ pub(super) fn add_counts(source: &SourceMap, block: &KernelOrigin, processor: &P
         return Fix::new();
     }
     let mut counts = vector_counts(block, processor);
-    counts.insert(1, (NEXT_FREE_SGPR, named(block.registers.sgprs)));
+    counts.insert(1, (NEXT_FREE_SGPR, named(block.code.registers.sgprs)));
     let missing = counts
         .into_iter()
         .filter(|(field, _)| block.setting(field).is_none());
@@ -30,8 +31,8 @@ fn named(highest: Option<Highest>) -> u64 {
 /// They agree with whichever of them is given. If that one is too low, a rule raises both.
 fn vector_counts(block: &KernelOrigin, processor: &Processor) -> Vec<(&'static Field, u64)> {
     // The launch always fills v0.
-    let vgprs = named(block.registers.vgprs).max(1);
-    let agprs = named(block.registers.agprs);
+    let vgprs = named(block.code.registers.vgprs).max(1);
+    let agprs = named(block.code.registers.agprs);
     if !processor.has(Feature::UnifiedVgprs) {
         return vec![(NEXT_FREE_VGPR, vgprs.max(agprs))];
     }

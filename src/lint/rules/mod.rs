@@ -9,6 +9,7 @@ mod examples;
 
 mod arguments;
 mod bundles;
+mod code;
 mod fields;
 mod kernels;
 mod metadata;
@@ -26,6 +27,7 @@ use crate::spec::Field;
 
 static SUBJECTS: &[&[&Rule]] = &[
     registers::RULES,
+    code::RULES,
     fields::RULES,
     resources::RULES,
     arguments::RULES,

@@ -8,7 +8,7 @@ use super::processors::{Extras, Processors};
 use super::survey::Survey;
 use crate::diagnostic::{Findings, codes};
 use crate::migrate::expression::Expression;
-use crate::model::origin::RegisterUse;
+use crate::model::code_use::RegisterUse;
 use crate::model::registers::{SGPR_GRANULE, granules, vgpr_granule};
 use crate::spec::{Field, descriptor, header};
 use crate::syntax::expression::Binary;

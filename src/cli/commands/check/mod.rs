@@ -4,10 +4,11 @@ mod fix;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use kdasm::json::{self, Report};
 use kdasm::query::Selection;
-use kdasm::{CheckOptions, Diagnostic, Diagnostics, Severity, Source};
+use kdasm::{CheckOptions, Decoder, Diagnostic, Diagnostics, Severity, Source};
 
 use self::fix::Fixer;
 use crate::binaries::Binaries;
@@ -17,6 +18,7 @@ use crate::files::{self, Bytes, Input};
 use crate::options::{IgnoredFileType, SourceOptions};
 use crate::parallel;
 use crate::project::{File, Project, Role, Unit};
+use crate::toolchain::Disassembler;
 use crate::view::folded::Folded;
 
 #[derive(clap::Args)]
@@ -25,6 +27,7 @@ Examples:
   kdasm check kernels/ -mcpu=gfx900          Check the AMDGPU sources and binaries in a folder
   kdasm check kernel.s --fix                 Apply the fixes that are certain
   kdasm check librocrand.so                  Check the kernels in a library
+  kdasm check k.hsaco --toolchain llvm/bin   Disassemble it too, for the rules that read code
   kdasm check . --emit sarif > kdasm.sarif   Write a report for code scanning
 
 A file that another source includes is checked through that source. The nearest kdasm.toml gives each
@@ -75,6 +78,7 @@ enum Checked<'a> {
 struct Checker {
     project: Project,
     allowed_everywhere: Vec<String>,
+    disassembler: OnceLock<Result<Disassembler, String>>,
 }
 
 impl Check {
@@ -90,6 +94,7 @@ impl Check {
         let checker = Checker {
             project: Project::new(&self.options)?,
             allowed_everywhere: self.allow.clone(),
+            disassembler: OnceLock::new(),
         };
         let files = checker.project.discover(&self.paths, console)?;
         if self.fix {
@@ -164,6 +169,21 @@ impl Checker {
         let mut allow = self.project.settings(path)?.allow;
         allow.extend_from_slice(&self.allowed_everywhere);
         Ok(rules(allow))
+    }
+
+    /// Disassembly takes long, so a toolchain that only the environment names is not used for it.
+    fn disassembler(&self) -> Outcome<Option<&dyn Decoder>> {
+        let options = &self.project.toolchain_options;
+        if !options.is_given() {
+            return Ok(None);
+        }
+        match self
+            .disassembler
+            .get_or_init(|| options.find_disassembler())
+        {
+            Ok(disassembler) => Ok(Some(disassembler)),
+            Err(lack) => Err(Failure::Input(lack.clone())),
+        }
     }
 
     /// Returns the number of files that there was something to check in.
@@ -257,6 +277,7 @@ impl Checker {
         mut take: impl FnMut(&mut Console, Report),
     ) -> Outcome {
         let rules = self.rules_for(path)?;
+        let decoder = self.disassembler()?;
         let binaries = Binaries::in_file(&self.project.inputs, path, bytes, Selection::default());
         binaries.visit_files_and_objects(
             console,
@@ -265,8 +286,10 @@ impl Checker {
                 found.worst().map(|_| Report::new(binary.name, found))
             },
             |binary, entry, object| {
-                let mut report =
-                    Report::new(binary.name, kdasm::check_entry(entry, object, &rules));
+                let mut report = Report::new(
+                    binary.name,
+                    kdasm::check_entry(entry, object, decoder, &rules),
+                );
                 report.entry = entry.place();
                 report
             },

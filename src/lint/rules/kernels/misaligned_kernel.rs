@@ -4,6 +4,7 @@ use crate::lint::subject::Subject;
 use crate::model::origin::Address;
 use crate::model::view::KernelView;
 use crate::source::Span;
+use crate::spec::launch::CODE_ALIGNMENT;
 use crate::spec::{descriptor, header};
 
 pub(super) static RULE: Rule = Rule {
@@ -20,7 +21,6 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Whole(check),
 };
 
-const CODE_ALIGNMENT: u64 = 256;
 const DESCRIPTOR_ALIGNMENT: u64 = descriptor::SIZE as u64;
 
 fn check(subject: &Subject) -> Vec<Box<Finding>> {

@@ -1,6 +1,6 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::model::origin::Highest;
+use crate::model::code_use::Highest;
 use crate::model::registers::{SGPR_GRANULE, granules};
 use crate::model::view::KernelView;
 use crate::spec::{Feature, Field, header};

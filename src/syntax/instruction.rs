@@ -2,11 +2,11 @@
 
 use std::iter::Peekable;
 
+use super::registers::file_and_number;
+use super::statement::{is_name_byte, leading_name, name_length};
+use super::token::{Token, tokens};
 use crate::source::Extent;
 use crate::spec::{RegisterFile, spelling};
-use crate::syntax::registers::file_and_number;
-use crate::syntax::statement::{is_name_byte, leading_name, name_length};
-use crate::syntax::token::{Token, tokens};
 
 /// The scalar registers with names of their own that come in pairs.
 const SCALAR_PAIRS: [&[u8]; 6] = [
@@ -18,7 +18,7 @@ const SCALAR_PAIRS: [&[u8]; 6] = [
     b"tma",
 ];
 
-pub(super) struct Operands<'a> {
+pub(crate) struct Operands<'a> {
     pub text: &'a [u8],
     pub positional: Vec<Operand>,
     /// Each with its value, if it has one.
@@ -28,13 +28,13 @@ pub(super) struct Operands<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Operand {
+pub(crate) struct Operand {
     pub at: Extent,
     pub kind: Kind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Vector(Registers),
     Scalar(Registers),
     Off,
@@ -46,7 +46,7 @@ pub(super) enum Kind {
 
 /// How one or more registers are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Registers {
+pub(crate) enum Registers {
     /// `v7`, with its digits, or `v\n`.
     Numbered(Extent),
     /// `v[first]` or `v[first:last]`
@@ -99,7 +99,7 @@ impl<'a> Operands<'a> {
 }
 
 /// The tokens up to any comment. A word with a macro's parameter in it, such as `v\n\()`, is a name.
-pub(super) fn tokens_with_parameters(
+pub(crate) fn tokens_with_parameters(
     text: &[u8],
     within: Extent,
 ) -> impl Iterator<Item = (Token, Extent)> {

@@ -1,0 +1,45 @@
+//! The rows of `instructions.toml`.
+
+use bstr::ByteSlice;
+
+use super::{Flow, Processor, Role, Writes, spelling};
+
+include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
+
+/// What some instructions have in common. The spec describes each column.
+#[derive(Debug)]
+pub(crate) struct InstructionKind {
+    patterns: &'static [&'static str],
+    processors: u128,
+    pub flow: Flow,
+    pub writes: Writes,
+    pub data_first: bool,
+    pub role: Option<Role>,
+    pub offset_unit: i64,
+}
+
+impl InstructionKind {
+    /// This searches the rows, so keep the answer.
+    pub fn of(mnemonic: &[u8], processor: &Processor) -> &'static Self {
+        let lower = mnemonic.to_ascii_lowercase();
+        let mut stems = spelling::suffixes().filter_map(|end| lower.strip_suffix(end.as_bytes()));
+        let bare = stems.next().unwrap_or(&lower);
+        let [particular @ .., others] = &KINDS;
+        particular
+            .iter()
+            .filter(|kind| kind.processors >> processor.index & 1 == 1)
+            .find(|kind| kind.patterns.iter().any(|pattern| matches(pattern, bare)))
+            .unwrap_or(others)
+    }
+}
+
+fn matches(pattern: &str, mnemonic: &[u8]) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern.as_bytes() == mnemonic;
+    };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    mnemonic
+        .strip_prefix(start.as_bytes())
+        .and_then(|rest| rest.strip_suffix(end.as_bytes()))
+        .is_some_and(|between| between.contains_str(middle))
+}
