@@ -12,6 +12,9 @@ use crate::source::Extent;
 use crate::spec::Binding;
 use crate::target::{ElfIdentity, Target};
 
+/// Newer compilers name the halves of VGPRs, which some releases decode only when asked.
+const HALF_REGISTERS: &str = "+real-true16";
+
 /// Code that is decoded from its first byte on.
 #[derive(Clone, Copy)]
 pub(crate) struct Piece<'a> {
@@ -162,8 +165,8 @@ impl Batch {
     fn features(&self, target: &Target) -> Vec<String> {
         let features: &[&str] = match (target.processor.is_rdna(), self.is_wave32) {
             (false, _) => &[],
-            (true, true) => &["+wavefrontsize32", "-wavefrontsize64"],
-            (true, false) => &["-wavefrontsize32", "+wavefrontsize64"],
+            (true, true) => &["+wavefrontsize32", "-wavefrontsize64", HALF_REGISTERS],
+            (true, false) => &["-wavefrontsize32", "+wavefrontsize64", HALF_REGISTERS],
         };
         features.iter().map(ToString::to_string).collect()
     }

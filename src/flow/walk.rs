@@ -113,6 +113,7 @@ impl Walk {
                 self.inputs.push(Input {
                     registers: self.written.lacking(run),
                     is_address,
+                    is_copied: kind.role == Some(Role::Copy),
                     at: (instruction.place)(source.at),
                 });
             }

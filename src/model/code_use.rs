@@ -56,6 +56,8 @@ pub(crate) struct Input {
     pub registers: Run,
     /// Whether it is the address of a scalar load.
     pub is_address: bool,
+    /// Whether it is only moved to another SGPR.
+    pub is_copied: bool,
     pub at: Span,
 }
 

@@ -304,6 +304,7 @@ pub(crate) enum Writes {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
     Nop,
+    Copy,
     ScalarLoad,
     Scratch,
     SetVgprMsb,

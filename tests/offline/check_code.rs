@@ -172,6 +172,33 @@ fn the_code_of_a_header_starts_after_it() {
 }
 
 #[test]
+fn old_compilers_may_copy_a_scratch_offset_that_is_not_there() {
+    let found = |version: u8, code: &str| {
+        let text = kernel("gfx900", code, "user_sgpr_private_segment_buffer 1");
+        let mut options = Options::default();
+        options.code_object_version = Some(version);
+        let text = text.replace(
+            "gfx900",
+            if version == 3 {
+                "gfx900+xnack"
+            } else {
+                "gfx900"
+            },
+        );
+        messages(&kdasm::check(
+            &Source::new("k.s", text),
+            &options,
+            &NoIncludes,
+            &quiet(),
+        ))
+    };
+    assert_eq!(found(3, "s_mov_b32 s16, s5"), NONE);
+    assert_eq!(found(3, "s_mov_b32 s16, s6"), unset("s6"));
+    assert_eq!(found(3, "s_add_u32 s16, s5, 1"), unset("s5"));
+    assert_eq!(found(5, "s_mov_b32 s16, s5"), unset("s5"));
+}
+
+#[test]
 fn a_load_is_held_against_the_arguments_while_the_pointer_is_unchanged() {
     let past = |bytes: &str| [format!("loads bytes {bytes} of 24 bytes of arguments")];
     let load = |code: &str| found("gfx1200", code, KERNARG);

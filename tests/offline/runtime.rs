@@ -81,7 +81,10 @@ fn a_size_that_is_too_small_on_either_side_is_an_error() {
         ".end_amdhsa",
         ".amdhsa_private_segment_fixed_size 16\n.end_amdhsa",
     );
-    assert_eq!(of_both(&scratch), ["error scratch-size"]);
+    assert_eq!(
+        of_both(&scratch),
+        ["error scratch-size", "warning scratch-not-enabled"]
+    );
 }
 
 #[test]

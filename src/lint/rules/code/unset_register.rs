@@ -21,6 +21,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let mut unset = kernel.unset_inputs();
+    unset.retain(|input| !is_idle_copy(kernel, input));
     if is_cause_reported(kernel) {
         unset.retain(|input| input.registers.file != RegisterFile::Scalar);
     }
@@ -46,6 +47,16 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
 fn is_cause_reported(kernel: &KernelView) -> bool {
     let user_sgprs = kernel.launch.shared(header::USER_SGPR_COUNT);
     user_sgprs < kernel.launch.enabled_user_sgprs() || no_kernarg_pointer::is_lacking(kernel)
+}
+
+/// The compilers of v2 and v3 copy the wave's scratch offset even in a kernel that has none.
+fn is_idle_copy(kernel: &KernelView, input: &Input) -> bool {
+    let launch = kernel.launch;
+    let after_system = launch.shared(header::USER_SGPR_COUNT) + launch.enabled_system_sgprs();
+    input.is_copied
+        && kernel.target().version <= 3
+        && launch.shared(header::ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER) != 0
+        && u64::from(input.registers.numbers.start) == after_system
 }
 
 fn advice(kernel: &KernelView, input: &Input) -> String {
