@@ -19,6 +19,8 @@ pub(crate) struct Layout<'a> {
     /// `e_type` and `e_version`.
     pub kind: u16,
     pub elf_version: u32,
+    /// Code object v1 has segments of its own types, even where it calls itself relocatable.
+    pub is_v1: bool,
     /// The contents of each note section, in order.
     note_sections: Vec<&'a [u8]>,
     /// Of a file, only those that can name data.
@@ -91,6 +93,7 @@ impl<'a> Layout<'a> {
             identity: image.identity,
             kind: elf::ET_REL,
             elf_version: elf::EV_CURRENT,
+            is_v1: false,
             note_sections: note_sections.map(|section| &section.bytes[..]).collect(),
             definitions: image.symbols.iter().filter_map(define).collect(),
             linked: None,
@@ -108,6 +111,8 @@ impl<'a> Layout<'a> {
             identity: file.identity(),
             kind: file.header.e_type(Le).0,
             elf_version: file.header.e_version(Le),
+            is_v1: segments(&file)
+                .any(|segment| segment.kind == elf::PT_AMDGPU_HSA_LOAD_CODE_AGENT),
             note_sections: note_sections.collect(),
             definitions: definitions(&file)?,
             linked: file.is_linked().then(|| Linked::of(&file)),
@@ -159,20 +164,23 @@ fn definitions<'a>(file: &File<'a>) -> Option<FxHashMap<&'a [u8], Definition>> {
     Some(definitions)
 }
 
+fn segments(file: &File) -> impl Iterator<Item = Segment> {
+    let headers = file.header.program_headers(Le, file.bytes);
+    headers.unwrap_or_default().iter().map(|header| Segment {
+        kind: header.p_type(Le).0,
+        file_offset: header.p_offset(Le),
+        file_size: header.p_filesz(Le),
+        address: header.p_vaddr(Le),
+        memory_size: header.p_memsz(Le),
+    })
+}
+
 impl<'a> Linked<'a> {
     fn of(file: &File<'a>) -> Self {
-        let headers = file.header.program_headers(Le, file.bytes);
-        let segments = headers.unwrap_or_default().iter().map(|header| Segment {
-            kind: header.p_type(Le).0,
-            file_offset: header.p_offset(Le),
-            file_size: header.p_filesz(Le),
-            address: header.p_vaddr(Le),
-            memory_size: header.p_memsz(Le),
-        });
         let mut sections = file.sections.iter();
         Self {
             file_size: file.bytes.len() as u64,
-            segments: segments.collect(),
+            segments: segments(file).collect(),
             has_symbol_table: sections.any(|section| section.sh_type(Le) == names::SHT_SYMTAB),
             relocations: dynamic_relocations(file),
         }
@@ -182,12 +190,6 @@ impl<'a> Linked<'a> {
     pub fn loaded_segments(&self) -> impl DoubleEndedIterator<Item = &Segment> {
         let segments = self.segments.iter();
         segments.filter(|segment| segment.kind == elf::PT_LOAD)
-    }
-
-    /// Code object v1 has segments of its own types, and none of the usual one.
-    pub fn is_v1(&self) -> bool {
-        let mut segments = self.segments.iter();
-        segments.any(|segment| segment.kind == elf::PT_AMDGPU_HSA_LOAD_CODE_AGENT)
     }
 }
 

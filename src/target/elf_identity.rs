@@ -97,7 +97,9 @@ impl ElfIdentity {
             xnack,
             sramecc,
         });
-        let by_note = isa_note.and_then(TargetId::from_v2_isa);
+        let by_old_stepping = |isa| TargetId::from_v2_isa(Processor::loaded_for_v2_isa(isa)?.isa);
+        let by_note =
+            isa_note.and_then(|isa| TargetId::from_v2_isa(isa).or_else(|| by_old_stepping(isa)));
         let id = if mach == 0 {
             by_note.or(by_flags)
         } else {

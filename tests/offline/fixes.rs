@@ -170,6 +170,10 @@ amdhsa.kernels:
 fn what_metadata_leaves_open_is_not_guessed() {
     let sound = mended(LOCAL);
     assert_untouched(&sound.replace(".sgpr_count", ".sgpr_cont"));
+    assert_untouched(&sound.replace(
+        ".offset: 0, .size: 8, .value_kind: global_buffer",
+        ".size: 8, .value_kind: hidden_heap_v1",
+    ));
     let with_struct = "- { .offset: 0, .size: 4, .value_kind: by_value }\n      - { .size: 16, .value_kind: by_value }";
     assert_untouched(&sound.replace(
         "- { .offset: 0, .size: 8, .value_kind: global_buffer }",

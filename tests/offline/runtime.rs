@@ -218,6 +218,15 @@ fn the_notes_of_v2_must_be_there_and_agree() {
 }
 
 #[test]
+fn an_object_of_v1_is_not_taken_for_a_faulty_one_of_v2() {
+    let object = code_object(&LEGACY.replace("version 2, 1", "version 1, 0"));
+    let with_segment = Linked(object).with_segments(&[Segment::at(0, 256)]);
+    let segment_type = with_segment.0.len() - 56;
+    let v1 = with_segment.with(segment_type, &0x6000_0003_u32.to_le_bytes());
+    assert_eq!(of_file(&v1.0), of_file(&code_object(LEGACY)));
+}
+
+#[test]
 fn the_elf_header_must_suit_the_loader() {
     let changed = |offset, value| of_file(&linked(&sound()).with(offset, &[value]).0);
     assert_eq!(changed(E_TYPE, 2), NOTHING);
@@ -250,6 +259,12 @@ fn segments_must_be_in_order_and_hold_the_kernels() {
     assert_eq!(with(&[Segment::at(0, 64)]), ["error unloaded-kernel"]);
 
     let entry = file.start_of(".rodata") + 16;
+    let up_to_entry = Segment::at(0, file.start_of(".rodata") as u64 + 256);
+    let empty = file
+        .clone()
+        .with(entry, &[0, 1])
+        .with_segments(&[up_to_entry]);
+    assert_eq!(of_file(&empty.0), NOTHING);
     let astray = file.with(entry, &0x10_0000_u64.to_le_bytes());
     assert_eq!(of_file(&astray.0), ["error unloaded-kernel"]);
 }

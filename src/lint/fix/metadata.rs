@@ -39,7 +39,13 @@ pub(super) fn add_keys(source: &SourceMap, root: Map, view: &ObjectView) -> Vec<
         let mut end = Some(0);
         for argument in metadata.arguments() {
             let size = argument.size().or(argument.width());
-            let offset = argument.offset().or_else(|| next_offset(end?, size?));
+            // From v5 on each kind of hidden argument has its own place, whichever others are listed.
+            let follows = !argument.is_hidden() || view.object.setup.target.version < 5;
+            let derived = end
+                .zip(size)
+                .filter(|_| follows)
+                .and_then(|(end, size)| next_offset(end, size));
+            let offset = argument.offset().or(derived);
             let value = |key: &Key| match key {
                 _ if key == Key::ARG_SIZE => size,
                 _ if key == Key::ARG_OFFSET => offset,

@@ -36,6 +36,10 @@ fn mismatch(kernel: &KernelView, isa: [u32; 3]) -> Option<Box<Finding>> {
         return None;
     }
     let version = FIELDS.map(|field| kernel.launch.value(field) as u32);
+    // The finalizers of v1 filled in none of it.
+    if version == [0; 3] && kernel.origin.is_none() {
+        return None;
+    }
     // A note shows XNACK in its stepping, and a header need not.
     let plain = |isa| Processor::from_v2_isa(isa).map_or(isa, |(processor, _)| processor.isa);
     let differing = (0..FIELDS.len()).find(|&part| plain(version)[part] != plain(isa)[part])?;

@@ -72,9 +72,11 @@ fn by_address(kernel: &KernelView, loaded: &[Range<u64>]) -> Option<Box<Finding>
     };
     let block = kernel.kernel.address?;
     let code = block.wrapping_add(kernel.entry_offset());
+    // A compiler gives a kernel that is never launched no code, and the last of those ends its segment.
+    let is_at_end = is_loaded(code.wrapping_sub(1));
     let (part, address) = if !is_loaded(block) {
         (kernel.block_kind(), block)
-    } else if !is_loaded(code) {
+    } else if !is_loaded(code) && !is_at_end {
         ("code", code)
     } else {
         return None;

@@ -22,7 +22,7 @@ pub(super) static RULE: Rule = Rule {
 const LOAD_ALIGNMENT: u64 = 256;
 
 fn check(subject: &Subject, layout: &Layout) -> Vec<Box<Finding>> {
-    let linked = layout.linked.as_ref().filter(|linked| !linked.is_v1());
+    let linked = layout.linked.as_ref().filter(|_| !layout.is_v1);
     let problem = linked
         .filter(|_| subject.target().os == Os::Amdhsa)
         .and_then(first_problem);

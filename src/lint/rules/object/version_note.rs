@@ -1,5 +1,5 @@
 use super::{Check, Rule};
-use crate::binary::{Layout, Linked};
+use crate::binary::Layout;
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::lint::subject::Subject;
 use crate::model::note::{self, VersionNote};
@@ -30,8 +30,7 @@ fn check(subject: &Subject, layout: &Layout) -> Vec<Box<Finding>> {
     else {
         return vec![RULE.lacks_note(subject, note::VERSION, help)];
     };
-    let is_v1 = layout.linked.as_ref().is_some_and(Linked::is_v1);
-    if version.major == 2 || (version.major == 1 && is_v1) {
+    if version.major == 2 || (version.major == 1 && layout.is_v1) {
         return Vec::new();
     }
     let message = format!(
