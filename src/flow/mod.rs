@@ -118,6 +118,7 @@ impl Reader {
         if let Some(walk) = &mut stream.walk {
             walk.step(instruction, kind, &operations);
         }
+        used.is_partial |= kind.flow == Flow::Unknown;
         match kind.role {
             Some(Role::Scratch) if used.scratch.is_none() => {
                 used.scratch = Some((instruction.place)(instruction.mnemonic));

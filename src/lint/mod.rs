@@ -13,7 +13,7 @@ mod wording;
 
 use allow::Allowed;
 pub(crate) use allow::MARKER as ALLOW_MARKER;
-use fix::{Fix, Omissions, Sight};
+use fix::{Fix, Omissions};
 pub use fix::{Fixed, fix, fix_for_all, fix_harms, fix_sparing};
 use rules::Check;
 pub(crate) use rules::all_rules;
@@ -189,8 +189,8 @@ impl Pass {
             reads_operands: true,
             ..Request::new(source, options, loader)
         };
-        let (outcome, ((mut origins, sight), observer)) =
-            request.observe(|| ((Origins::default(), Sight::default()), new_observer()));
+        let (outcome, (mut origins, observer)) =
+            request.observe(|| (Origins::default(), new_observer()));
         let Outcome {
             map,
             mut findings,
@@ -208,7 +208,7 @@ impl Pass {
             origins.attach_to(&mut object);
             let view = ObjectView::of_assembly(&object, &map);
             let layout = Layout::of_image(&image);
-            fixes = Omissions::of(&origins, sight, &view).offer(&mut findings);
+            fixes = Omissions::of(&origins, &view).offer(&mut findings);
             let subject = Subject {
                 layout: Some(&layout),
                 directives: &origins.directives,

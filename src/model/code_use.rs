@@ -29,6 +29,8 @@ pub(crate) struct RegisterUse {
     pub xnack_mask: Option<Span>,
     /// The first instruction that reaches scratch memory by name.
     pub scratch: Option<Span>,
+    /// Whether it may reach other registers too: by a call, an index or an instruction written as data.
+    pub is_partial: bool,
 }
 
 /// The first operand that reaches furthest into a register file.
@@ -142,6 +144,7 @@ impl RegisterUse {
             flat_scratch: self.flat_scratch.or(later.flat_scratch),
             xnack_mask: self.xnack_mask.or(later.xnack_mask),
             scratch: self.scratch.or(later.scratch),
+            is_partial: self.is_partial || later.is_partial,
         }
     }
 }

@@ -104,6 +104,11 @@ fn missing_counts_come_from_the_code() {
         mended(&kernel("gfx908", code, "")),
         kernel("gfx908", code, &counts(16, 21))
     );
+    let with_function = format!("{code}\n.fill 4, 4, 0\n.type f, @function\nf: .long 0");
+    assert_eq!(
+        mended(&kernel("gfx908", &with_function, "")),
+        kernel("gfx908", &with_function, &counts(16, 21))
+    );
     let unified = kernel(
         "gfx90a",
         code,

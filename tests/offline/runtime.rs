@@ -358,4 +358,10 @@ fn each_wrapper_must_lead_to_a_bundle_and_each_bundle_have_one() {
         of_command(&leading_to(0).with(records + 24, b"HIPK").0),
         NOTHING
     );
+
+    let emptied = leading_to(start).with(start, &vec![0; 2 * size]);
+    let emptied = emptied.with(host.start_of(".old"), &vec![0; bundle.len()]);
+    Folder::with(&[("lib.so", &emptied.0)])
+        .run("check .")
+        .refuses(1, "error[stale-wrapper]");
 }

@@ -17,7 +17,7 @@ use crate::model::origin::{KernelOrigin, MetadataOrigin};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX};
 use crate::source::{Extent, Span};
 use crate::spec::launch::CODE_ALIGNMENT;
-use crate::spec::{Directive, header};
+use crate::spec::{Action, Data, Directive, header};
 
 #[derive(Default)]
 pub(crate) struct Origins {
@@ -45,6 +45,11 @@ impl Observer for Origins {
                 } = operands.call;
                 scene.budget.keep_records(1);
                 self.directives.push((directive, text.span(word)));
+            }
+            Event::Directive(operands) if may_hold_instructions(operands.call.directive) => {
+                if let Some(used) = self.regions.current(scene.sections.current()) {
+                    used.is_partial = true;
+                }
             }
             Event::Label(id) => self.add_label(id, scene),
             Event::Instruction {
@@ -194,6 +199,14 @@ impl Origins {
             }
         }
     }
+}
+
+/// A repeated value is padding, and text is no code.
+fn may_hold_instructions(directive: &Directive) -> bool {
+    matches!(
+        directive.action,
+        Action::Data(Data::Integers(_) | Data::File)
+    )
 }
 
 /// A block that is written as data opens with its label.

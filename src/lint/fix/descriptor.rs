@@ -9,8 +9,8 @@ use crate::spec::descriptor::{ACCUM_OFFSET, NEXT_FREE_SGPR, NEXT_FREE_VGPR, PREF
 use crate::spec::{Feature, Field, Processor};
 
 pub(super) fn add_counts(source: &SourceMap, block: &KernelOrigin, processor: &Processor) -> Fix {
-    // The code is in another file.
-    if block.label.is_none() {
+    // Without a label, the code is in another file.
+    if block.label.is_none() || block.code.registers.is_partial {
         return Fix::new();
     }
     let mut counts = vector_counts(block, processor);

@@ -7,7 +7,7 @@ mod omissions;
 
 use rustc_hash::FxHashSet;
 
-pub(super) use omissions::{Omissions, Sight};
+pub(super) use omissions::Omissions;
 
 use super::{CheckOptions, Pass};
 use crate::diagnostic::{Diagnostics, Severity};

@@ -3,67 +3,24 @@
 use rustc_hash::FxHashMap;
 
 use super::{Fix, descriptor, metadata};
-use crate::assemble::{Event, Observer, Origins, Scene};
+use crate::assemble::Origins;
 use crate::diagnostic::{Finding, Findings, Severity, codes};
 use crate::model::view::ObjectView;
-use crate::spec::{Action, Schema};
-
-/// Calls and indexed moves reach registers that no operand names. Their mnemonics start like this, after `s_` or `v_`.
-const REACH_FURTHER: [&str; 7] = [
-    "swappc",
-    "swap_pc",
-    "setpc",
-    "set_pc",
-    "call",
-    "movrel",
-    "set_gpr_idx",
-];
-
-/// Watches for code whose registers cannot be counted.
-#[derive(Clone, Copy, Default)]
-pub(in crate::lint) struct Sight {
-    is_partial: bool,
-}
+use crate::spec::Schema;
 
 /// Each fix, and where the error that it mends starts.
 pub(in crate::lint) struct Omissions(Vec<(usize, Fix)>);
 
-impl Observer for Sight {
-    fn observe(&mut self, event: Event<'_>, scene: Scene<'_>) {
-        self.is_partial |= match event {
-            Event::Directive(operands) => {
-                matches!(operands.call.directive.action, Action::Data(_))
-                    && scene.sections.is_in_code()
-            }
-            Event::Instruction { text, mnemonic, .. } => reaches_further(&text[mnemonic]),
-            _ => false,
-        };
-    }
-}
-
-fn reaches_further(mnemonic: &[u8]) -> bool {
-    let [_, b'_', rest @ ..] = mnemonic else {
-        return false;
-    };
-    let starts = |stem: &str| {
-        rest.get(..stem.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(stem.as_bytes()))
-    };
-    REACH_FURTHER.into_iter().any(starts)
-}
-
 impl Omissions {
-    pub fn of(origins: &Origins, sight: Sight, view: &ObjectView) -> Self {
+    pub fn of(origins: &Origins, view: &ObjectView) -> Self {
         let mut fixes = Vec::new();
         let Some(source) = view.map else {
             return Self(fixes);
         };
-        if !sight.is_partial {
-            let processor = view.object.setup.target.processor;
-            for block in &origins.faulty_descriptors {
-                let fix = descriptor::add_counts(source, block, processor);
-                fixes.push((block.opening.written.start(), fix));
-            }
+        let processor = view.object.setup.target.processor;
+        for block in &origins.faulty_descriptors {
+            let fix = descriptor::add_counts(source, block, processor);
+            fixes.push((block.opening.written.start(), fix));
         }
         for block in &origins.faulty_metadata {
             if block.schema == Schema::Modern {

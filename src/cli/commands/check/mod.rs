@@ -155,6 +155,14 @@ fn rules(allow: Vec<String>) -> CheckOptions {
     rules
 }
 
+/// A host file whose bundles are all lost has no code object, but does have a finding.
+fn is_worth_checking(binary: &[u8]) -> bool {
+    binary::has_code_object(binary)
+        || kdasm::check_host(binary, &CheckOptions::default())
+            .worst()
+            .is_some()
+}
+
 fn is_of_rule(diagnostic: &Diagnostic) -> bool {
     kdasm::rules().any(|rule| rule.name == diagnostic.code)
 }
@@ -246,7 +254,7 @@ impl Checker {
         let (path, inputs) = (&*file.path, &self.project.inputs);
         if !matches!(file.role, Role::Named | Role::Source) {
             return Ok(match inputs.binary_if(path, kdasm::bundle::is_binary)? {
-                Some(bytes) if binary::has_code_object(&bytes) => Checked::Binary { path, bytes },
+                Some(bytes) if is_worth_checking(&bytes) => Checked::Binary { path, bytes },
                 _ => Checked::Nothing,
             });
         }
