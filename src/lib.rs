@@ -70,7 +70,7 @@ mod target;
 mod text;
 
 pub use analysis::{Analysis, MacroDefinition, SymbolDefinition, analyze};
-pub use assemble::{Assembly, assemble};
+pub use assemble::{Assembly, assemble, inspect};
 pub use build::{Built, build, build_ported};
 pub use diagnostic::{Diagnostic, Diagnostics, Error, ErrorKind, Label, Severity};
 pub use disassemble::{Decoder, Decoding};
@@ -86,7 +86,7 @@ pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
 pub use migrate::{Changes, Linker, Migration, Port, migrate};
 pub use model::{
     Argument, Budget, CodeObject, InitialRegister, Kernel, KernelCode, KernelMetadata, Launch,
-    Limiter, MachineCode, Metadata, Note, Resources,
+    Limiter, MachineCode, Metadata, Note, Resource, ResourceSet, Resources,
 };
 pub use print::PrintOptions;
 pub use scan::{Scan, scan};

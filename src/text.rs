@@ -4,6 +4,9 @@ use std::fmt::Write;
 
 use bstr::ByteSlice;
 
+/// The advice for a name that a later LLVM may have brought.
+pub(crate) const NEWER_KDASM: &str = "if a recent compiler wrote this, a newer kdasm may know it";
+
 /// Characters of the input that one message quotes.
 const QUOTED_CHARACTERS: usize = 120;
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::words::{Action, Dialect, Meaning, Os, Shape, Test};
+use super::words::{Action, Computation, Dialect, InfoValue, Meaning, Os, Shape, Test};
 use super::{Refusal, emit_rows, optional_word, releases, require_distinct};
 
 #[derive(Deserialize)]
@@ -12,7 +12,30 @@ pub struct Spec {
     #[serde(deserialize_with = "super::named_rows")]
     symbols: Vec<Symbol>,
     #[serde(deserialize_with = "super::named_rows")]
+    functions: Vec<Function>,
+    #[serde(deserialize_with = "super::named_rows")]
+    info_entries: Vec<InfoEntry>,
+    #[serde(deserialize_with = "super::named_rows")]
     directives: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Function {
+    name: String,
+    computes: Computation,
+    operands: Option<u32>,
+    since: Option<String>,
+    until: Option<String>,
+    doc: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct InfoEntry {
+    name: String,
+    kind: u8,
+    value: InfoValue,
 }
 
 #[derive(Deserialize)]
@@ -53,9 +76,26 @@ impl Spec {
             |_, row| self.emit_row(row, releases),
         )?;
         let symbols = emit_rows(&self.symbols, Symbol::name, |_, row| row.emit(releases))?;
+        let functions = emit_rows(
+            &self.functions,
+            |row| row.name.clone(),
+            |_, row| row.emit(releases),
+        )?;
+        require_distinct("kind", self.info_entries.iter().map(|row| row.kind))?;
+        let info_entries = emit_rows(
+            &self.info_entries,
+            |row| row.name.clone(),
+            |_, InfoEntry { name, kind, value }| {
+                Ok(format!(
+                    "InfoEntry {{ name: {name:?}, kind: {kind}, value: InfoValue::{value:?} }}"
+                ))
+            },
+        )?;
         Ok(format!(
             "const MNEMONIC_PREFIXES: &[&str] = &{:?};\n\
              pub(crate) static PREDEFINED: &[Predefined] = &[\n{symbols}];\n\
+             pub(crate) static FUNCTIONS: &[Function] = &[\n{functions}];\n\
+             pub(crate) static INFO_ENTRIES: &[InfoEntry] = &[\n{info_entries}];\n\
              pub(crate) static DIRECTIVES: &[Directive] = &[\n{rows}];\n",
             self.mnemonic_prefixes,
         ))
@@ -90,6 +130,23 @@ impl Spec {
     fn can_close(&self, closer: &str, opener: &str) -> bool {
         let mut names = self.directives.iter().flat_map(|row| &row.names);
         names.any(|name| name == closer) || closer == opener.replacen('.', ".end_", 1)
+    }
+}
+
+impl Function {
+    fn emit(&self, releases: &releases::Spec) -> Result<String, Refusal> {
+        let Self {
+            name,
+            computes,
+            operands,
+            doc,
+            ..
+        } = self;
+        Ok(format!(
+            "Function {{ name: {name:?}, computes: Computation::{computes:?}, \
+             operands: {operands:?}, releases: {}, doc: {doc:?} }}",
+            releases.range(self.since.as_deref(), self.until.as_deref())?,
+        ))
     }
 }
 

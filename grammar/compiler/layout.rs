@@ -44,6 +44,8 @@ struct Row {
     until: Option<String>,
     last_version: Option<u32>,
     late: bool,
+    #[serde(default)]
+    hint: bool,
     checked: bool,
     required: bool,
     unit: Option<u32>,
@@ -251,6 +253,7 @@ impl Spec {
             on,
             last_version,
             late,
+            hint,
             checked,
             required,
             unit,
@@ -263,7 +266,7 @@ impl Spec {
             "Field {{ index: {index}, name: {:?}, old_name: {old_name:?}, kind: Kind::{:?}, \
              first_bit: {}, width: {width}, signed: {}, defaults: &[{}], condition: {on:?}, \
              processors: {processors:#x}, releases: {}, last_version: {last_version:?}, \
-             late: {late}, checked: {checked}, required: {required}, unit: {unit:?}, \
+             late: {late}, hint: {hint}, checked: {checked}, required: {required}, unit: {unit:?}, \
              user_sgprs: {user_sgprs}, system_sgprs: {system_sgprs}, counterparts: &[{}], \
              key: {key}, gives: {}, granules: {:?}, port: Port::{:?}, usual: {usual}, \
              doc: {doc:?} }}",

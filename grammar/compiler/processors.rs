@@ -9,6 +9,7 @@ use super::{Refusal, emit_rows, optional_word, releases, require_distinct, varia
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     max_workgroup_size: u64,
+    trap_sgprs: u64,
     #[serde(deserialize_with = "super::named_rows")]
     generations: Vec<Generation>,
     #[serde(deserialize_with = "super::named_rows")]
@@ -26,7 +27,11 @@ struct Generation {
     simds: u64,
     barriers: u64,
     vgpr_granule: u64,
+    subarch: Option<String>,
+    lds_block: u64,
+    sgpr_file: Option<u64>,
     sgpr_block: Option<u64>,
+    occupancy_sgpr_block: Option<u64>,
     #[serde(default)]
     sgpr_steps: Vec<u64>,
     sgpr_waves: Option<u64>,
@@ -60,6 +65,9 @@ struct Row {
     simds: Option<u64>,
     waves: u32,
     lds_kib: u32,
+    unit_lds_kib: Option<u32>,
+    lds_block: Option<u64>,
+    subarch: Option<String>,
     #[serde(default)]
     features: Vec<String>,
     v2: Option<V2Support>,
@@ -76,6 +84,10 @@ struct Row {
 impl Spec {
     /// One bit for each processor that meets every word of a condition such as `gfx10+ !cu_only`.
     pub fn matching(&self, condition: &str) -> Result<u128, Refusal> {
+        // This takes in the processors that are not known yet.
+        if condition.is_empty() {
+            return Ok(u128::MAX);
+        }
         let mut set = 0;
         for (index, row) in self.processors.iter().enumerate() {
             let mut holds = true;
@@ -141,8 +153,8 @@ impl Spec {
     }
 
     pub fn emit(&self, releases: &releases::Spec) -> Result<String, Refusal> {
-        if self.processors.len() > u128::BITS as usize {
-            return Err("a set of processors holds at most 128".to_owned());
+        if self.processors.len() >= u128::BITS as usize {
+            return Err("a set of processors holds at most 127".to_owned());
         }
         require_distinct(
             "name",
@@ -177,12 +189,14 @@ impl Spec {
             .collect();
         Ok(format!(
             "pub(crate) const MAX_WORKGROUP_SIZE: u64 = {};\n\
+             pub(crate) const TRAP_SGPRS: u64 = {};\n\
              static GENERATIONS: [Generation; {}] = [\n{generations}];\n\
              pub(crate) static PROCESSORS: &[Processor] = &[\n{rows}];\n\
              const FEATURES: &[(&str, &str)] = &{docs:?};\n\
              #[derive(Clone, Copy)]\n#[allow(dead_code, reason = \"some only serve `on` conditions\")]\n\
              pub(crate) enum Feature {{ {} }}\n",
             self.max_workgroup_size,
+            self.trap_sgprs,
             self.generations.len(),
             variants.join(", "),
         ))
@@ -210,6 +224,11 @@ impl Spec {
         let generation = &self.generations[generation_index];
         let vgpr_granule = row.vgpr_granule.unwrap_or(generation.vgpr_granule);
         let simds = row.simds.unwrap_or(generation.simds);
+        let lds_block = row.lds_block.unwrap_or(generation.lds_block);
+        let unit_lds_bytes = row.unit_lds_kib.unwrap_or(row.lds_kib) * 1024;
+        let [major, minor, stepping] = row.isa;
+        let subarch = row.subarch.clone();
+        let subarch = subarch.unwrap_or(format!("{major}.{minor}{stepping:x}"));
         let features = row
             .features
             .iter()
@@ -233,6 +252,7 @@ impl Spec {
             "Processor {{ index: {index}, name: {name:?}, aliases: &{aliases:?}, isa: {isa:?}, mach: {mach}, \
              sgprs: {sgprs}, vgprs: {vgprs}, vgpr_block: {vgpr_block}, waves: {waves}, lds_bytes: {}, \
              generation: &GENERATIONS[{generation_index}], vgpr_granule: {vgpr_granule}, simds: {simds}, \
+             lds_block: {lds_block}, unit_lds_bytes: {unit_lds_bytes}, subarch: {subarch:?}, \
              features: {features}, v2: {}, xnack_stepping: {xnack_stepping:?}, old_stepping: {old_stepping:?}, \
              releases: {}, members: &{members:?} }}",
             row.lds_kib * 1024,
@@ -250,7 +270,11 @@ impl Generation {
             simds,
             barriers,
             vgpr_granule: _,
+            subarch,
+            lds_block: _,
+            sgpr_file,
             sgpr_block,
+            occupancy_sgpr_block,
             sgpr_steps,
             sgpr_waves,
             flat_scratch_sgprs,
@@ -268,8 +292,10 @@ impl Generation {
         if sgpr_steps.len() as u64 >= sgpr_waves.unwrap_or(1) {
             return Err("`sgpr_waves` must be more than there are `sgpr_steps`".to_owned());
         }
+        let occupancy_sgpr_block = occupancy_sgpr_block.or(*sgpr_block);
         Ok(format!(
             "Generation {{ number: {number}, is_rdna: {rdna}, simds: {simds}, barriers: {barriers}, \
+             subarch: {subarch:?}, sgpr_file: {sgpr_file:?}, occupancy_sgpr_block: {occupancy_sgpr_block:?}, \
              sgpr_block: {sgpr_block:?}, sgpr_steps: &{sgpr_steps:?}, sgpr_waves: {sgpr_waves:?}, \
              flat_scratch_sgprs: {flat_scratch_sgprs:?}, xnack_sgprs: {xnack_sgprs:?}, \
              sgprs_include_extras: {sgprs_include_extras}, pads_user_sgprs: {pads_user_sgprs}, \

@@ -8,6 +8,7 @@ use super::{Refusal, emit_rows, require_distinct, variant};
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     releases: Vec<String>,
+    usual: String,
     #[serde(deserialize_with = "super::named_rows")]
     versions: Vec<Version>,
     #[serde(deserialize_with = "super::named_rows")]
@@ -91,10 +92,12 @@ impl Spec {
             .collect();
         Ok(format!(
             "const NAMES: &[&str] = &{:?};\n\
+             const USUAL: Release = Release({});\n\
              pub(crate) static VERSIONS: &[Version] = &[\n{versions}];\n\
              pub(crate) const BEHAVIOURS: &[(Releases, &str)] = &[\n{behaviours}];\n\
              #[derive(Clone, Copy)]\npub(crate) enum Behaviour {{ {} }}\n",
             self.releases,
+            self.index(&self.usual)?,
             variants.join(", "),
         ))
     }

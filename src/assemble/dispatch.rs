@@ -2,13 +2,14 @@
 
 use super::builder::Builder;
 use super::code_sizes::CodeSizes;
-use super::handlers::{self, Blocks, Instructions, Notes, data, sections, symbols};
+use super::contents::SectionKey;
+use super::handlers::{self, Blocks, FunctionInfo, Instructions, Notes, data, sections, symbols};
 use super::interrupt::{Handled, Interrupt, Stop};
 use super::observer::Event;
 use super::resolve::match_target_string;
 use crate::binary::elf;
 use crate::diagnostic::{Findings, Mistake, codes};
-use crate::expand::{Call, Consumer, Following, Notice, Operand, Parsed, Text};
+use crate::expand::{Call, Consumer, Effect, Following, Notice, Operand, Parsed, Text};
 use crate::source::{Extent, Source};
 use crate::spec::{Action, Data};
 use crate::syntax::operands::{Form, Operands};
@@ -19,6 +20,7 @@ pub(super) struct Handlers<'a> {
     pub builder: Builder<'a>,
     pub blocks: Blocks,
     pub notes: Notes,
+    function_info: FunctionInfo,
     instructions: Instructions<'a>,
     /// The findings as they were at an `.end` after which the run went on to look for a target.
     pub findings_at_end: Option<Findings>,
@@ -90,10 +92,22 @@ impl Consumer for Dispatcher<'_> {
         self.handlers.builder.number(expression)
     }
 
+    fn number_if_known(&mut self, expression: Operand<'_>) -> Handled<Option<i64>> {
+        self.handlers.builder.number_if_known(expression)
+    }
+
+    fn pass_over(&mut self, effect: Effect<'_>) -> Handled {
+        self.handlers.builder.pass_over(effect)
+    }
+
     fn is_defined(&mut self, name: Operand<'_>) -> bool {
-        let symbols = &self.handlers.builder.symbols;
-        let id = symbols.find(&symbol_name(name.spelling()));
-        id.is_some_and(|id| symbols.is_defined(id))
+        let Builder {
+            symbols, sections, ..
+        } = &self.handlers.builder;
+        let name = symbol_name(name.spelling());
+        // A section's name is a symbol too.
+        symbols.find(&name).is_some_and(|id| symbols.is_defined(id))
+            || sections.find(&SectionKey::named(&name)).is_some()
     }
 
     fn notice(&mut self, notice: Notice<'_>) {
@@ -123,6 +137,7 @@ impl<'a> Handlers<'a> {
             builder,
             blocks: Blocks::default(),
             notes: Notes::default(),
+            function_info: FunctionInfo::default(),
             findings_at_end: None,
         }
     }
@@ -133,6 +148,7 @@ impl<'a> Handlers<'a> {
         match call.directive.action {
             Action::Header => self.blocks.header(builder, call, following),
             Action::Descriptor => self.blocks.descriptor(builder, call, following),
+            Action::FunctionInfo => self.function_info.block(builder, call, following),
 
             Action::Target => match_target_string(&mut builder.target, operands).map(drop),
             Action::CodeObjectVersion => {

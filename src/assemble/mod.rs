@@ -27,7 +27,7 @@ mod origins;
 mod resolve;
 mod run;
 
-pub(crate) use builder::split_specifier;
+pub(crate) use builder::{Unknowns, split_specifier};
 pub(crate) use code_sizes::CodeSizes;
 pub(crate) use handlers::sections::S_NOP;
 pub(crate) use observer::{Event, Observer, Scene};
@@ -62,11 +62,51 @@ pub fn assemble(
     options: &Options,
     loader: &dyn Loader,
 ) -> Result<Assembly, Diagnostics> {
+    run_with(Unknowns::LeaveHints, Request::new(source, options, loader))
+}
+
+/// Gives a source's kernels and notes, and the warnings and notes on it, without making an object.
+///
+/// Unlike [`assemble`], it goes on past a value that depends on the size of instructions.
+///
+/// ```
+/// use kdasm::{Resource, NoIncludes, Options, Source};
+///
+/// let source = Source::new("k.s", r#"
+///     .amdgcn_target "amdgcn-amd-amdhsa--gfx900"
+/// k:  s_endpgm
+/// end:
+///     .amdhsa_kernel k
+///         .amdhsa_next_free_vgpr 4
+///         .amdhsa_next_free_sgpr 8
+///         .amdhsa_group_segment_fixed_size end - k
+///     .end_amdhsa_kernel
+/// "#);
+/// let (object, _) = kdasm::inspect(&source, &Options::default(), &NoIncludes)?;
+/// let kernel = &object.kernels()[0];
+/// assert_eq!(kernel.launch().get("group_segment_fixed_size"), None);
+/// assert!(kernel.resources(None).unknown.contains(Resource::LdsBytes));
+/// # Ok::<(), kdasm::Diagnostics>(())
+/// ```
+pub fn inspect(
+    source: &Source,
+    options: &Options,
+    loader: &dyn Loader,
+) -> Result<(CodeObject<'static>, Diagnostics), Diagnostics> {
+    let assembly = run_with(Unknowns::Mark, Request::new(source, options, loader))?;
+    Ok((assembly.product.object, assembly.diagnostics))
+}
+
+fn run_with(unknowns: Unknowns, request: Request<'_>) -> Result<Assembly, Diagnostics> {
     let Outcome {
         map,
         findings,
         product,
-    } = Request::new(source, options, loader).run();
+    } = Request {
+        unknowns,
+        ..request
+    }
+    .run();
     let has_errors = findings.has_errors();
     let diagnostics = findings.resolve(&map);
     match product {

@@ -1,6 +1,6 @@
 //! One assembly from start to end, with its restarts.
 
-use super::builder::Builder;
+use super::builder::{Builder, Unknowns};
 use super::code_sizes::CodeSizes;
 use super::contents::Definition;
 use super::dispatch::{Dispatcher, Handlers};
@@ -38,6 +38,7 @@ pub(crate) struct Request<'a> {
     pub reads_operands: bool,
     /// Without them, a distance across an instruction is unknown.
     pub code_sizes: Option<&'a CodeSizes>,
+    pub unknowns: Unknowns,
 }
 
 pub(crate) struct Outcome {
@@ -51,6 +52,8 @@ pub(crate) struct Product {
     pub object: CodeObject<'static>,
     pub image: Image,
     pub has_instructions: bool,
+    /// Whether text was left out that may have defined any name.
+    pub has_missing_text: bool,
 }
 
 impl<'a> Request<'a> {
@@ -62,6 +65,7 @@ impl<'a> Request<'a> {
             claims: None,
             reads_operands: false,
             code_sizes: None,
+            unknowns: Unknowns::Refuse,
         }
     }
 
@@ -99,7 +103,7 @@ impl<'a> Request<'a> {
             Ok(claims) => {
                 let target = Resolver::new(claims);
                 let observer = observer.map(|observer| -> &mut dyn Observer { observer });
-                let handlers = self.expand(Builder::new(&log, target, observer))?;
+                let handlers = self.expand(Builder::new(&log, target, self.unknowns, observer))?;
                 self.finish(handlers)
             }
             Err(finding) => {
@@ -198,6 +202,7 @@ impl<'a> Request<'a> {
             object,
             image,
             has_instructions: builder.has_instructions,
+            has_missing_text: log.has_missing_text(),
         })
     }
 

@@ -11,7 +11,7 @@ mod write;
 pub(crate) use contents::{Contents, Referent, executable_sections, exported_symbols};
 pub(crate) use file::{Place, is_relocatable};
 pub(crate) use layout::{Definition, DynamicRelocation, Layout, Linked, Reference, Segment};
-pub(crate) use read::notes_in;
+pub(crate) use read::{flags_of, notes_in};
 pub(crate) use relabel::{Retyping, retype_relocations, set_identity, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};
 
@@ -27,6 +27,7 @@ pub(crate) mod elf {
     pub const PT_AMDGPU_HSA_LOAD_CODE_AGENT: u32 = 0x6000_0003;
 
     pub const SHT_PROGBITS: u32 = 1;
+    pub const SHT_STRTAB: u32 = 3;
     pub const SHT_NOTE: u32 = 7;
     pub const SHT_NOBITS: u32 = 8;
     pub const SHT_INIT_ARRAY: u32 = 14;
@@ -36,6 +37,7 @@ pub(crate) mod elf {
     pub const SHF_ALLOC: u64 = 2;
     pub const SHF_EXECINSTR: u64 = 4;
     pub const SHF_MERGE: u64 = 0x10;
+    pub const SHF_EXCLUDE: u64 = 0x8000_0000;
 
     pub const STT_NOTYPE: u8 = 0;
     pub const STT_OBJECT: u8 = 1;

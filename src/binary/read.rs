@@ -8,7 +8,8 @@ use super::elf;
 use super::file::{Elf, File, Place, Symbols, damaged};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::limits;
-use crate::model::note::Isa;
+use crate::metadata;
+use crate::model::note::{Isa, VERSION};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, FileBytes, Kernel, Launch, LdsVariable, Note};
 use crate::spec::{Dialect, Schema, descriptor, header};
 use crate::target::{Setup, Target};
@@ -146,15 +147,27 @@ impl Symbols<'_, '_> {
     }
 }
 
+pub(crate) fn flags_of(file: &[u8]) -> Option<u32> {
+    Some(File::parse(file).ok()?.identity().flags)
+}
+
 fn setup_of(file: &File, notes: &[Note]) -> Result<Setup, Error> {
-    let isa = notes.iter().find_map(Isa::decode);
-    let mut claims = file.identity().claims(isa.map(|isa| isa.version))?;
+    let mut identity = file.identity();
     // The first releases with descriptors left the ABI version at v2's.
-    let is_modern = |note: &Note| note.schema() == Some(Schema::Modern);
-    if claims.version == Some(2) && notes.iter().any(is_modern) {
-        claims.version = Some(3);
+    let is_modern = |note: &&Note| note.schema() == Some(Schema::Modern);
+    let metadata = notes.iter().find(is_modern);
+    if identity.abi_version == 0 && metadata.is_some() {
+        identity.abi_version = 1;
     }
-    Ok(claims.setup())
+    let isa = notes.iter().find_map(Isa::decode).map(|isa| isa.version);
+    let stated = metadata.and_then(|note| metadata::target_string(note.payload()));
+    let mut setup = identity.setup(isa, stated)?;
+    let version_note = notes.iter().find(|note| note.is(VERSION));
+    let says_v1 = version_note
+        .and_then(Note::words)
+        .is_some_and(|words| words.first() == Some(&1));
+    setup.target.is_v1 = says_v1 && setup.target.version == 2;
+    Ok(setup)
 }
 
 fn read_notes<'a>(file: &File<'a>) -> Result<Vec<Note<'a>>, Error> {

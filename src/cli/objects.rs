@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use kdasm::bundle::Entry;
 use kdasm::query::{KernelGlob, Search, Selection};
-use kdasm::{Assembly, CodeObject, Diagnostics, Source};
+use kdasm::{CodeObject, Diagnostics, Source};
 
 use crate::binaries::{self, Binaries};
 use crate::binary::{ArchFilter, Binary};
@@ -148,13 +148,13 @@ impl Objects<'_> {
         for (path, source) in sources {
             let assemblies = self.assemblies_of(path, source, console)?;
             has_errors |= assemblies.is_empty();
-            for (combination, assembly) in &assemblies {
+            for (combination, object) in assemblies {
                 let place = Place {
                     file: source.path(),
                     entry: None,
-                    combination,
+                    combination: &combination,
                 };
-                if let Some(object) = search.lone_object(assembly.object().clone()) {
+                if let Some(object) = search.lone_object(object) {
                     take(console, work(&place, &object))?;
                 }
             }
@@ -172,25 +172,23 @@ impl Objects<'_> {
         path: &Path,
         source: &Source,
         console: &mut Console,
-    ) -> Outcome<Vec<(String, Assembly)>> {
+    ) -> Outcome<Vec<(String, CodeObject<'static>)>> {
         let assemble = |unit: Unit| {
             let includes = self.project.inputs.includes_of(&unit.source);
-            let assembled = kdasm::assemble(&unit.source, &unit.options, &includes);
+            let assembled = kdasm::inspect(&unit.source, &unit.options, &includes);
             (unit, assembled)
         };
         let mut assemblies = Vec::new();
         let mut diagnostics = Vec::new();
         let mut seen = HashSet::new();
         for (unit, assembled) in parallel::map(self.project.units_of(path, source)?, assemble) {
-            let found = assembled
-                .as_ref()
-                .map_or_else(|errors| errors, Assembly::diagnostics);
+            let (Ok((_, found)) | Err(found)) = &assembled;
             diagnostics.push((unit.label.clone(), found.clone()));
             // A list of processors makes no difference to a file that names its own.
-            if let Ok(assembly) = assembled
-                && seen.insert((assembly.object().target().to_string(), unit.options.defsyms))
+            if let Ok((object, _)) = assembled
+                && seen.insert((object.target().to_string(), unit.options.defsyms))
             {
-                assemblies.push((unit.label, assembly));
+                assemblies.push((unit.label, object));
             }
         }
         console.diagnostics(&shown(source.path()), &Diagnostics::merge(diagnostics));

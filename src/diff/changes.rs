@@ -99,8 +99,9 @@ fn field_changes(launches: [&Launch; 2]) -> Vec<Change> {
         let values = launches.map(|launch| launch.has(field).then(|| value_in(launch)));
         Change::of(Subject::Field, field.name, values)
     };
+    let is_known = |field: &&Field| !old.is_unknown(field) && !new.is_unknown(field);
     let compared = new.rows().iter().filter(|field| is_compared(field));
-    compared.filter_map(change).collect()
+    compared.filter(is_known).filter_map(change).collect()
 }
 
 /// Between a header and a descriptor, only what both have is compared, under the descriptor's names.

@@ -28,6 +28,10 @@ enum State {
     Searching,
     /// A branch was taken, the test was faulty, or an outer condition is false.
     Done,
+    /// The test has no known value, so any branch may be the one that is taken.
+    Uncertain,
+    /// Not a conditional, but the body of a repetition whose count is unknown.
+    Uncounted,
 }
 
 /// Whether the directive is looked at even in a branch that is not taken.
@@ -44,6 +48,20 @@ impl Conditionals {
         self.state().is_some_and(|state| state != State::Running)
     }
 
+    /// Whether the statements that are skipped may run all the same.
+    pub fn is_uncertain(&self) -> bool {
+        matches!(self.state(), Some(State::Uncertain | State::Uncounted))
+    }
+
+    /// Whether they do run, only not a known number of times.
+    pub fn is_uncounted(&self) -> bool {
+        self.state() == Some(State::Uncounted)
+    }
+
+    pub fn open_uncounted(&mut self, call: Call<'_>) {
+        self.push(call, State::Uncounted);
+    }
+
     fn state(&self) -> Option<State> {
         self.open.last().map(|conditional| conditional.state)
     }
@@ -54,6 +72,7 @@ impl Conditionals {
         consumer: &mut C,
     ) -> Result<(), Interrupt<C::Stop>> {
         match call.directive.action {
+            Action::If(_) if self.is_uncertain() => self.push(call, State::Uncertain),
             Action::If(_) if self.is_skipping() => self.open_skipped(call),
             Action::If(test) => {
                 let state = self.test(call, test, consumer)?;
@@ -64,6 +83,7 @@ impl Conditionals {
                     Some(State::Searching) => {
                         self.test(call, Test::Sign(Sign::NotZero), consumer)?
                     }
+                    Some(State::Uncertain) => State::Uncertain,
                     _ => State::Done,
                 };
                 self.innermost(call)?.state = state;
@@ -73,6 +93,7 @@ impl Conditionals {
                 conditional.has_else = true;
                 conditional.state = match conditional.state {
                     State::Searching => State::Running,
+                    State::Uncertain => State::Uncertain,
                     _ => State::Done,
                 };
                 self.require_no_operands(call)?;
@@ -126,8 +147,9 @@ impl Conditionals {
             Err(mistake) => Err(mistake.into()),
         };
         match answer {
-            Ok(true) => Ok(State::Running),
-            Ok(false) => Ok(State::Searching),
+            Ok(Some(true)) => Ok(State::Running),
+            Ok(Some(false)) => Ok(State::Searching),
+            Ok(None) => Ok(State::Uncertain),
             Err(Interrupt::Mistake(mistake)) => {
                 call.text.report(mistake);
                 call.text.log.note_missing_text();
@@ -163,9 +185,12 @@ fn answer<C: Consumer>(
     operands: Parsed<'_>,
     test: Test,
     consumer: &mut C,
-) -> Result<bool, Interrupt<C::Stop>> {
-    Ok(match test {
-        Test::Sign(sign) => sign.holds_for(consumer.number(operands.get(0))?),
+) -> Result<Option<bool>, Interrupt<C::Stop>> {
+    Ok(Some(match test {
+        Test::Sign(sign) => match consumer.number_if_known(operands.get(0))? {
+            Some(number) => sign.holds_for(number),
+            None => return Ok(None),
+        },
         Test::Defined(wanted) => consumer.is_defined(operands.get(0)) == wanted,
         Test::Blank(wanted) => operands.call.operands.is_empty() == wanted,
         Test::SameText(wanted) => are_same_texts(operands.call)? == wanted,
@@ -173,7 +198,7 @@ fn answer<C: Consumer>(
             let are_same = operands.get(0).contents() == operands.get(1).contents();
             are_same == wanted
         }
-    })
+    }))
 }
 
 fn are_same_texts(call: Call<'_>) -> Result<bool, Mistake> {
@@ -186,6 +211,8 @@ fn are_same_texts(call: Call<'_>) -> Result<bool, Mistake> {
         ));
     };
     let left = &text.bytes[operands.start()..comma.start()];
-    let right = &text.bytes[comma.end()..operands.end()];
+    // A comment before the second text is no part of it.
+    let first = tokens(text.bytes, Extent::new(comma.end(), operands.end())).next();
+    let right = &text.bytes[first.map_or(operands.end(), |(_, at)| at.start())..operands.end()];
     Ok(left.trim_ascii() == right.trim_ascii())
 }

@@ -1,6 +1,6 @@
 //! What the expander needs from whoever takes its statements.
 
-use super::{Call, Following, Operand, Parsed, Signature, Text};
+use super::{Call, Effect, Following, Operand, Parsed, Signature, Text};
 use crate::diagnostic::Mistake;
 use crate::source::{Extent, Source, Span};
 
@@ -35,8 +35,17 @@ pub(crate) trait Consumer {
     /// `.incbin`, with the file that it names.
     fn embed(&mut self, operands: Parsed<'_>, file: &Source) -> Result<(), Interrupt<Self::Stop>>;
 
-    /// The value of an expression in `.if`, `.rept` or `%expression`.
+    /// The value of an expression in `%expression`.
     fn number(&mut self, expression: Operand<'_>) -> Result<i64, Interrupt<Self::Stop>>;
+
+    /// The value of an expression in `.if` or `.rept`. `None` if the run is to go on without it.
+    fn number_if_known(
+        &mut self,
+        expression: Operand<'_>,
+    ) -> Result<Option<i64>, Interrupt<Self::Stop>>;
+
+    /// What a statement would change that may or may not run, for want of such a value.
+    fn pass_over(&mut self, effect: Effect<'_>) -> Result<(), Interrupt<Self::Stop>>;
 
     /// The answer to `.ifdef`.
     fn is_defined(&mut self, name: Operand<'_>) -> bool;

@@ -9,8 +9,8 @@ use super::repetition::Repetition;
 use super::template::{Origin, Template};
 use super::text::Entrance;
 use super::{
-    Call, Consumer, Following, Includes, Interrupt, Log, Notice, Operand, Parsed, Signature, Text,
-    unknown,
+    Call, Consumer, Effect, Following, Includes, Interrupt, Log, Notice, Operand, Parsed,
+    Signature, Text, uncertain, unknown,
 };
 use crate::diagnostic::{Mistake, Severity, codes};
 use crate::limits;
@@ -101,7 +101,11 @@ impl<'a, C: Consumer> Expander<'a, C> {
                 Err(Interrupt::Stop(stop)) => return Err(stop),
             }
             match statement {
-                Statement::Label { rest, .. } if !self.conditionals.is_skipping() => code = rest,
+                Statement::Label { rest, .. }
+                    if !self.conditionals.is_skipping() || self.conditionals.is_uncertain() =>
+                {
+                    code = rest
+                }
                 _ => break,
             }
         }
@@ -121,7 +125,7 @@ impl<'a, C: Consumer> Expander<'a, C> {
             Statement::Command { word, operands } => {
                 return self.command(text, word, operands, next);
             }
-            _ if self.conditionals.is_skipping() => {}
+            _ if self.conditionals.is_skipping() => self.skip(text, statement)?,
             Statement::Empty => {}
             Statement::Label { name, .. } => self.consumer.label(text, name)?,
             Statement::Assignment { name, value } => self.consumer.assignment(text, name, value)?,
@@ -152,6 +156,7 @@ impl<'a, C: Consumer> Expander<'a, C> {
             return Ok(Flow::Next);
         }
         if self.conditionals.is_skipping() {
+            self.skip(text, Statement::Command { word, operands })?;
             return Ok(Flow::Next);
         }
         if let Some(called) = self.macros.find(name) {
@@ -165,6 +170,23 @@ impl<'a, C: Consumer> Expander<'a, C> {
         }
         self.consumer.instruction(text, word, operands)?;
         Ok(Flow::Next)
+    }
+
+    /// The instructions of a repetition name the same registers however often they come.
+    fn skip(&mut self, text: &Text<'_>, statement: Statement) -> Result<(), Interrupt<C::Stop>> {
+        if !self.conditionals.is_uncertain() {
+            return Ok(());
+        }
+        if let Statement::Command { word, operands } = statement {
+            if self.macros.find(&text[word]).is_some() {
+                return self.consumer.pass_over(Effect::Anything);
+            }
+            let is_plain = spec::is_mnemonic(&text[word]) && !text[operands].contains(&b'\\');
+            if is_plain && self.conditionals.is_uncounted() {
+                return self.consumer.instruction(text, word, operands);
+            }
+        }
+        uncertain::effect(text, statement).map_or(Ok(()), |effect| self.consumer.pass_over(effect))
     }
 
     fn directive(&mut self, call: Call<'_>, next: &mut usize) -> Step<C> {
@@ -332,16 +354,27 @@ impl<'a, C: Consumer> Expander<'a, C> {
         let (text, body) = (call.text, body?);
         // Finding the end is work too, and nested bodies are searched again at each level.
         text.log.budget.spend_expansion(body.len());
-        let repetition = self.repetition(call, kind)?;
-        let template = if repetition.changes_nothing_in(&text[body]) {
-            None
-        } else {
-            Some(self.template(call, body, &repetition.signature)?)
-        };
         let entrance = Entrance {
             via: Via::Repetition,
             from: text,
             site: call.extent(),
+        };
+        let Some(repetition) = self.repetition(call, kind)? else {
+            let open_before = self.conditionals.depth();
+            self.conditionals.open_uncounted(call);
+            let result = self.enter(
+                entrance,
+                text.origin,
+                &text.bytes[..body.end()],
+                body.start(),
+            );
+            self.conditionals.unwind_to(open_before);
+            return result.map(drop);
+        };
+        let template = if repetition.changes_nothing_in(&text[body]) {
+            None
+        } else {
+            Some(self.template(call, body, &repetition.signature)?)
         };
         // llvm-mc fills in every copy before it runs the first.
         let Macros {
@@ -372,31 +405,29 @@ impl<'a, C: Consumer> Expander<'a, C> {
         Ok(())
     }
 
-    /// The operands of `call` are in the buffer.
+    /// The operands of `call` are in the buffer. `None` if the count is unknown.
     fn repetition(
         &mut self,
         call: Call<'_>,
         kind: Repeat,
-    ) -> Result<Repetition, Interrupt<C::Stop>> {
+    ) -> Result<Option<Repetition>, Interrupt<C::Stop>> {
         if let Repeat::Count = kind {
-            let count = self
-                .consumer
-                .number(Operand::in_buffer(call.text, &self.buffer, 0))?;
-            return Ok(Repetition::counted(call, count)?);
+            let count =
+                self.consumer
+                    .number_if_known(Operand::in_buffer(call.text, &self.buffer, 0))?;
+            return Ok(count
+                .map(|count| Repetition::counted(call, count))
+                .transpose()?);
         }
         let (signature, values) = self.with_percent(call.text, |percent| {
             Signature::of_repetition(call.text.bytes, call.operands, percent)
         })?;
         if let Repeat::Values = kind {
-            return Ok(Repetition::for_values(signature, values));
+            return Ok(Some(Repetition::for_values(signature, values)));
         }
         let keeps_quotes = !self.setup.allows(Behaviour::IrpcUnquotes);
-        Ok(Repetition::for_characters(
-            call,
-            signature,
-            &values,
-            keeps_quotes,
-        )?)
+        let repetition = Repetition::for_characters(call, signature, &values, keeps_quotes)?;
+        Ok(Some(repetition))
     }
 
     fn include(&mut self, call: Call<'_>) -> Step<C> {
@@ -440,6 +471,10 @@ impl<'a, C: Consumer> Expander<'a, C> {
         operands: Extent,
         next: &mut usize,
     ) -> Mistake {
+        if let Some((mistake, after)) = unknown::whole_block(text, word, *next) {
+            *next = after;
+            return mistake;
+        }
         let (mistake, likely) = unknown::describe(text, word, operands, &self.macros);
         let Some(directive) = likely else {
             return mistake;

@@ -16,6 +16,7 @@ mod macros;
 mod repetition;
 mod template;
 mod text;
+mod uncertain;
 mod unknown;
 
 pub(crate) use arguments::Signature;
@@ -27,3 +28,4 @@ pub(crate) use includes::{Includes, search_path};
 pub(crate) use log::Log;
 pub(crate) use template::is_parameter_byte;
 pub(crate) use text::Text;
+pub(crate) use uncertain::Effect;

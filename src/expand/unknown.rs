@@ -6,7 +6,8 @@ use crate::diagnostic::{Mistake, codes};
 use crate::source::Extent;
 use crate::spec::{DIRECTIVES, Directive, descriptor};
 use crate::syntax::operands::stray_character;
-use crate::text::shown;
+use crate::syntax::outline::Body;
+use crate::text::{NEWER_KDASM, shown};
 
 /// Comparing a word with more macros than this would be slow.
 const MOST_MACROS_COMPARED: usize = 500;
@@ -40,6 +41,24 @@ pub(super) fn describe(
     let likely = text.log.closest(name, directives.chain(macros));
     let directive = likely.and_then(|likely| Directive::find(likely.as_bytes()));
     (mistake.suggest(likely), directive)
+}
+
+/// For `.name` with an `.end_name` further down: the one mistake, and where the text goes on.
+pub(super) fn whole_block(text: &Text<'_>, word: Extent, next: usize) -> Option<(Mistake, usize)> {
+    let closer = [b".end_", text[word].strip_prefix(b".")?].concat();
+    // Each search may read all the rest.
+    if text.log.findings().is_flooded() {
+        return None;
+    }
+    let closing = Body::closing_line(text.bytes, next, &closer)?;
+    let message = format!("no block is called `{}`", shown(&text[word]));
+    let openers = DIRECTIVES
+        .iter()
+        .filter(|row| row.closer.starts_with(".end_"));
+    let likely = text.log.closest(&text[word], openers.map(|row| row.name));
+    let mistake = codes::UNKNOWN_STATEMENT.at(word, message).help(NEWER_KDASM);
+    text.log.note_missing_text();
+    Some((mistake.suggest(likely), closing.next))
 }
 
 fn known_cause(text: &Text<'_>, word: Extent, operands: Extent) -> Option<Mistake> {

@@ -47,6 +47,8 @@ pub enum TopicKind {
     Rule,
     /// The limits on the size of input.
     Limits,
+    /// A function that expressions can call.
+    Function,
 }
 
 impl Explanation {
@@ -64,6 +66,7 @@ impl fmt::Display for TopicKind {
             Self::DescriptorField => "descriptor field",
             Self::Directive => "directive",
             Self::PredefinedSymbol => "predefined symbol",
+            Self::Function => "function",
             Self::MetadataKey => "metadata key",
             Self::Processor => "processor",
             Self::OldSpelling => "old spelling",

@@ -14,7 +14,7 @@ use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::Directive;
 use crate::text::{closest, shown};
 
-/// Describes a field, directive, predefined symbol, metadata key, processor, old spelling of an
+/// Describes a field, directive, predefined symbol, function, metadata key, processor, old spelling of an
 /// instruction, diagnostic code or rule of `check`, or the `limits`.
 ///
 /// A name that several things share describes them all. An unknown one is an error that suggests
@@ -72,6 +72,7 @@ fn all() -> impl Iterator<Item = Explanation> {
         .chain(fields::descriptor())
         .chain(topics::directives())
         .chain(topics::symbols())
+        .chain(topics::functions())
         .chain(topics::keys())
         .chain(topics::processors())
         .chain(topics::spellings())

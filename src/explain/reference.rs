@@ -156,11 +156,10 @@ fn releases_page() -> String {
         .iter()
         .map(|(releases, doc)| [releases.to_string(), (*doc).to_owned()]);
     format!(
-        "`--llvm N` follows one release, from {} to {}, and refuses what it refuses. The pages on fields,\n\
+        "`--llvm N` follows one release, of {}, and refuses what it refuses. The pages on fields,\n\
          directives and processors say which releases have each.\n\n## Code object versions\n\n{}\n\
          ## Behaviour\n\n{}",
-        Release::FIRST,
-        Release::LATEST,
+        Release::all_in_words(),
         table(
             &[
                 "Version",
@@ -214,9 +213,10 @@ fn limits_page() -> String {
 fn directives_page() -> String {
     format!(
         "The `.amdhsa_` lines of a kernel block are [descriptor fields](descriptor.md).\n\n{}\n\
-         ## Predefined symbols\n\n{}",
+         ## Predefined symbols\n\n{}\n## Functions\n\n{}",
         catalogue(topics::directives()),
         catalogue(topics::symbols()),
+        catalogue(topics::functions()),
     )
 }
 

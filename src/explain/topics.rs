@@ -6,8 +6,8 @@ use crate::limits;
 use crate::lint::all_rules;
 use crate::spec::spelling::{Later, SPELLINGS};
 use crate::spec::{
-    Choice, Content, DIRECTIVES, Dialect, KEYS, Key, Level, PREDEFINED, PROCESSORS, Release,
-    V2Support,
+    Choice, Content, DIRECTIVES, Dialect, FUNCTIONS, KEYS, Key, Level, PREDEFINED, PROCESSORS,
+    Release, V2Support,
 };
 use crate::text::listed;
 
@@ -55,6 +55,24 @@ pub(super) fn symbols() -> impl Iterator<Item = Explanation> {
         facts: vec![
             ("In v2", code_list(row.legacy)),
             ("From v3 on", code_list(row.modern)),
+            ("Releases", row.releases.to_string()),
+        ],
+        examples: Vec::new(),
+    })
+}
+
+pub(super) fn functions() -> impl Iterator<Item = Explanation> {
+    FUNCTIONS.iter().map(|row| Explanation {
+        title: row.name.into(),
+        kind: TopicKind::Function,
+        other_names: Vec::new(),
+        summary: row.doc.into(),
+        facts: vec![
+            (
+                "Operands",
+                row.operands
+                    .map_or("any number".to_owned(), |count| count.to_string()),
+            ),
             ("Releases", row.releases.to_string()),
         ],
         examples: Vec::new(),

@@ -96,7 +96,8 @@ fn describe(name: Option<&Path>, object: &CodeObject, entry: Option<&Entry>) -> 
 }
 
 fn fields<S: Serializer>(launch: &&Launch, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(launch.fields())
+    let known = launch.fields().map(|(name, value)| (name, Some(value)));
+    serializer.collect_map(known.chain(launch.unknown_fields().map(|name| (name, None))))
 }
 
 fn note<'a>(note: &'a Note) -> NoteSummary<'a> {

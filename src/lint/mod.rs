@@ -9,6 +9,7 @@ mod disassembled;
 mod fix;
 mod rules;
 mod subject;
+mod unknown;
 mod wording;
 
 use allow::Allowed;
@@ -18,8 +19,9 @@ pub use fix::{Fixed, fix, fix_for_all, fix_harms, fix_sparing};
 use rules::Check;
 pub(crate) use rules::all_rules;
 use subject::Subject;
+use unknown::UnknownValues;
 
-use crate::assemble::{Observer, Origins, Outcome, Product, Request};
+use crate::assemble::{Observer, Origins, Outcome, Product, Request, Unknowns};
 use crate::binary::Layout;
 use crate::bundle::Entry;
 use crate::diagnostic::{Diagnostics, Finding, Findings, Severity};
@@ -187,6 +189,7 @@ impl Pass {
     ) -> (Self, O) {
         let request = Request {
             reads_operands: true,
+            unknowns: Unknowns::Mark,
             ..Request::new(source, options, loader)
         };
         let (outcome, (mut origins, observer)) =
@@ -203,7 +206,10 @@ impl Pass {
         let mut fixes = Vec::new();
         let object = product.map(|product| {
             let Product {
-                mut object, image, ..
+                mut object,
+                image,
+                has_missing_text,
+                ..
             } = product;
             origins.attach_to(&mut object);
             let view = ObjectView::of_assembly(&object, &map);
@@ -213,11 +219,12 @@ impl Pass {
                 layout: Some(&layout),
                 directives: &origins.directives,
                 is_version_chosen: options.code_object_version.is_some(),
-                is_whole: assembles,
+                is_whole: assembles && !has_missing_text,
                 ..Subject::new(&view)
             };
+            let unknown = UnknownValues::of(&subject);
             run_rules(&subject, |finding| {
-                if !allowed.covers(&finding) {
+                if !allowed.covers(&finding) && !unknown.are_behind(&finding) {
                     fixes.push(finding.fix.clone());
                     findings.push_unless_noted(finding);
                 }
@@ -254,9 +261,14 @@ fn grade_assembler_findings(findings: &mut Findings, allowed: &Allowed) {
 }
 
 fn run_rules(subject: &Subject, mut report: impl FnMut(Box<Finding>)) {
+    if !subject.target().is_known() {
+        report(unknown::processor(subject.target()));
+    }
     for rule in all_rules() {
         match rule.check {
             Check::Assembler | Check::Entry(_) | Check::Host(_) => {}
+            Check::Loader(_) | Check::Binary(_) | Check::Whole(_) | Check::Kernel(_)
+                if !subject.target().is_known() => {}
             Check::Loader(check) => {
                 if let Some(layout) = subject.layout_for_loader() {
                     check(subject, layout).into_iter().for_each(&mut report);

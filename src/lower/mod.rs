@@ -70,7 +70,7 @@ pub fn lower(
     let (recorded, mut findings) = Recorded::of(source, options, loader, encoder)?;
     let version = encoder.and_then(|encoder| encoder.version().ok());
     let reader = Reader {
-        release: version.map_or(Release::LATEST, Release::nearest),
+        release: version.map_or(Release::USUAL, Release::nearest),
         dialect: recorded.setup().target.dialect(),
     };
     let flat = Printer::new(&recorded, reader, &mut findings).whole();
@@ -88,6 +88,7 @@ pub fn lower(
 /// Today's llvm-mc has the legacy dialect only for a triple that is not amdhsa.
 fn heading(recorded: &Recorded<'_>) -> String {
     let mut setup = recorded.setup().clone();
+    setup.triple = setup.triple.without_isa();
     if setup.target.os == Os::Amdhsa && setup.target.dialect() == Dialect::Legacy {
         setup.triple = Triple::of(Os::Unknown);
         setup.target.os = Os::Unknown;

@@ -124,10 +124,10 @@ impl<'a> Printer<'a> {
             Piece::Constant { name, value } => self.constant(passages.name(name), value),
             Piece::Formula {
                 name,
-                has_call: true,
+                releases,
                 value: Some(value),
                 ..
-            } if !self.reader.release.has(Behaviour::Functions) => {
+            } if !releases.contains(self.reader.release) => {
                 self.constant(passages.name(name), value);
             }
             Piece::Formula {
@@ -333,7 +333,7 @@ impl<'a> Printer<'a> {
             .join(&[line.trim_end_matches([',', ' ']).as_bytes()]);
     }
 
-    /// The section's type follows from its name.
+    /// The section's type follows from its name, but for a table of strings.
     fn section(&mut self, index: usize, is_pushed: bool) {
         let section = &self.recorded.sections()[index];
         let directive: &[u8] = if is_pushed {
@@ -341,7 +341,10 @@ impl<'a> Printer<'a> {
         } else {
             b"\t.section "
         };
-        let flags = format!(", \"{:#x}\"", section.flags);
+        let mut flags = format!(", \"{:#x}\"", section.flags);
+        if section.kind == elf::SHT_STRTAB {
+            flags += &format!(", @{}", section.kind);
+        }
         self.flat
             .join(&[directive, &spelled(&section.name), flags.as_bytes()]);
     }

@@ -9,7 +9,7 @@ use crate::assemble::contents::{Destination, Location, Symbol, SymbolId, Symbols
 use crate::assemble::{Event, Observer, S_NOP, Scene};
 use crate::expand::{Call, Operand, Parsed, Text};
 use crate::source::Extent;
-use crate::spec::{Action, Predefined, descriptor};
+use crate::spec::{Action, Function, Predefined, Releases, descriptor};
 use crate::syntax::expression::Term;
 use crate::syntax::statement::symbol_name;
 
@@ -186,10 +186,7 @@ impl Recorder {
         let piece = Piece::Formula {
             name,
             expression: self.keep_expression(value, scene),
-            has_call: value
-                .terms
-                .iter()
-                .any(|term| matches!(term, Term::Call(..))),
+            releases: releases_with_functions_of(value),
             value: number,
         };
         self.add(piece, scene);
@@ -314,4 +311,14 @@ fn fill_of(pattern: &[u8], scene: Scene<'_>) -> Fill {
         value: u32::from_le_bytes(word),
         size: pattern.len(),
     }
+}
+
+fn releases_with_functions_of(expression: Operand<'_>) -> Releases {
+    let called = expression.terms.iter().filter_map(|term| match *term {
+        Term::Call(name, count) => Function::find(&expression.text[name], count),
+        _ => None,
+    });
+    called.fold(Releases::ALL, |so_far, function| {
+        so_far.common(function.releases)
+    })
 }

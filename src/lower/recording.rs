@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::declaration::Declaration;
 use super::passages::{PassageId, Passages};
 use crate::source::Extent;
+use crate::spec::Releases;
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -38,7 +39,8 @@ pub(super) enum Piece {
     Formula {
         name: Name,
         expression: PassageId,
-        has_call: bool,
+        /// The releases that have all the functions that it calls.
+        releases: Releases,
         /// What it comes to, if kdasm knows.
         value: Option<i64>,
     },

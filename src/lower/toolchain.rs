@@ -106,7 +106,7 @@ impl Toolchain<'_> {
         let setup = self.recorded.setup();
         let job = Job {
             text,
-            triple: setup.triple.to_string(),
+            triple: setup.triple.without_isa().to_string(),
             processor: setup.target.processor.name,
             features: self.recorded.features(),
             output,

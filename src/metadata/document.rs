@@ -15,6 +15,7 @@ pub(crate) struct Document<'y> {
     /// Typed and checked. `None` if the syntax is wrong, or if llvm-mc does not read this form.
     root: Option<Node<'y>>,
     mistakes: Vec<Mistake>,
+    objection: Option<Mistake>,
 }
 
 impl<'y> Document<'y> {
@@ -26,18 +27,28 @@ impl<'y> Document<'y> {
             release,
             root: None,
             mistakes: Vec::new(),
+            objection: yaml::lone_quote(yaml),
         };
-        if document.is_copied() {
+        if is_copied(schema) {
             return document;
         }
-        match yaml::read(yaml, release) {
-            Ok(mut root) => {
+        match yaml::read_with_objection(yaml, release) {
+            Ok((mut root, objection)) => {
+                document.objection = objection.or(document.objection);
                 document.mistakes = schema::conform(&mut root, schema, yaml, release);
                 document.root = Some(root);
             }
-            Err(mistake) => document.mistakes.push(mistake),
+            Err(mistake) => {
+                document.objection = None;
+                document.mistakes.push(mistake);
+            }
         }
         document
+    }
+
+    /// The first thing that llvm-mc refuses although the block's meaning is plain.
+    pub fn take_objection(&mut self) -> Option<Mistake> {
+        self.objection.take()
     }
 
     /// The first code object version whose metadata has this `amdhsa.version`.
@@ -62,7 +73,7 @@ impl<'y> Document<'y> {
         }
         let last_with_words = Behaviour::YamlWordBooleans.releases().last;
         let release = if self.release <= last_with_words {
-            Release::LATEST
+            Release::USUAL
         } else {
             last_with_words
         };
@@ -92,18 +103,13 @@ impl<'y> Document<'y> {
 
     /// The block with the key names of v3, whatever mistakes it has apart from its syntax.
     pub fn into_tree(mut self) -> Option<Node<'y>> {
-        if self.is_copied() {
+        if is_copied(self.schema) {
             self.root = yaml::read(self.yaml, self.release).ok();
         }
         match self.schema {
             Schema::Modern | Schema::Pal => self.root,
             Schema::Runtime | Schema::CodeObject | Schema::V2 => self.modernized(),
         }
-    }
-
-    /// llvm-mc copies the two oldest forms into their note unread.
-    fn is_copied(&self) -> bool {
-        matches!(self.schema, Schema::Runtime | Schema::CodeObject)
     }
 
     fn modernized(&self) -> Option<Node<'static>> {
@@ -126,4 +132,9 @@ impl<'y> Document<'y> {
         self.root = Some(root);
         Ok(payload)
     }
+}
+
+/// llvm-mc copies the two oldest forms into their note unread.
+pub(crate) fn is_copied(schema: Schema) -> bool {
+    matches!(schema, Schema::Runtime | Schema::CodeObject)
 }

@@ -17,7 +17,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-pub(crate) use document::Document;
+pub(crate) use document::{Document, is_copied};
 pub(crate) use modernize::modernize;
 pub(crate) use msgpack::read as read_message_pack;
 pub(crate) use node::{Node, Value};
@@ -25,7 +25,7 @@ pub(crate) use schema::is_slip_for;
 pub(crate) use subset::with_kernels;
 pub(crate) use yaml::{read as read_yaml, string_scalar};
 
-use crate::spec::{Release, Schema};
+use crate::spec::{Key, Release, Schema};
 use crate::syntax::line;
 
 const BLOCK_COMMENT_HELP: &str = "`/* */` is no comment in metadata; use `;` or `#`";
@@ -51,6 +51,17 @@ pub(crate) fn decode(schema: Schema, payload: &[u8]) -> Option<Node<'_>> {
         return None;
     }
     Some(modernize(&root, schema).tree)
+}
+
+/// `amdhsa.target` of a MessagePack note, without decoding its kernels, which may be thousands.
+pub(crate) fn target_string(payload: &[u8]) -> Option<&str> {
+    let key = Key::TARGET.name_in(Schema::Modern)?;
+    // LLVM sorts the keys, so this one is near the end.
+    let value = &payload[payload.rfind(key)? + key.len()..];
+    match msgpack::read(value)?.value {
+        Value::Text(Cow::Borrowed(text)) => text.to_str().ok(),
+        _ => None,
+    }
 }
 
 /// The body of a block that assembles to exactly this payload, if there is one.

@@ -15,7 +15,7 @@ pub(super) fn ported_setup(original: &Original, to: u8) -> Setup {
         wave64: Some(old.wave64),
         cu_mode: Some(old.cu_mode),
         tg_split: Some(old.tg_split),
-        release: Some(Release::LATEST),
+        release: Some(Release::USUAL.max(original.run.setup().release)),
         version: Some(to.max(old.version)),
         ..loader_view(original, &chosen).into()
     };
@@ -42,13 +42,18 @@ pub(super) fn setups_on(processor: &'static Processor, original: &Original, to: 
     };
     [
         setup(old.release, old.target.version),
-        setup(Release::LATEST, to),
+        setup(Release::USUAL, to),
     ]
 }
 
 /// The options that select [`ported_setup`].
 pub(super) fn ported_options(original: &Original, to: u8) -> Options {
-    let Setup { triple, target, .. } = ported_setup(original, to);
+    let Setup {
+        triple,
+        target,
+        release,
+        ..
+    } = ported_setup(original, to);
     let mut mattr = target.llvm_features();
     mattr.extend(original.options.idle_features().map(str::to_owned));
     Options {
@@ -56,7 +61,7 @@ pub(super) fn ported_options(original: &Original, to: u8) -> Options {
         mcpu: Some(target.processor.name.to_owned()),
         mattr,
         code_object_version: Some(target.version),
-        llvm: Some(Release::LATEST),
+        llvm: Some(release),
         ..original.options.clone()
     }
 }

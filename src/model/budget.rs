@@ -6,7 +6,7 @@ use super::occupancy::Limiter;
 use super::registers::{SGPR_GRANULE, extra_sgprs};
 use super::resources::workgroup_sizes;
 use super::usage::Usage;
-use super::{Kernel, KernelMetadata, Launch};
+use super::{Kernel, KernelMetadata, Launch, Resource};
 use crate::spec::{Feature, Field, MAX_WORKGROUP_SIZE, descriptor, header};
 
 /// One of the resources that decide a kernel's occupancy.
@@ -39,7 +39,8 @@ impl Budget {
 }
 
 impl Kernel {
-    /// The VGPRs, the SGPRs, the LDS and the work-group size.
+    /// The VGPRs, the SGPRs, the LDS and the work-group size. None if the occupancy is
+    /// [unknown](crate::Resources::unknown).
     ///
     /// ```
     /// use kdasm::{Limiter, NoIncludes, Options, Source};
@@ -60,6 +61,9 @@ impl Kernel {
     pub fn budgets(&self, metadata: Option<KernelMetadata<'_>>) -> Vec<Budget> {
         let (launch, unit) = (&self.launch, self.launch.unit());
         let resources = self.resources(metadata);
+        if resources.unknown.contains(Resource::Occupancy) {
+            return Vec::new();
+        }
         let goal = Goal {
             waves: u64::from(resources.occupancy) + 1,
             most_waves: resources.max_occupancy.into(),

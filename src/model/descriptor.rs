@@ -118,6 +118,8 @@ impl Settings {
                 registers.most_sgprs(target),
                 target,
             ),
+            too_many(count_field, user_sgprs, max_user_sgprs(target), target)
+                .filter(|_| release.has(Behaviour::UserSgprsChecked)),
             self.xnack_conflict(target),
             self.preload_conflict(target),
             self.accum_offset_conflict(registers.next_free_vgpr),
@@ -140,12 +142,13 @@ impl Settings {
             .filter(|given| *given != needed)?;
         let state = match target.xnack {
             _ if !target.processor.has(Feature::Xnack) => "has no XNACK",
+            _ if target.has_fixed_xnack => "always has XNACK",
             None => "allows XNACK to be on or off",
             Some(true) => "has XNACK on",
             Some(false) => "has XNACK off",
         };
         let mut help = format!("write `.amdhsa_reserve_xnack_mask {needed}`");
-        if target.processor.has(Feature::Xnack) {
+        if target.can_set(Feature::Xnack) {
             let (name, sign) = (target.processor.name, if given == 0 { '-' } else { '+' });
             help += &format!(", or assemble for `{name}:xnack{sign}` (`-mattr={sign}xnack`)");
         }

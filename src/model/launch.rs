@@ -27,7 +27,11 @@ use crate::text::{closest, shown};
 pub struct Launch {
     pub(crate) target: Target,
     block: Block,
+    /// A bit for each row whose value depends on the size of code. Its bytes only stand in.
+    unknown: u128,
 }
+
+const _: () = assert!(header::COUNT <= 128 && descriptor::COUNT <= 128);
 
 #[derive(Clone, Debug)]
 enum Block {
@@ -66,6 +70,7 @@ impl Launch {
             (Ok(header), _) => Ok(Self {
                 target,
                 block: Block::Header(Box::new(header)),
+                unknown: 0,
             }),
             (_, Ok(descriptor)) => Ok(Self::of_descriptor(descriptor, None, target)),
             _ => Err(ErrorKind::Invalid.about(format!(
@@ -101,13 +106,15 @@ impl Launch {
 
     /// Each field's name and value, in print order. A descriptor's names have no `.amdhsa_`.
     ///
-    /// Bits that no directive sets are listed only if they are set.
+    /// Bits that no directive sets are listed only if they are set, and
+    /// [unknown fields](Self::unknown_fields) not at all.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, i128)> {
         let registers = self.registers();
         let values = self
             .rows()
             .iter()
-            .filter(|field| self.has(field) && field.kind != Kind::Overlay);
+            .filter(|field| self.has(field) && field.kind != Kind::Overlay)
+            .filter(|field| !self.is_unknown(field));
         let values =
             values.map(move |field| (field, field.number(self.value_given(field, registers))));
         values
@@ -115,10 +122,20 @@ impl Launch {
             .map(|(field, value)| (field.name, value))
     }
 
-    /// The value of a field, under any of its names.
+    /// The fields to which the source gives a value that depends on the size of instructions.
+    pub fn unknown_fields(&self) -> impl Iterator<Item = &'static str> {
+        let rows = self.rows().iter();
+        rows.filter(|field| {
+            self.is_unknown(field) && self.has(field) && field.kind != Kind::Overlay
+        })
+        .map(|field| field.name)
+    }
+
+    /// The value of a field, under any of its names. `None` if it has none, or an unknown one.
     pub fn get(&self, name: &str) -> Option<i128> {
         self.find(name)
             .ok()
+            .filter(|field| !self.is_unknown(field))
             .map(|field| field.number(self.value(field)))
     }
 
@@ -144,6 +161,7 @@ impl Launch {
                 field.name
             ))
         })?;
+        self.unknown &= !(1 << field.index);
         if field.kind == Kind::Input {
             return self.set_input(field, bits);
         }
@@ -164,7 +182,7 @@ impl Launch {
             )
         };
         let encoded = settings
-            .encode(&self.target, Release::LATEST)
+            .encode(&self.target, Release::USUAL)
             .map_err(refusal)?;
         if let Block::Descriptor(bytes, declared) = &mut self.block {
             *declared = encoded.declared_registers();
@@ -228,6 +246,7 @@ impl Launch {
         Self {
             target,
             block: Block::Header(bytes),
+            unknown: 0,
         }
     }
 
@@ -239,6 +258,7 @@ impl Launch {
         Self {
             target,
             block: Block::Descriptor(bytes, declared),
+            unknown: 0,
         }
     }
 
@@ -253,6 +273,24 @@ impl Launch {
                 }
             }
         }
+    }
+
+    /// Marks a row, with those that share its bits or follow from it.
+    pub(crate) fn mark_unknown(&mut self, field: &'static Field) {
+        let stored = descriptor::granules_of(field).unwrap_or(field);
+        let shares_bits = |row: &&Field| {
+            row.kind != Kind::Input
+                && row.first_bit < stored.first_bit + stored.width
+                && stored.first_bit < row.first_bit + row.width
+        };
+        for row in self.rows().iter().filter(shares_bits).chain([field]) {
+            self.unknown |= 1 << row.index;
+        }
+    }
+
+    /// For a row of this block's spec.
+    pub(crate) fn is_unknown(&self, field: &Field) -> bool {
+        self.unknown >> field.index & 1 == 1
     }
 
     pub(crate) fn rows(&self) -> &'static [Field] {

@@ -13,6 +13,7 @@ pub(crate) mod occupancy;
 pub(crate) mod origin;
 pub(crate) mod registers;
 mod resources;
+mod unknown;
 mod usage;
 pub(crate) mod view;
 
@@ -25,6 +26,7 @@ pub use metadata::{KernelMetadata, Metadata};
 pub use note::Note;
 pub use occupancy::Limiter;
 pub use resources::Resources;
+pub use unknown::{Resource, ResourceSet};
 
 use origin::{KernelOrigin, MetadataOrigin};
 use rustc_hash::FxHashSet;

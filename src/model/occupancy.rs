@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::spec::{Generation, MAX_WORKGROUP_SIZE, Processor};
+use crate::spec::{Generation, MAX_WORKGROUP_SIZE, Processor, TRAP_SGPRS};
 
 /// The resource that keeps more waves from fitting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -39,6 +39,8 @@ pub(crate) struct Unit {
     pub is_wave32: bool,
     /// Whether it is a work-group processor: two compute units.
     pub is_wgp: bool,
+    /// Whether LDS and SGPRs are rounded up to their blocks, as by LLVM after 22.
+    pub counts_blocks: bool,
 }
 
 pub(crate) fn waves_for_vgprs(vgprs: u64, block: u64, file: u64, most: u64) -> u64 {
@@ -55,6 +57,17 @@ pub(crate) fn waves_for_sgprs(sgprs: u64, generation: &Generation, most: u64) ->
     };
     let steps_passed = generation.sgpr_steps.partition_point(|&step| step < sgprs);
     best - steps_passed as u64
+}
+
+pub(crate) fn waves_for_sgpr_blocks(
+    sgprs: u64,
+    block: u64,
+    for_traps: u64,
+    file: u64,
+    most: u64,
+) -> u64 {
+    let own = sgprs.checked_next_multiple_of(block).unwrap_or(u64::MAX);
+    waves_for_vgprs(own.saturating_add(for_traps), 1, file, most)
 }
 
 impl Unit {
@@ -85,18 +98,25 @@ impl Unit {
     }
 
     pub fn waves_for_sgprs(&self, sgprs: u64) -> u64 {
-        waves_for_sgprs(
-            sgprs,
-            self.processor.generation,
-            self.processor.waves.into(),
-        )
+        let (generation, most) = (self.processor.generation, self.processor.waves.into());
+        match (generation.sgpr_file, generation.occupancy_sgpr_block) {
+            (Some(file), Some(block)) if self.counts_blocks => {
+                waves_for_sgpr_blocks(sgprs, block, TRAP_SGPRS, file, most)
+            }
+            _ => waves_for_sgprs(sgprs, generation, most),
+        }
     }
 
     /// The most waves per SIMD that work-groups of any size from `least` to `most` reach.
     pub fn waves_for_workgroups(&self, lds_bytes: u64, least: u64, most: u64) -> u64 {
         let slots = u64::from(self.processor.waves) * self.simds();
-        let all_lds = u64::from(self.processor.lds_bytes) * self.compute_units();
-        let by_lds = all_lds / lds_bytes.max(1);
+        let all_lds = u64::from(self.processor.unit_lds_bytes) * self.compute_units();
+        let block = if self.counts_blocks {
+            self.processor.lds_block
+        } else {
+            1
+        };
+        let by_lds = all_lds / lds_bytes.next_multiple_of(block).max(1);
         let barriers = self.processor.generation.barriers * self.compute_units();
         let waves_in = |size: u64| size.clamp(1, MAX_WORKGROUP_SIZE).div_ceil(self.wave_size());
         let groups_of = |waves: u64| {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::occupancy::{Limiter, Unit};
 use super::usage::Usage;
-use super::{KernelMetadata, Launch};
+use super::{KernelMetadata, Launch, Resource, ResourceSet};
 use crate::metadata::Value;
 use crate::spec::{Feature, Field, Key, MAX_WORKGROUP_SIZE, descriptor, header};
 
@@ -47,6 +47,9 @@ pub struct Resources {
     pub sgpr_spills: Option<u64>,
     /// VGPRs that the compiler spilled, if the metadata says.
     pub vgpr_spills: Option<u64>,
+    /// The figures above that mean nothing: they depend on the size of a source's instructions,
+    /// or on a processor that is not [known](crate::Target::is_known).
+    pub unknown: ResourceSet,
 }
 
 impl Launch {
@@ -56,11 +59,31 @@ impl Launch {
             processor,
             is_wave32: self.is_wave32(),
             is_wgp: processor.is_rdna() && self.shared(header::ENABLE_WGP_MODE) != 0,
+            counts_blocks: self.target.counts_blocks,
         }
     }
 }
 
 impl Resources {
+    /// One of the figures, unless it is unknown.
+    pub fn get(&self, resource: Resource) -> Option<u64> {
+        let value = match resource {
+            Resource::Vgprs => self.vgprs.into(),
+            Resource::Agprs => self.agprs.into(),
+            Resource::Sgprs => self.sgprs.into(),
+            Resource::AllocatedVgprs => self.allocated_vgprs.into(),
+            Resource::AllocatedSgprs => self.allocated_sgprs?.into(),
+            Resource::LdsBytes => self.lds_bytes,
+            Resource::ScratchBytes => self.scratch_bytes,
+            Resource::DynamicStack => self.dynamic_stack.into(),
+            Resource::KernargBytes => self.kernarg_bytes,
+            Resource::WaveSize => self.wave_size.into(),
+            Resource::Occupancy => self.occupancy.into(),
+            Resource::MaxOccupancy => self.max_occupancy.into(),
+        };
+        (!self.unknown.contains(resource)).then_some(value)
+    }
+
     pub(crate) fn of(launch: &Launch, metadata: Option<KernelMetadata<'_>>) -> Self {
         let stated = |key: &Key| metadata?.map.number(key);
         let stated_for = |field: &Field| stated(field.key?);
@@ -90,8 +113,10 @@ impl Resources {
             (by_lds, Limiter::Lds),
         ];
         let tightest = limits.into_iter().min_by_key(|(waves, _)| *waves);
-        let tightest = tightest.filter(|_| occupancy < max_occupancy.into());
-        Self {
+        let unknown = ResourceSet::unknown_in(launch);
+        let is_limited = occupancy < max_occupancy.into() && !unknown.contains(Resource::Occupancy);
+        let tightest = tightest.filter(|_| is_limited);
+        let resources = Self {
             vgprs: narrow(vgprs),
             agprs: narrow(agprs),
             sgprs: narrow(sgprs.count),
@@ -107,6 +132,39 @@ impl Resources {
             limited_by: tightest.map(|(_, limiter)| limiter),
             sgpr_spills: stated(Key::SGPR_SPILL_COUNT),
             vgpr_spills: stated(Key::VGPR_SPILL_COUNT),
+            unknown,
+        };
+        if launch.target.is_known() {
+            resources
+        } else {
+            resources.for_unknown_processor(stated)
+        }
+    }
+
+    /// Without a processor's granules and register files, only the metadata tells of registers.
+    fn for_unknown_processor(self, stated: impl Fn(&Key) -> Option<u64>) -> Self {
+        use Resource::*;
+        let mut unknown = ResourceSet::default();
+        unknown.add_if(
+            true,
+            &[AllocatedVgprs, AllocatedSgprs, Occupancy, MaxOccupancy],
+        );
+        let mut given = |key: &Key, figure: Resource| {
+            unknown.add_if(stated(key).is_none(), &[figure]);
+            narrow(stated(key).unwrap_or(0))
+        };
+        Self {
+            vgprs: given(Key::VGPR_COUNT, Vgprs),
+            sgprs: given(Key::SGPR_COUNT, Sgprs),
+            wave_size: given(Key::WAVEFRONT_SIZE, WaveSize),
+            agprs: narrow(stated(Key::AGPR_COUNT).unwrap_or(0)),
+            allocated_vgprs: 0,
+            allocated_sgprs: None,
+            occupancy: 0,
+            max_occupancy: 0,
+            limited_by: None,
+            unknown,
+            ..self
         }
     }
 }

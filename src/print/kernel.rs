@@ -17,6 +17,7 @@ impl Printer {
             false => self.claim_name(&kernel.name, &[b"", DESCRIPTOR_SUFFIX]),
         };
         let name = literal::symbol(&claimed);
+        self.unknown_fields(&kernel.launch)?;
         if kernel.is_global {
             writeln!(self.out, "\t.globl\t{name}")?;
         }
@@ -53,6 +54,20 @@ impl Printer {
         writeln!(self.out, "\t.end_amdhsa_kernel")
     }
 
+    /// Only a hint may pass with a value that stands in for its own.
+    fn unknown_fields(&mut self, launch: &Launch) -> fmt::Result {
+        let rows = launch.rows().iter().filter(|field| field.is_settable());
+        for field in rows.filter(|field| launch.is_unknown(field) && launch.has(field)) {
+            let remark = format!("{} depends on the size of the code", field.name);
+            if field.hint {
+                writeln!(self.out, "\t; {remark}, and is left at 0.")?;
+            } else {
+                writeln!(self.out, "\t.error \"{remark}\"")?;
+            }
+        }
+        Ok(())
+    }
+
     fn header(&mut self, launch: &Launch) -> fmt::Result {
         let (target, release) = (self.setup.target, self.setup.release);
         let fields = header::FIELDS
@@ -85,6 +100,9 @@ impl Printer {
 
     /// Directives that give exactly these bytes, if there are any.
     fn settings(&self, launch: &Launch) -> Option<Settings> {
+        if !launch.target.is_known() {
+            return None;
+        }
         let mut wanted = launch.clone();
         wanted.write(descriptor::KERNEL_CODE_ENTRY_BYTE_OFFSET, 0);
         let is_exact = |settings: &Settings| {

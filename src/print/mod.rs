@@ -12,10 +12,11 @@ use std::fmt::{self, Write};
 
 use rustc_hash::FxHashSet;
 
+use crate::binary;
 use crate::model::{CodeObject, LdsVariable, note::ISA, note::VERSION};
 use crate::spec::{Action, Dialect, Directive, Os, Release};
 use crate::syntax::literal;
-use crate::target::Setup;
+use crate::target::{ElfIdentity, Setup};
 
 /// How [`CodeObject::to_asm`] prints.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +44,10 @@ impl CodeObject<'_> {
         if let Some(release) = options.llvm {
             (setup.release, setup.is_strict) = (release, true);
         }
+        let before = self.elf_flags();
+        if setup.target.is_known() {
+            setup = setup.for_its_release();
+        }
         let mut printer = Printer {
             out: String::new(),
             setup,
@@ -50,9 +55,21 @@ impl CodeObject<'_> {
             names: FxHashSet::default(),
             renames: 0,
         };
+        let after = ElfIdentity::of(&printer.setup.target).flags;
         // Writing to a string cannot fail.
+        if after != before {
+            let _ = writeln!(
+                printer.out,
+                "; The object has e_flags {before:#x}, and this text gives {after:#x}."
+            );
+        }
         let _ = printer.object(self);
         printer.out
+    }
+
+    fn elf_flags(&self) -> u32 {
+        let in_file = self.file.and_then(|file| binary::flags_of(file.0));
+        in_file.unwrap_or_else(|| ElfIdentity::of(&self.setup.target).flags)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The numbers that people ask about, by the names that expressions and diffs give them.
 
 use super::Profile;
+use crate::model::Resource;
 
 #[derive(Debug)]
 pub(crate) struct Figure {
@@ -17,19 +18,19 @@ macro_rules! figures {
 }
 
 figures! {
-    VGPRS "vgprs" = |kernel| Some(kernel.resources.vgprs.into());
-    AGPRS "agprs" = |kernel| Some(kernel.resources.agprs.into());
-    SGPRS "sgprs" = |kernel| Some(kernel.resources.sgprs.into());
-    ALLOCATED_VGPRS "allocated_vgprs" = |kernel| Some(kernel.resources.allocated_vgprs.into());
-    LDS "lds" = |kernel| Some(kernel.resources.lds_bytes);
-    SCRATCH "scratch" = |kernel| Some(kernel.resources.scratch_bytes);
-    DYNAMIC_STACK "dynamic_stack" = |kernel| Some(kernel.resources.dynamic_stack.into());
-    KERNARG "kernarg" = |kernel| Some(kernel.resources.kernarg_bytes);
+    VGPRS "vgprs" = |kernel| kernel.resources.get(Resource::Vgprs);
+    AGPRS "agprs" = |kernel| kernel.resources.get(Resource::Agprs);
+    SGPRS "sgprs" = |kernel| kernel.resources.get(Resource::Sgprs);
+    ALLOCATED_VGPRS "allocated_vgprs" = |kernel| kernel.resources.get(Resource::AllocatedVgprs);
+    LDS "lds" = |kernel| kernel.resources.get(Resource::LdsBytes);
+    SCRATCH "scratch" = |kernel| kernel.resources.get(Resource::ScratchBytes);
+    DYNAMIC_STACK "dynamic_stack" = |kernel| kernel.resources.get(Resource::DynamicStack);
+    KERNARG "kernarg" = |kernel| kernel.resources.get(Resource::KernargBytes);
     SPILLS "spills" = |kernel| Some(kernel.spills());
     VGPR_SPILLS "vgpr_spills" = |kernel| Some(kernel.resources.vgpr_spills.unwrap_or(0));
     SGPR_SPILLS "sgpr_spills" = |kernel| Some(kernel.resources.sgpr_spills.unwrap_or(0));
-    WAVE_SIZE "wave_size" = |kernel| Some(kernel.resources.wave_size.into());
-    OCCUPANCY "occupancy" = |kernel| Some(kernel.resources.occupancy.into());
-    MAX_OCCUPANCY "max_occupancy" = |kernel| Some(kernel.resources.max_occupancy.into());
+    WAVE_SIZE "wave_size" = |kernel| kernel.resources.get(Resource::WaveSize);
+    OCCUPANCY "occupancy" = |kernel| kernel.resources.get(Resource::Occupancy);
+    MAX_OCCUPANCY "max_occupancy" = |kernel| kernel.resources.get(Resource::MaxOccupancy);
     CODE_SIZE "code_size" = |kernel| kernel.code_size;
 }

@@ -1,10 +1,10 @@
 //! An absolute expression of the assembler, over names that may have no value.
 
 use super::Undecided;
-use crate::assemble::contents::Function;
+use crate::assemble::contents::compute;
 use crate::diagnostic::{Error, ErrorKind};
 use crate::source::Extent;
-use crate::spec::{Processor, Shape};
+use crate::spec::{Function, Processor, Shape};
 use crate::syntax::expression::{Binary, Term};
 use crate::syntax::operands::Operands;
 use crate::text::shown;
@@ -78,7 +78,7 @@ impl<Name> Formula<Name> {
 }
 
 fn function(name: &str, count: u32) -> Result<&'static Function, Error> {
-    let function = Function::find(name.as_bytes()).ok_or_else(|| {
+    let function = Function::find(name.as_bytes(), count).ok_or_else(|| {
         ErrorKind::Invalid.about(format!("no function is called `{}`", shown(name)))
     })?;
     match function.refusal_of(count) {
@@ -101,5 +101,5 @@ fn combine(left: Value, operator: Binary, right: Value) -> Value {
 
 fn call(function: &Function, arguments: Vec<Value>, processor: &Processor) -> Value {
     let arguments = arguments.into_iter().collect::<Result<Vec<_>, _>>()?;
-    (function.compute)(&arguments, processor).ok_or(Undecided::DivisionByZero)
+    compute(function, &arguments, processor).ok_or(Undecided::DivisionByZero)
 }

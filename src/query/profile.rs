@@ -1,7 +1,7 @@
 //! The figures of a kernel, apart from the file that it came from.
 
 use crate::model::registers::total_vgprs;
-use crate::model::{CodeObject, Kernel, Launch, Metadata, Resources};
+use crate::model::{CodeObject, Kernel, Launch, Metadata, Resource, Resources};
 use crate::target::Target;
 
 /// What a [`Condition`](super::Condition) can ask of a kernel. It borrows nothing.
@@ -44,7 +44,8 @@ impl Profile {
     pub fn has_padded_vgprs(&self) -> bool {
         let Resources { vgprs, agprs, .. } = self.resources;
         let used = total_vgprs(self.target().processor, agprs.into(), vgprs.into());
-        !self.launch.allocates_vgprs_for(used) && used < self.launch.allocated_vgprs()
+        let allocated = self.resources.get(Resource::AllocatedVgprs);
+        !self.launch.allocates_vgprs_for(used) && allocated.is_some_and(|given| used < given)
     }
 
     /// Spilled VGPRs and SGPRs together. Metadata that mentions none stands for 0.

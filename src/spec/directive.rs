@@ -79,6 +79,48 @@ impl Directive {
     }
 }
 
+/// A function that expressions can call.
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub name: &'static str,
+    pub computes: Computation,
+    /// `None` is any number of them.
+    pub operands: Option<u32>,
+    pub releases: Releases,
+    pub doc: &'static str,
+}
+
+impl Function {
+    /// Releases may differ in how many operands a function takes, so a name can have several rows.
+    pub fn named(name: &[u8]) -> impl Iterator<Item = &'static Self> {
+        FUNCTIONS
+            .iter()
+            .filter(move |row| row.name.as_bytes() == name)
+    }
+
+    /// What is wrong with a call that has this many arguments.
+    pub fn refusal_of(&self, count: u32) -> Option<String> {
+        let operands = self.operands.filter(|operands| *operands != count)?;
+        Some(format!(
+            "`{}` takes {operands} arguments, not {count}",
+            self.name
+        ))
+    }
+
+    /// The row of this name that takes `count` operands, or else the first.
+    pub fn find(name: &[u8], count: u32) -> Option<&'static Self> {
+        let fitting = Self::named(name).find(|row| row.refusal_of(count).is_none());
+        fitting.or(Self::named(name).next())
+    }
+}
+
+/// A line of `.amdgpu_info`.
+pub(crate) struct InfoEntry {
+    pub name: &'static str,
+    pub kind: u8,
+    pub value: InfoValue,
+}
+
 /// A symbol that exists before the first line.
 pub(crate) struct Predefined {
     pub legacy: Option<&'static str>,

@@ -24,6 +24,7 @@ pub(crate) struct Field {
     pub releases: Releases,
     pub last_version: Option<u64>,
     pub late: bool,
+    pub hint: bool,
     pub checked: bool,
     pub required: bool,
     pub unit: Option<u64>,
@@ -90,6 +91,10 @@ impl Field {
             [range] if range.starts_with("gfx") => {
                 range.replace('+', " and later").replace('-', " to gfx")
             }
+            [range, _] if range.starts_with("gfx") && range.contains('-') => {
+                let (range, lacking) = (range.replace('-', " to gfx"), self.gaps_in(&having));
+                format!("{range}, except {lacking}")
+            }
             _ if having.len() <= 12 => listed(having.iter().map(|processor| processor.name)),
             _ => format!(
                 "processors with {}",
@@ -98,6 +103,13 @@ impl Field {
                     .replace("+ ", " and later, ")
             ),
         }
+    }
+
+    /// The processors that lack it although others of their generation have it.
+    fn gaps_in(&self, having: &[&Processor]) -> String {
+        let has_peer = |row: &&Processor| having.iter().any(|peer| peer.isa[0] == row.isa[0]);
+        let lacking = PROCESSORS.iter().filter(|row| !self.is_on(row));
+        listed(lacking.filter(has_peer).map(|row| row.name))
     }
 
     pub fn preset(&self, release: Release) -> Preset {

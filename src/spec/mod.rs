@@ -10,18 +10,24 @@ mod release;
 pub(crate) mod spelling;
 mod words;
 
-pub(crate) use directive::{DIRECTIVES, Directive, PREDEFINED, Predefined, is_mnemonic};
+pub(crate) use directive::{
+    DIRECTIVES, Directive, FUNCTIONS, Function, INFO_ENTRIES, InfoEntry, PREDEFINED, Predefined,
+    is_mnemonic,
+};
 pub(crate) use field::Field;
 pub use key::{Access, AddressSpace, ValueKind};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};
-pub(crate) use processor::{Feature, Generation, MAX_WORKGROUP_SIZE, PROCESSORS, Processor};
+pub(crate) use processor::{
+    Feature, Generation, MAX_WORKGROUP_SIZE, PROCESSORS, Processor, TRAP_SGPRS,
+};
 #[cfg(test)]
 pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 pub(crate) use words::{
-    Action, Alignment, Binding, Data, Dialect, Flow, Input, Kind, Meaning, Message, Os, Port,
-    Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, Test, V2Support, Visibility, Writes,
+    Action, Alignment, Binding, Computation, Data, Dialect, Flow, InfoValue, Input, Kind, Meaning,
+    Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, Test, V2Support,
+    Visibility, Writes,
 };
 
 /// `amd_kernel_code_t`.

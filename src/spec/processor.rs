@@ -20,6 +20,9 @@ pub(crate) struct Processor {
     pub simds: u64,
     pub waves: u32,
     pub lds_bytes: u32,
+    pub unit_lds_bytes: u32,
+    pub lds_block: u64,
+    pub subarch: &'static str,
     features: u32,
     pub v2: Option<V2Support>,
     pub xnack_stepping: Option<u32>,
@@ -35,7 +38,10 @@ pub(crate) struct Generation {
     pub is_rdna: bool,
     pub simds: u64,
     pub barriers: u64,
+    subarch: Option<&'static str>,
+    pub sgpr_file: Option<u64>,
     pub sgpr_block: Option<u64>,
+    pub occupancy_sgpr_block: Option<u64>,
     pub sgpr_steps: &'static [u64],
     pub sgpr_waves: Option<u64>,
     pub flat_scratch_sgprs: Option<u64>,
@@ -55,7 +61,24 @@ impl Generation {
     }
 }
 
+/// Stands for a processor that has no row. It has only the fields that every processor has.
+static UNKNOWN: Processor = Processor {
+    index: PROCESSORS.len(),
+    name: "unknown",
+    aliases: &[],
+    isa: [0; 3],
+    mach: 0,
+    subarch: "",
+    features: 0,
+    members: &[],
+    ..PROCESSORS[PROCESSORS.len() - 1]
+};
+
 impl Processor {
+    pub fn unknown() -> &'static Self {
+        &UNKNOWN
+    }
+
     pub fn find(name: &str) -> Option<&'static Self> {
         PROCESSORS
             .iter()
@@ -95,6 +118,20 @@ impl Processor {
             ];
             isa[..2] == [major, minor] && steppings.contains(&Some(isa[2]))
         })
+    }
+
+    /// The processor that a triple stands for when nothing names one.
+    pub fn from_subarch(subarch: &str) -> Option<&'static Self> {
+        let exact = PROCESSORS.iter().find(|row| row.subarch == subarch);
+        exact.or_else(|| PROCESSORS.iter().find(|row| row.is_in_subarch(subarch)))
+    }
+
+    /// Whether a triple for this processor can have `subarch` after `amdgpu`.
+    pub fn is_in_subarch(&self, subarch: &str) -> bool {
+        let is_family = |row: &Self| row.subarch == subarch && row.members.contains(&self.name);
+        self.subarch == subarch
+            || (self.generation.subarch == Some(subarch) && self.isa[1] == 0)
+            || PROCESSORS.iter().any(is_family)
     }
 
     /// The ISA version of v2 notes, unless XNACK is off.

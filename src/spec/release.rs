@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::diagnostic::{Error, ErrorKind};
+use crate::text::listed;
 
 include!(concat!(env!("OUT_DIR"), "/releases.rs"));
 
@@ -20,9 +21,17 @@ pub struct Release(pub(super) u8);
 impl Release {
     pub(crate) const FIRST: Self = Self(0);
     pub(crate) const LATEST: Self = Self(NAMES.len() as u8 - 1);
+    /// What a current file is read as, unless it needs a later release.
+    pub(crate) const USUAL: Self = USUAL;
 
     pub(crate) fn all() -> impl DoubleEndedIterator<Item = Self> {
         (0..=Self::LATEST.0).map(Self)
+    }
+
+    pub(crate) fn all_in_words() -> String {
+        let later = Self::all().filter(|release| *release > Self::USUAL);
+        let later = listed(later.map(|release| release.to_string()));
+        format!("{} to {}, and {later}", Self::FIRST, Self::USUAL)
     }
 
     /// The release with this major number, or the known one that is closest to it.
@@ -71,13 +80,8 @@ impl FromStr for Release {
             text.strip_prefix(NAMES[usize::from(release.0)])
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        let unknown = || {
-            ErrorKind::Unsupported.about(format!(
-                "kdasm knows LLVM {} to {}",
-                Self::FIRST,
-                Self::LATEST
-            ))
-        };
+        let unknown =
+            || ErrorKind::Unsupported.about(format!("kdasm knows LLVM {}", Self::all_in_words()));
         Self::all().find(is_named).ok_or_else(unknown)
     }
 }
@@ -102,6 +106,19 @@ pub(crate) struct Releases {
 }
 
 impl Releases {
+    pub const ALL: Self = Self {
+        first: Release::FIRST,
+        last: Release::LATEST,
+    };
+
+    /// Those that are in both.
+    pub fn common(self, other: Self) -> Self {
+        Self {
+            first: self.first.max(other.first),
+            last: self.last.min(other.last),
+        }
+    }
+
     pub fn contains(self, release: Release) -> bool {
         self.first <= release && release <= self.last
     }
@@ -111,9 +128,9 @@ impl fmt::Display for Releases {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.first, self.last) {
             (Release::FIRST, Release::LATEST) => f.write_str("every LLVM"),
+            (first, Release::LATEST) => write!(f, "LLVM {first} and later"),
             (first, last) if first == last => write!(f, "LLVM {first}"),
             (Release::FIRST, last) => write!(f, "LLVM up to {last}"),
-            (first, Release::LATEST) => write!(f, "LLVM {first} and later"),
             (first, last) => write!(f, "LLVM {first} to {last}"),
         }
     }
@@ -140,6 +157,6 @@ impl Version {
     }
 
     pub fn usual_release(number: u8) -> Release {
-        Self::find(number).map_or(Release::LATEST, |version| version.usual)
+        Self::find(number).map_or(Release::USUAL, |version| version.usual)
     }
 }

@@ -109,6 +109,7 @@ pub(crate) enum Action {
     CodeObjectVersion,
     Target,
     Lds,
+    FunctionInfo,
     PalRegisters,
     Set,
     SetOnce,
@@ -141,6 +142,31 @@ pub(crate) enum Action {
     EndIf,
     Nothing,
     Refusal,
+}
+
+/// What a function of expressions computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Computation {
+    Max,
+    Min,
+    Or,
+    AlignTo,
+    TotalVgprs,
+    ExtraSgprs,
+    OccupancyByGeneration,
+    OccupancyByBlocks,
+    PrefetchSize,
+}
+
+/// What a line of `.amdgpu_info` takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum InfoValue {
+    Number,
+    NonzeroNumber,
+    Symbol,
+    String,
 }
 
 /// A form of metadata.

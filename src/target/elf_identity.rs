@@ -1,8 +1,8 @@
 //! How an ELF header says what the code object is for.
 
-use super::{Claims, Target, TargetId, Triple};
+use super::{Claims, Setup, Stranger, Target, TargetId, Triple};
 use crate::diagnostic::{Error, ErrorKind};
-use crate::spec::{Feature, Os, PROCESSORS, Processor, Version};
+use crate::spec::{Feature, Os, PROCESSORS, Processor, Release, Version};
 
 const FEATURE_SHIFT: u32 = 8;
 const GENERIC_VERSION: u32 = 1 << 24;
@@ -19,7 +19,7 @@ pub(crate) struct ElfIdentity {
 
 impl ElfIdentity {
     pub fn of(target: &Target) -> Self {
-        use crate::spec::Feature::{Sramecc, Xnack};
+        use Feature::{Sramecc, Xnack};
         let abi_version = if target.os == Os::Amdhsa {
             target.version - 2
         } else {
@@ -30,14 +30,17 @@ impl ElfIdentity {
                 .iter()
                 .rposition(|known| *known == setting)
                 .unwrap_or_default();
-            if target.processor.has(feature) {
+            if target.can_set(feature) {
                 code as u32
             } else {
                 0
             }
         };
         let features = match abi_version {
-            0 | 1 => u32::from(target.may_xnack()) | u32::from(target.may_sramecc()) << 1,
+            0 | 1 => {
+                u32::from(target.may_xnack() && target.can_set(Xnack))
+                    | u32::from(target.may_sramecc()) << 1
+            }
             _ => two_bits(Xnack, target.xnack) | two_bits(Sramecc, target.sramecc) << 2,
         };
         let generic = if target.processor.is_generic() && target.version >= 6 {
@@ -49,7 +52,7 @@ impl ElfIdentity {
         Self {
             os_abi: target.os as u8,
             abi_version,
-            flags,
+            flags: target.stranger.map_or(flags, |stranger| stranger.flags),
         }
     }
 
@@ -72,7 +75,8 @@ impl ElfIdentity {
     }
 
     /// Early v2 objects name no processor in their flags, so the ISA note stands in.
-    pub fn claims(self, isa_note: Option<[u32; 3]>) -> Result<Claims, Error> {
+    /// `stated` is the target string of the metadata.
+    pub fn setup(self, isa_note: Option<[u32; 3]>, stated: Option<&str>) -> Result<Setup, Error> {
         let os = Os::ALL.into_iter().find(|os| *os as u8 == self.os_abi);
         let os = os.ok_or_else(|| {
             ErrorKind::Unsupported.about(format!("OS ABI {} is none of AMDGPU's", self.os_abi))
@@ -97,23 +101,38 @@ impl ElfIdentity {
             xnack,
             sramecc,
         });
-        let by_old_stepping = |isa| TargetId::from_v2_isa(Processor::loaded_for_v2_isa(isa)?.isa);
-        let by_note =
-            isa_note.and_then(|isa| TargetId::from_v2_isa(isa).or_else(|| by_old_stepping(isa)));
+        let by_note = isa_note.and_then(TargetId::from_isa_note);
         let id = if mach == 0 {
             by_note.or(by_flags)
         } else {
             by_flags.or(by_note)
+        };
+        let id = id.unwrap_or(TargetId::any(Processor::unknown()));
+        let mut triple = Triple::of(os);
+        // Where releases differ in the flags, those tell which one wrote them.
+        let is_recent = if id.processor.has(Feature::FixedXnack) && version >= 4 {
+            features & 3 == 0
+        } else {
+            stated.is_some_and(|target| target.starts_with("amdgpu"))
+                || id.processor.releases.first > Release::USUAL
+        };
+        if is_recent {
+            triple = triple.as_written_by(Release::LATEST, id.processor);
         }
-        .ok_or_else(|| {
-            ErrorKind::Unsupported.about(format!(
-                "e_flags name processor {mach:#04x}, which this kdasm does not know"
-            ))
-        })?;
-        Ok(Claims {
-            triple: Some(Triple::of(os)),
+        let claims = Claims {
+            least_release: triple.least_release(),
+            triple: Some(triple),
             version: Some(version),
             ..id.into()
-        })
+        };
+        let mut setup = claims.setup();
+        if id.processor == Processor::unknown() {
+            let named = stated.and_then(|target| target.split('-').next()?.strip_prefix("amdgpu"));
+            let is_plain =
+                |text: &&str| text.bytes().all(|b| b == b'.' || b.is_ascii_alphanumeric());
+            setup.triple.subarch = named.filter(is_plain).map(str::to_owned);
+            setup.target.stranger = Some(Stranger::new(self.flags, stated));
+        }
+        Ok(setup)
     }
 }

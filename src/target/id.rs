@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::diagnostic::{Error, ErrorKind};
-use crate::spec::{Feature, Os, Processor};
-use crate::text::{closest, shown};
+use crate::spec::{Behaviour, Feature, Os, Processor, Release};
+use crate::text::{NEWER_KDASM, closest, shown};
 
-/// An `amdgcn` triple.
+/// An `amdgcn` or `amdgpu` triple.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Triple {
+    /// What follows `amdgpu`, such as `9.42`. `None` for `amdgcn`.
+    pub subarch: Option<String>,
     vendor: String,
     pub os: Os,
     environment: String,
@@ -19,6 +21,7 @@ impl Triple {
     pub fn of(os: Os) -> Self {
         let vendor = if os == Os::Unknown { "unknown" } else { "amd" };
         Self {
+            subarch: None,
             vendor: vendor.to_owned(),
             os,
             environment: String::new(),
@@ -33,10 +36,19 @@ impl Triple {
             ))
         };
         let mut parts = text.split('-');
-        let architecture = parts.next();
-        let is_plain = |byte: u8| byte == b'-' || byte.is_ascii_alphanumeric();
-        if architecture != Some("amdgcn") || !text.bytes().all(is_plain) {
+        let architecture = parts.next().unwrap_or_default();
+        let subarch = architecture.strip_prefix("amdgpu");
+        let is_plain = |part: &str| part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if (architecture != "amdgcn" && subarch.is_none()) || !parts.clone().all(is_plain) {
             return Err(refusal());
+        }
+        if let Some(version) = subarch.filter(|version| !version.is_empty())
+            && Processor::from_subarch(version).is_none()
+        {
+            return Err(ErrorKind::NotFound.about(format!(
+                "no processor has the ISA version `{}`; {NEWER_KDASM}",
+                shown(version)
+            )));
         }
         let mut part = || {
             parts
@@ -50,6 +62,7 @@ impl Triple {
             .find(|known| known.name() == os)
             .ok_or_else(refusal)?;
         Ok(Self {
+            subarch: subarch.map(str::to_owned),
             vendor,
             os,
             environment: environment.replace("unknown", ""),
@@ -74,20 +87,61 @@ impl Triple {
         ))
     }
 
+    /// The processor that it stands for if nothing else names one.
+    pub fn processor(&self) -> Option<&'static Processor> {
+        Processor::from_subarch(self.subarch.as_deref()?)
+    }
+
+    pub fn least_release(&self) -> Option<Release> {
+        let first = Behaviour::TripleHasIsa.releases().first;
+        self.subarch.is_some().then_some(first)
+    }
+
+    /// Whether its ISA version, if it has one, takes in the processor.
+    pub fn covers(&self, processor: &Processor) -> bool {
+        let subarch = self.subarch.as_deref();
+        subarch.is_none_or(|subarch| processor.is_in_subarch(subarch))
+    }
+
+    /// The same triple with `amdgcn`, which every release takes.
+    pub fn without_isa(&self) -> Self {
+        Self {
+            subarch: None,
+            ..self.clone()
+        }
+    }
+
+    /// The triple as a release writes it for a processor.
+    pub fn as_written_by(&self, release: Release, processor: &Processor) -> Self {
+        let has_isa = release.has(Behaviour::TripleHasIsa);
+        Self {
+            subarch: has_isa.then(|| processor.subarch.to_owned()),
+            ..self.clone()
+        }
+    }
+
     /// The operand of `.amdgcn_target`.
     pub fn join(&self, processor: &str) -> String {
-        format!(
-            "amdgcn-{}-{}-{}-{processor}",
-            self.vendor,
-            self.os.name(),
-            self.environment
-        )
+        let environment = match (&self.subarch, self.environment.as_str()) {
+            (Some(_), "") => "unknown",
+            (_, environment) => environment,
+        };
+        format!("{}-{environment}-{processor}", self.first_three_parts())
+    }
+
+    fn first_three_parts(&self) -> String {
+        let (vendor, os) = (&self.vendor, self.os.name());
+        match &self.subarch {
+            Some(subarch) => format!("amdgpu{subarch}-{vendor}-{os}"),
+            None => format!("amdgcn-{vendor}-{os}"),
+        }
     }
 }
 
 impl fmt::Display for Triple {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.join("").trim_end_matches('-'))
+        let whole = format!("{}-{}", self.first_three_parts(), self.environment);
+        f.write_str(whole.trim_end_matches('-'))
     }
 }
 
@@ -111,11 +165,7 @@ impl TargetId {
                 .unwrap_or_default();
             ErrorKind::NotFound.about(format!("no processor is called `{}`{hint}", shown(name)))
         })?;
-        let mut id = Self {
-            processor,
-            xnack: None,
-            sramecc: None,
-        };
+        let mut id = Self::any(processor);
         for part in parts {
             let setting = match part.strip_suffix(['+', '-']) {
                 Some("xnack") if processor.has(Feature::Xnack) => &mut id.xnack,
@@ -181,6 +231,20 @@ impl TargetId {
             .and_then(digits)
             .and_then(Self::from_v2_isa)
             .map_or_else(|| Self::parse(text), Ok)
+    }
+
+    /// What the runtime takes a note's ISA version for, old versions included.
+    pub fn from_isa_note(isa: [u32; 3]) -> Option<Self> {
+        Self::from_v2_isa(isa).or_else(|| Processor::loaded_for_v2_isa(isa).map(Self::any))
+    }
+
+    /// With each feature left open.
+    pub fn any(processor: &'static Processor) -> Self {
+        Self {
+            processor,
+            xnack: None,
+            sramecc: None,
+        }
     }
 
     /// A v2 note cannot tell XNACK on from "any", so it only ever turns it off.

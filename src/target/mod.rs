@@ -5,17 +5,19 @@ mod id;
 mod loaded;
 mod options;
 mod setup;
+mod stranger;
 
 pub(crate) use elf_identity::ElfIdentity;
 pub(crate) use id::{TargetId, Triple, requested_target};
 pub(crate) use loaded::FIRST_WITH_ANY;
 pub use options::Options;
 pub(crate) use setup::{Claims, Setup};
+pub(crate) use stranger::Stranger;
 
 use crate::diagnostic::Error;
 use crate::spec::{
-    Behaviour, Dialect, Directive, Feature, Field, Os, Preset, Processor, Release, V2Support,
-    Version,
+    Behaviour, Dialect, Directive, Feature, Field, Os, Preset, Processor, Release, Releases,
+    V2Support, Version,
 };
 
 /// A processor with its feature settings, and a code object version.
@@ -34,12 +36,20 @@ pub struct Target {
     pub(crate) cu_mode: bool,
     pub(crate) tg_split: bool,
     pub(crate) version: u8,
+    /// Whether XNACK is always on, and so no part of the target's id.
+    pub(crate) has_fixed_xnack: bool,
+    /// Whether occupancy is counted as [`Behaviour::OccupancyByBlocks`] says.
+    pub(crate) counts_blocks: bool,
+    /// Whether a binary's version note says 1. Apart from that, such an object is read as v2.
+    pub(crate) is_v1: bool,
+    /// What a binary says of a processor that has no row.
+    pub(crate) stranger: Option<Stranger>,
 }
 
 /// What a target says of a feature that a device can turn on and off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FeatureSetting {
-    /// The processor lacks the feature.
+    /// The processor lacks the feature, or cannot turn it off.
     Unsupported,
     /// The code runs with it on or off. Before code object v4, a binary records "on" this way too.
     Any,
@@ -66,14 +76,22 @@ impl Target {
         Ok(options.claims()?.setup().target)
     }
 
-    /// The processor's `gfx` name.
+    /// False for a binary whose processor is newer than this kdasm.
+    ///
+    /// Its kernels have only the fields that all processors share, and the figures of their
+    /// metadata. The target still displays as the id that the metadata gives.
+    pub fn is_known(&self) -> bool {
+        self.stranger.is_none()
+    }
+
+    /// The processor's `gfx` name, or `unknown`.
     pub fn processor(&self) -> &'static str {
         self.processor.name
     }
 
-    /// The code object version, from 2.
+    /// The code object version. Only a binary can have version 1.
     pub fn code_object_version(&self) -> u8 {
-        self.version
+        if self.is_v1 { 1 } else { self.version }
     }
 
     /// The processor's major version, minor version and stepping: `[9, 0, 10]` for gfx90a.
@@ -107,8 +125,13 @@ impl Target {
         self.setting(Feature::Sramecc, self.sramecc)
     }
 
+    /// Whether a target id and an ELF header have a setting for the feature.
+    pub(crate) fn can_set(&self, feature: Feature) -> bool {
+        self.processor.has(feature) && !(matches!(feature, Feature::Xnack) && self.has_fixed_xnack)
+    }
+
     fn setting(&self, feature: Feature, is_on: Option<bool>) -> FeatureSetting {
-        if !self.processor.has(feature) {
+        if !self.can_set(feature) {
             return FeatureSetting::Unsupported;
         }
         match is_on {
@@ -128,7 +151,10 @@ impl Target {
 
     /// Whether `request` asks for code like this. See [`bundle::Entry::matches`](crate::bundle::Entry::matches).
     pub fn matches(&self, request: &str) -> bool {
-        self.id().satisfies(request)
+        match &self.stranger {
+            Some(stranger) => stranger.satisfies(request),
+            None => self.id().satisfies(request),
+        }
     }
 
     pub(crate) fn id(&self) -> TargetId {
@@ -164,11 +190,20 @@ impl Target {
         self.processor.has(Feature::Sramecc) && self.sramecc != Some(false)
     }
 
+    /// Takes on what differs between releases.
+    fn follow(&mut self, release: Release) {
+        self.has_fixed_xnack =
+            self.processor.has(Feature::FixedXnack) && release.has(Behaviour::XnackCanBeFixed);
+        self.xnack = self.xnack.filter(|_| !self.has_fixed_xnack);
+        self.counts_blocks = release.has(Behaviour::OccupancyByBlocks);
+    }
+
     /// The release to follow when none is chosen: the version's usual one, if it has the processor.
     pub(crate) fn usual_release(&self) -> Release {
         let usual = Version::usual_release(self.version);
-        if usual < self.processor.releases.first {
-            self.processor.releases.last
+        let Releases { first, last } = self.processor.releases;
+        if usual < first {
+            Release::USUAL.clamp(first, last)
         } else {
             usual
         }
@@ -186,6 +221,9 @@ impl Target {
     /// The processor and features as `.amdgcn_target` spells them, if this version can.
     pub(crate) fn spelling(&self, release: Release) -> Option<String> {
         let name = self.processor.name;
+        if !self.is_known() {
+            return Some(self.to_string());
+        }
         // Early releases spelled a processor that v2 has no name for as v3 does.
         let is_early = self.processor.v2.is_none() && !release.has(Behaviour::FeaturesCanBeAny);
         match (self.os, self.version) {
@@ -241,7 +279,8 @@ impl Target {
         } else {
             format!(" -mattr={}", features.join(","))
         };
-        format!("-mcpu={}{mattr}", self.processor.name)
+        let name = self.stranger.as_ref().map(Stranger::processor);
+        format!("-mcpu={}{mattr}", name.unwrap_or(self.processor.name))
     }
 
     /// The bits that a field holds when source does not set it.
@@ -272,6 +311,9 @@ impl Target {
 
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.id().fmt(f)
+        match &self.stranger {
+            Some(stranger) => stranger.fmt(f),
+            None => self.id().fmt(f),
+        }
     }
 }

@@ -41,6 +41,10 @@ impl Options {
         let fallback = self.fallback_mcpu.as_deref();
         claims.fallback = fallback.map(TargetId::parse).transpose()?;
         claims.triple = self.triple.as_deref().map(Triple::parse).transpose()?;
+        if let Some(triple) = &claims.triple {
+            claims.least_release = triple.least_release();
+            claims.fallback = triple.processor().map(TargetId::any).or(claims.fallback);
+        }
         claims.release = self.llvm;
         for setting in self.features() {
             let is_on = setting.starts_with('+');

@@ -17,6 +17,8 @@ pub(crate) struct Claims {
     pub cu_mode: Option<bool>,
     pub tg_split: Option<bool>,
     pub release: Option<Release>,
+    /// The first release that has all the syntax seen so far, if that is later than the usual one.
+    pub least_release: Option<Release>,
     /// The remaining claims are about the version, strongest first. This is the directive's.
     pub declared_version: Option<u8>,
     pub version: Option<u8>,
@@ -58,13 +60,22 @@ impl Setup {
         )
     }
 
+    /// With the triple that its release writes, which tells a later run the release again.
+    pub fn for_its_release(mut self) -> Self {
+        let (release, processor) = (self.release, self.target.processor);
+        self.triple = self.triple.as_written_by(release, processor);
+        self.target.follow(release);
+        self
+    }
+
     /// The largest variable that `.amdgpu_lds` takes.
     pub fn most_lds_bytes(&self) -> u64 {
         let Target {
             processor, cu_mode, ..
         } = self.target;
         let is_wgp = processor.is_rdna() && !cu_mode && !processor.has(Feature::CuOnly);
-        u64::from(processor.lds_bytes) << u32::from(is_wgp && self.allows(Behaviour::WgpDoublesLds))
+        u64::from(processor.unit_lds_bytes)
+            << u32::from(is_wgp && self.allows(Behaviour::WgpDoublesLds))
     }
 
     /// The operand of `.amdgcn_target`, if the version has a name for the target.
@@ -114,6 +125,7 @@ impl Claims {
             self.xnack = self.xnack.or(stated.xnack);
             self.sramecc = self.sramecc.or(stated.sramecc);
         }
+        self.least_release = self.least_release.max(stated.least_release);
         self.declared_version = self.declared_version.or(stated.declared_version);
         self.version = self.version.or(stated.version);
         self.least_version = self.least_version.or(stated.least_version);
@@ -152,8 +164,12 @@ impl Claims {
             cu_mode: self.cu_mode == Some(true),
             tg_split: self.tg_split == Some(true),
             version: self.code_object_version(triple.os, processor),
+            has_fixed_xnack: false,
+            counts_blocks: false,
+            is_v1: false,
+            stranger: None,
         };
-        let release = self.release.unwrap_or_else(|| target.usual_release());
+        let release = self.release.unwrap_or_else(|| self.release_for(&target));
         let setting = |feature: Feature, claimed: Option<bool>, mark: Feature| {
             if !processor.has(feature) {
                 return None;
@@ -165,6 +181,7 @@ impl Claims {
         };
         target.xnack = setting(Feature::Xnack, self.xnack, Feature::Apu);
         target.sramecc = setting(Feature::Sramecc, self.sramecc, Feature::EccByDefault);
+        target.follow(release);
         if processor.is_rdna() {
             target.wave64 = self.wave64.unwrap_or(self.wave32 == Some(false));
             target.wave32 = self
@@ -179,6 +196,17 @@ impl Claims {
         }
     }
 
+    /// New syntax selects the release that has it, unless that cannot write the version.
+    fn release_for(&self, target: &Target) -> Release {
+        let can_write =
+            |release: &Release| target.os != Os::Amdhsa || release.writes(target.version);
+        let usual = target.usual_release();
+        self.least_release
+            .filter(can_write)
+            .unwrap_or(usual)
+            .max(usual)
+    }
+
     fn code_object_version(&self, os: Os, processor: &Processor) -> u8 {
         if let Some(number) = self.declared_version.or(self.version) {
             return number;
@@ -189,15 +217,18 @@ impl Claims {
         let least = self
             .least_version
             .unwrap_or(if self.dialect.is_some() { 3 } else { 2 });
+        // Only what the usual release lacks moves a file on to a later one.
+        let needed = Some(processor.releases.first).filter(|first| *first > Release::USUAL);
+        let needed = needed.max(self.least_release).unwrap_or(Release::FIRST);
         let is_possible = |number: &u8| {
             let release = self
                 .release
-                .unwrap_or_else(|| Version::usual_release(*number));
+                .unwrap_or_else(|| Version::usual_release(*number).max(needed));
             *number >= least && release.writes(*number) && processor.releases.first <= release
         };
         let default = self
             .release
-            .unwrap_or(Release::LATEST)
+            .unwrap_or(Release::USUAL)
             .default_version()
             .max(least);
         let differs = |number: &u8| {

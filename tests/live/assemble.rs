@@ -7,7 +7,7 @@ use kdasm::PrintOptions;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection};
 
-use crate::recorded::{Case, FOLDER, cases, listing};
+use crate::recorded::{self, Case, FOLDER, cases, listing};
 use crate::tools::{output_of, run};
 
 fn named(name: &str) -> Case {
@@ -95,5 +95,23 @@ fn printed_blocks_are_the_text_of_llvm_mc() {
         let theirs = String::from_utf8(llvm_mc(&case, "asm")).unwrap();
         assert!(!blocks(&ours).is_empty());
         assert_eq!(blocks(&ours), blocks(&theirs), "{name}");
+    }
+}
+
+#[test]
+fn llvm_mc_takes_the_yaml_that_is_recorded_as_taken() {
+    let folder = tempfile::tempdir().unwrap();
+    for (yaml, is_taken) in recorded::yaml::CASES {
+        fs::write(folder.path().join("k.s"), recorded::yaml::block(yaml)).unwrap();
+        let output = std::process::Command::new("llvm-mc-22")
+            .args(["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "k.s"])
+            .current_dir(folder.path())
+            .output();
+        assert_eq!(
+            output.unwrap().status.success(),
+            is_taken,
+            "{}",
+            yaml.escape_ascii()
+        );
     }
 }

@@ -314,3 +314,12 @@ fn a_preprocessed_source_builds_as_clang_builds_it() {
             .contains("sizes.h")
     );
 }
+
+#[test]
+fn check_sees_only_the_branch_that_the_preprocessor_keeps() {
+    let text = include_str!("../inputs/checks/dead-branch.S");
+    let folder = folder_with(&[("k.S", text)]);
+    let report = run(folder.path(), KDASM, "check --fix --emit json k.S");
+    assert!(!report.contains("vgpr-overflow"), "{report}");
+    assert_eq!(fs::read_to_string(folder.path().join("k.S")).unwrap(), text);
+}

@@ -10,3 +10,4 @@ mod recorded;
 mod runtime;
 mod spellings;
 mod tools;
+mod triton;

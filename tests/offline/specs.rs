@@ -55,7 +55,7 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
         (
             "overlap on some processors",
             "descriptor.toml",
-            r#""gfx6-11", default"#,
+            r#""gfx6-11 !no_ieee_mode", default"#,
             r#""", default"#,
             "dx10_clamp",
         ),
@@ -182,7 +182,7 @@ fn each_kind_of_bad_spec_is_refused_by_row() {
             "unknown generation",
             "processors.toml",
             "[12, 5, 1]",
-            "[13, 5, 1]",
+            "[14, 5, 1]",
             "gfx1251",
         ),
         (

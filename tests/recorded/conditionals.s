@@ -36,3 +36,8 @@ holds .ifnes "a", "a"
 .elseif 1
   .error "an earlier branch was taken"
 .ENDIF
+holds .ifdef .text
+holds .ifdef .note.absent
+.ifc a,/* remark */a
+  .ascii "="
+.endif

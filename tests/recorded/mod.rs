@@ -3,6 +3,8 @@
 //! `NAME.s` starts with a comment that gives the llvm-mc command, and `NAME.txt` lists what that
 //! command wrote. `KDASM_RECORD=1 cargo test --test live recorded` writes the lists.
 
+pub mod yaml;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};

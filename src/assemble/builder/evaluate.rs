@@ -1,17 +1,17 @@
 //! Gets numbers out of operands.
 
 use super::Builder;
-use crate::assemble::contents::{Definition, FUNCTIONS, Formula, Function, SymbolId, Unresolved};
+use crate::assemble::contents::{Definition, Formula, SymbolId, Unresolved};
 use crate::assemble::interrupt::{Handled, Restart};
 use crate::binary::elf;
 use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Operand, Text};
 use crate::source::Extent;
-use crate::spec::Behaviour;
+use crate::spec::{Behaviour, FUNCTIONS, Function};
 use crate::syntax::expression::{self, Term, Unary};
 use crate::syntax::literal;
 use crate::syntax::statement::symbol_name;
-use crate::text::shown;
+use crate::text::{NEWER_KDASM, shown};
 
 /// What can follow a symbol's name, and the relocation that it asks for.
 const SPECIFIERS: [(&str, u32); 10] = [
@@ -207,28 +207,33 @@ impl Builder<'_> {
     }
 
     fn function(
-        &self,
+        &mut self,
         text: &Text<'_>,
         name: Extent,
         count: u32,
-    ) -> Result<&'static Function, Mistake> {
+    ) -> Handled<&'static Function> {
         let spelling = &text[name];
-        let Some(function) = Function::find(spelling) else {
+        let Some(function) = Function::find(spelling, count) else {
             let likely = self
                 .log
                 .closest(spelling, FUNCTIONS.iter().map(|function| function.name));
             let message = format!("no function is called `{}`", shown(spelling));
-            return Err(codes::SYNTAX.at(name, message).suggest(likely));
+            let mistake = codes::SYNTAX.at(name, message).help(NEWER_KDASM);
+            return Err(mistake.suggest(likely).into());
         };
-        if !self.setup().allows(Behaviour::Functions) {
-            let what = format!("`{}`", function.name);
-            return Err(self
-                .target
-                .not_in_release(name, &what, Behaviour::Functions.releases()));
-        }
         if let Some(message) = function.refusal_of(count) {
-            return Err(codes::SYNTAX.at(name, message));
+            return Err(codes::SYNTAX.at(name, message).into());
         }
+        let is_in_release = |row: &Function| row.releases.contains(self.setup().release);
+        if self.setup().is_strict && !is_in_release(function) {
+            let mut what = format!("`{}`", function.name);
+            if Function::named(spelling).any(is_in_release) {
+                what += &format!(" with {count} arguments");
+            }
+            let mistake = self.target.not_in_release(name, &what, function.releases);
+            return Err(mistake.into());
+        }
+        self.target.learn_release(function.releases)?;
         Ok(function)
     }
 }

@@ -1,9 +1,11 @@
 //! What the handlers work on: the target, sections and symbols of one run, and the steps that they share.
 
 mod evaluate;
+mod unknown;
 mod unresolved;
 
 pub(crate) use evaluate::{Evaluated, split_specifier, truncation};
+pub(crate) use unknown::Unknowns;
 
 use super::contents::{
     Deferred, Definition, Destination, Formula, SectionKey, Sections, SymbolId, Symbols,
@@ -26,13 +28,19 @@ pub(crate) struct Builder<'a> {
     pub deferred: Vec<Deferred>,
     /// Whether the sections lack bytes that only an encoder can give.
     pub has_instructions: bool,
+    unknowns: Unknowns,
     observer: Option<&'a mut dyn Observer>,
     /// Scratch for expressions.
     stack: Vec<i64>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(log: &'a Log, target: Resolver, observer: Option<&'a mut dyn Observer>) -> Self {
+    pub fn new(
+        log: &'a Log,
+        target: Resolver,
+        unknowns: Unknowns,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Self {
         Self {
             log,
             symbols: Symbols::new(target.setup().target.processor, &log.budget),
@@ -40,6 +48,7 @@ impl<'a> Builder<'a> {
             sections: Sections::new(),
             deferred: Vec::new(),
             has_instructions: false,
+            unknowns,
             observer,
             stack: Vec::new(),
         }
@@ -89,7 +98,7 @@ impl<'a> Builder<'a> {
     pub fn place_label(&mut self, id: SymbolId, at: Span) {
         let symbol = &self.symbols[id];
         let is_free = match symbol.definition {
-            Definition::Undefined | Definition::Poisoned => true,
+            Definition::Undefined | Definition::Poisoned | Definition::Unknown => true,
             Definition::Constant(_) => !symbol.is_fixed && !symbol.is_predefined,
             _ => false,
         };
@@ -183,11 +192,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Runs `emit` in another section, and comes back.
-    pub fn in_section(
+    pub fn in_section<E>(
         &mut self,
         index: usize,
-        emit: impl FnOnce(&mut Self) -> Result<(), Mistake>,
-    ) -> Result<(), Mistake> {
+        emit: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.sections.save_position();
         self.sections.switch_to(index);
         self.tell(Event::Detour);

@@ -1,6 +1,7 @@
 //! Says why an expression has no value.
 
-use super::Builder;
+use super::unknown::unknown_value;
+use super::{Builder, Unknowns};
 use crate::assemble::contents::{Definition, SymbolId, Unresolved, label_number};
 use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::Operand;
@@ -16,6 +17,11 @@ const MOST_SYMBOLS_COMPARED: usize = 2000;
 impl Builder<'_> {
     /// For a value that cannot wait for the end of the file.
     pub fn needed_now(&mut self, expression: Operand<'_>, reason: Unresolved) -> Mistake {
+        if reason == Unresolved::CodeSize && self.unknowns == Unknowns::Mark {
+            // The whole statement is left out.
+            self.log.note_missing_text();
+            return unknown_value(expression.at);
+        }
         let place = self
             .blamed_name(expression, reason)
             .unwrap_or(expression.at);

@@ -1,64 +1,28 @@
-//! The functions that expressions can call.
+//! What the functions of expressions compute.
 
-use std::ops::RangeInclusive;
-
-use crate::model::occupancy::{waves_for_sgprs, waves_for_vgprs};
+use crate::model::occupancy::{waves_for_sgpr_blocks, waves_for_sgprs, waves_for_vgprs};
 use crate::model::registers::{extra_sgprs, total_vgprs};
-use crate::spec::{Generation, Processor};
+use crate::spec::{Computation, Function, Generation, Processor, descriptor};
 
-#[derive(Debug)]
-pub(crate) struct Function {
-    pub name: &'static str,
-    pub arity: RangeInclusive<u32>,
-    /// Gets as many arguments as `arity` says. `None` is a division by zero.
-    pub compute: fn(&[i64], &Processor) -> Option<i64>,
-}
+const PREFETCH_UNIT_BYTES: u64 = 128;
 
-pub(crate) static FUNCTIONS: [Function; 6] = [
-    Function {
-        name: "max",
-        arity: 1..=u32::MAX,
-        compute: |values, _| values.iter().copied().max(),
-    },
-    Function {
-        name: "or",
-        arity: 1..=u32::MAX,
-        compute: |values, _| values.iter().copied().reduce(|a, b| a | b),
-    },
-    Function {
-        name: "alignto",
-        arity: 2..=2,
-        compute: align_to,
-    },
-    Function {
-        name: "totalnumvgprs",
-        arity: 2..=2,
-        compute: total_num_vgprs,
-    },
-    Function {
-        name: "extrasgprs",
-        arity: 3..=3,
-        compute: extra_sgpr_count,
-    },
-    Function {
-        name: "occupancy",
-        arity: 7..=7,
-        compute: occupancy,
-    },
-];
-
-impl Function {
-    pub fn find(name: &[u8]) -> Option<&'static Self> {
-        FUNCTIONS
-            .iter()
-            .find(|function| function.name.as_bytes() == name)
-    }
-
-    /// What is wrong with a call that has this many arguments.
-    pub fn refusal_of(&self, count: u32) -> Option<String> {
-        let (name, least) = (self.name, self.arity.start());
-        (!self.arity.contains(&count))
-            .then(|| format!("`{name}` takes {least} arguments, not {count}"))
+/// Gets as many arguments as the function's row says. `None` is a division by zero.
+pub(crate) fn compute(
+    function: &Function,
+    arguments: &[i64],
+    processor: &Processor,
+) -> Option<i64> {
+    let each = arguments.iter().copied();
+    match function.computes {
+        Computation::Max => each.max(),
+        Computation::Min => each.min(),
+        Computation::Or => each.reduce(|a, b| a | b),
+        Computation::AlignTo => align_to(arguments),
+        Computation::TotalVgprs => total_num_vgprs(arguments, processor),
+        Computation::ExtraSgprs => extra_sgpr_count(arguments, processor),
+        Computation::OccupancyByGeneration => occupancy_by_generation(arguments),
+        Computation::OccupancyByBlocks => occupancy_by_blocks(arguments),
+        Computation::PrefetchSize => prefetch_size(arguments, processor),
     }
 }
 
@@ -70,7 +34,7 @@ fn unsigned<const N: usize>(arguments: &[i64]) -> Option<[u64; N]> {
     )
 }
 
-fn align_to(arguments: &[i64], _: &Processor) -> Option<i64> {
+fn align_to(arguments: &[i64]) -> Option<i64> {
     let [value, alignment] = unsigned(arguments)?;
     (alignment != 0).then(|| value.div_ceil(alignment).wrapping_mul(alignment) as i64)
 }
@@ -85,15 +49,34 @@ fn extra_sgpr_count(arguments: &[i64], processor: &Processor) -> Option<i64> {
     Some(extra_sgprs(processor, vcc, flat_scratch, xnack) as i64)
 }
 
-fn occupancy(arguments: &[i64], _: &Processor) -> Option<i64> {
+fn occupancy_by_generation(arguments: &[i64]) -> Option<i64> {
     let [most, block, file, llvm_generation, initial, sgprs, vgprs] = unsigned(arguments)?;
     // LLVM numbers gfx6 as 5, and so on.
     let generation = Generation::nearest(llvm_generation.saturating_add(1));
     let by_sgprs = (sgprs != 0).then(|| waves_for_sgprs(sgprs, generation, most));
     let by_vgprs = (vgprs != 0).then(|| waves_for_vgprs(vgprs, block, file, most));
-    [Some(initial), by_sgprs, by_vgprs]
-        .into_iter()
-        .flatten()
-        .min()
-        .map(|waves| waves as i64)
+    fewest([Some(initial), by_sgprs, by_vgprs])
+}
+
+fn occupancy_by_blocks(arguments: &[i64]) -> Option<i64> {
+    let [most, block, file, initial] = unsigned(arguments)?;
+    let [sgpr_file, sgpr_block, for_traps, sgprs, vgprs] = unsigned(arguments.get(4..)?)?;
+    let by_sgprs =
+        (sgprs != 0).then(|| waves_for_sgpr_blocks(sgprs, sgpr_block, for_traps, sgpr_file, most));
+    let by_vgprs = (vgprs != 0).then(|| waves_for_vgprs(vgprs, block, file, most));
+    fewest([Some(initial), by_sgprs, by_vgprs])
+}
+
+fn fewest(limits: [Option<u64>; 3]) -> Option<i64> {
+    limits.into_iter().flatten().min().map(|waves| waves as i64)
+}
+
+/// For a processor that lacks the field, llvm-mc counts in lines of half the size.
+fn prefetch_size(arguments: &[i64], processor: &Processor) -> Option<i64> {
+    let [bytes] = unsigned(arguments)?;
+    let (unit, field) = match descriptor::on(descriptor::INST_PREF_SIZE, processor) {
+        Some(field) => (PREFETCH_UNIT_BYTES, field),
+        None => (PREFETCH_UNIT_BYTES / 2, descriptor::INST_PREF_SIZE),
+    };
+    Some(bytes.div_ceil(unit).min(field.mask()) as i64)
 }

@@ -5,7 +5,7 @@ mod sections;
 mod symbols;
 mod value;
 
-pub(crate) use functions::{FUNCTIONS, Function};
+pub(crate) use functions::compute;
 pub(crate) use sections::{Location, SectionKey, Sections};
 pub(crate) use symbols::{
     Definition, Formula, Symbol, SymbolId, Symbols, Value, is_temporary, label_number,

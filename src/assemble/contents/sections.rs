@@ -10,6 +10,9 @@ use crate::model::origin::Address;
 /// Instructions are whole words.
 const INSTRUCTION_ALIGNMENT: u64 = 4;
 
+/// That of a kernel's code. Nothing asks for more of an address.
+const LARGEST_ALIGNMENT: u64 = 256;
+
 /// The modulus of an offset that is known exactly.
 const EXACT: u64 = 1 << 63;
 
@@ -313,6 +316,18 @@ impl Sections {
         let section = self.current_mut();
         section.add_gap();
         section.modulus = section.modulus.min(unit);
+    }
+
+    /// Passes over an unknown number of bytes, up to an offset if that is known.
+    pub fn skip_to(&mut self, offset: Option<i64>) {
+        self.skip_unknown(1);
+        if let Some(offset) = offset {
+            let section = self.current_mut();
+            let bytes = &mut section.contents.bytes;
+            let padding = (offset as u64).wrapping_sub(bytes.len() as u64) % LARGEST_ALIGNMENT;
+            bytes.resize(bytes.len() + padding as usize, 0);
+            section.modulus = LARGEST_ALIGNMENT;
+        }
     }
 
     /// Pads with `pattern`, after as many zeros as do not make up a whole copy of it.

@@ -7,11 +7,10 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::functions::Function;
 use super::sections::Location;
 use crate::expand::Budget;
 use crate::source::Span;
-use crate::spec::{Binding, Processor};
+use crate::spec::{Binding, Function, Processor};
 use crate::syntax::expression::Term;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,6 +70,8 @@ pub(crate) enum Definition {
         section: u16,
         alignment: u64,
     },
+    /// A statement that may or may not have run gives it a value.
+    Unknown,
     /// A register count while instructions are passed over unread.
     Uncounted,
     /// Its definition or its absence has been reported, so its uses say nothing more.

@@ -1,5 +1,6 @@
 //! Evaluates expressions that involve labels, functions or symbols that wait.
 
+use super::functions::compute;
 use super::symbols::{Definition, Formula, SymbolId, Symbols, Value, Waiting};
 use crate::limits;
 use crate::syntax::expression::{Binary, Term, Unary};
@@ -99,7 +100,7 @@ impl Symbols<'_> {
                     let numbers: Vec<i64> = arguments
                         .map(|value| self.number(value))
                         .collect::<Result<_, _>>()?;
-                    let result = (function.compute)(&numbers, self.processor);
+                    let result = compute(function, &numbers, self.processor);
                     result.ok_or(Unresolved::DivisionByZero)?.into()
                 }
             };
@@ -130,6 +131,7 @@ impl Symbols<'_> {
     fn value_nested(&self, id: SymbolId, depth: usize) -> Result<Value, Unresolved> {
         match &self[id].definition {
             Definition::Constant(number) => Ok((*number).into()),
+            Definition::Unknown => Err(Unresolved::CodeSize),
             Definition::Poisoned | Definition::Uncounted => Err(Unresolved::Poisoned),
             Definition::Undefined | Definition::Label(_) | Definition::Common { .. } => Ok(Value {
                 plus: Some(id),

@@ -5,7 +5,7 @@ use crate::assemble::contents::{Destination, Formula, Unresolved};
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::diagnostic::{Mistake, codes};
-use crate::expand::{Operand, Parsed};
+use crate::expand::{Effect, Operand, Parsed};
 use crate::source::{Extent, Source};
 use crate::syntax::expression::{Binary, Term};
 use crate::syntax::literal;
@@ -121,7 +121,9 @@ pub(crate) fn string(
 
 /// `.zero SIZE, FILL`
 pub(crate) fn space(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled {
-    let size = builder.number(operands.get(0))?;
+    let Some(size) = builder.number_if_known(operands.get(0))? else {
+        return builder.pass_over(Effect::Bytes(1));
+    };
     let Ok(size) = u64::try_from(size) else {
         let message = format!("the size is {size}, which is negative");
         return Err(codes::OUT_OF_RANGE.at(operands.get(0).at, message).into());
@@ -132,13 +134,16 @@ pub(crate) fn space(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled 
 
 /// `.fill COUNT, SIZE, VALUE`
 pub(crate) fn fill(builder: &mut Builder<'_>, operands: Parsed<'_>) -> Handled {
-    let count = builder.number(operands.get(0))?.max(0) as u64;
+    let count = builder.number_if_known(operands.get(0))?;
     let size = builder
         .optional_number(operands.optional(1))?
         .unwrap_or(1)
         .clamp(0, 8) as usize;
     // llvm-mc takes only the low 32 bits of the value, whatever the size.
     let value = builder.fill(operands.optional(2), size.clamp(1, 4))? as u32;
+    let Some(count) = count.map(|count| count.max(0) as u64) else {
+        return builder.pass_over(Effect::Bytes(1 << size.max(1).trailing_zeros()));
+    };
     let pattern = &u64::from(value).to_le_bytes()[..size];
     Ok(builder.emit(pattern, count, operands.call.extent())?)
 }
@@ -167,14 +172,23 @@ pub(crate) fn pad_to(
     at: Extent,
 ) -> Handled {
     let here = builder.sections.here();
-    let distance = match builder.evaluate(offset)? {
+    let evaluated = builder.evaluate(offset)?;
+    let stated = evaluated.number();
+    let distance = match evaluated {
         Evaluated::Now(offset) if here.gaps_before == 0 => {
             Ok(offset.wrapping_sub(here.offset as i64))
         }
         Evaluated::Now(_) => Err(Unresolved::CodeSize),
         Evaluated::Later(formula, _) => distance_from_here(builder, formula),
     };
-    let distance = distance.map_err(|reason| builder.needed_now(offset, reason))?;
+    let distance = match distance {
+        Ok(distance) => distance,
+        Err(reason) => {
+            builder.go_on_without(offset, reason)?;
+            builder.sections.skip_to(stated);
+            return Ok(());
+        }
+    };
     let distance = u64::try_from(distance).map_err(|_| behind(at))?;
     let fill = builder.fill(fill, 1)?;
     Ok(builder.emit(&[fill as u8], distance, at)?)

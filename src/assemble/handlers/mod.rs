@@ -9,6 +9,6 @@ mod notes;
 pub(super) mod sections;
 pub(super) mod symbols;
 
-pub(super) use blocks::Blocks;
+pub(super) use blocks::{Blocks, FunctionInfo};
 pub(super) use instructions::Instructions;
 pub(super) use notes::{Notes, isa_name_note, isa_note, version_note};

@@ -14,6 +14,7 @@ use crate::metadata::{self, Document};
 use crate::model::note::{self, Isa, Note};
 use crate::source::Extent;
 use crate::spec::{Os, Schema};
+use crate::syntax::line::skip_blanks;
 use crate::target::{Claims, TargetId};
 
 /// Even the smallest block takes about as long as this many statements.
@@ -88,6 +89,10 @@ fn select_processor(builder: &mut Builder<'_>, isa: [u32; 3], call: Call<'_>) ->
         if builder.target.claims().has_processor() {
             return Ok(());
         }
+        if let Some(id) = TargetId::from_isa_note(isa) {
+            let at = call.text.span(call.operands);
+            return Ok(builder.target.learn_target(at, id.into())?);
+        }
         let [major, minor, stepping] = isa;
         let message = format!("no processor of today has ISA version {major},{minor},{stepping}");
         let mistake = codes::NO_PROCESSOR.at(call.operands, message);
@@ -124,7 +129,13 @@ impl Notes {
         };
         builder.log.budget.spend_steps(STEPS_PER_METADATA_BLOCK);
         builder.log.budget.spend_scanning(body);
-        let yaml = metadata::without_comments(&call.text[body]);
+        // llvm-mc reads the blanks before the closing directive as YAML too.
+        let end = if metadata::is_copied(schema) {
+            body.end()
+        } else {
+            skip_blanks(call.text.bytes, body.end())
+        };
+        let yaml = metadata::without_comments(&call.text.bytes[body.start()..end]);
         let mut document = Document::parse(schema, &yaml, builder.setup().release);
         builder.target.learn(Claims {
             likely_version: document.version(),
@@ -135,8 +146,14 @@ impl Notes {
             call.text
                 .report(mistake.relocate(|at| at.shifted(body.start())))
         };
-        if !builder.setup().is_strict {
-            for mut mistake in document.accept_other_booleans() {
+        let objection = document.take_objection();
+        if builder.setup().is_strict {
+            objection.into_iter().for_each(report);
+        } else {
+            for mut mistake in objection
+                .into_iter()
+                .chain(document.accept_other_booleans())
+            {
                 mistake.message = format!(
                     "LLVM {} refuses this: {}",
                     builder.setup().release,

@@ -8,7 +8,7 @@ use super::interrupt::{Handled, Restart};
 use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Call, Text};
 use crate::source::{Extent, Span};
-use crate::spec::{Dialect, Os, Predefined, Releases, Version};
+use crate::spec::{Dialect, Os, Predefined, Release, Releases, Version};
 use crate::target::{Claims, Setup, Triple};
 
 pub(super) use target_string::match_target_string;
@@ -72,6 +72,17 @@ impl Resolver {
         self.learn(stated)
     }
 
+    /// Syntax that the usual release lacks tells which release the file is for.
+    pub(super) fn learn_release(&mut self, having: Releases) -> Result<(), Restart> {
+        if having.first <= self.setup.release.max(Release::USUAL) || self.setup.is_strict {
+            return Ok(());
+        }
+        self.learn(Claims {
+            least_release: Some(having.first),
+            ..Claims::default()
+        })
+    }
+
     /// A file whose only sign of its age is one of v2's predefined symbols is a v2 file.
     pub(super) fn restart_for_undefined(&self, name: &[u8]) -> Option<Restart> {
         if self.claims.dialect.is_some() {
@@ -115,6 +126,7 @@ impl Resolver {
                 ..Claims::default()
             })?;
         }
+        self.learn_release(directive.releases)?;
         if directive.dialect.is_some() {
             self.first_dialect_use
                 .get_or_insert_with(|| call.text.span(call.word));
@@ -239,7 +251,7 @@ impl Resolver {
         )
     }
 
-    /// Whether the release has this processor.
+    /// Whether the release has this processor and this triple.
     pub(super) fn processor_finding(&self) -> Option<Box<Finding>> {
         let Setup {
             target,
@@ -252,6 +264,16 @@ impl Resolver {
             codes::UNAVAILABLE
                 .about(format!("LLVM {release} does not have {name}"))
                 .help(format!("it is in {releases}"))
+        } else if is_strict && self.setup.triple.least_release() > Some(release) {
+            let old = self.setup.triple.without_isa();
+            codes::UNAVAILABLE
+                .about(format!(
+                    "LLVM {release} does not have the triple {}",
+                    self.setup.triple
+                ))
+                .help(format!(
+                    "it calls it {old}; without `--llvm`, kdasm takes both"
+                ))
         } else if releases.last < release {
             codes::DROPPED.about(format!("{name} was dropped after LLVM {}", releases.last))
         } else {

@@ -2,12 +2,12 @@
 
 use super::Resolver;
 use crate::assemble::interrupt::Handled;
-use crate::diagnostic::{Error, Mistake, Severity, codes};
+use crate::diagnostic::{Error, ErrorKind, Mistake, Severity, codes};
 use crate::edit::Edit;
 use crate::expand::{Operand, Parsed};
-use crate::spec::Action;
+use crate::spec::{Action, Behaviour, Release};
 use crate::target::{Claims, Target, TargetId, Triple};
-use crate::text::shown;
+use crate::text::{NEWER_KDASM, shown};
 
 /// A target as the file spells it.
 struct Stated<'a> {
@@ -38,7 +38,11 @@ pub(crate) fn match_target_string(
             .into());
     };
     let expected = setup.triple.join(&spelling);
-    if stated.triple == setup.triple && stated.spelling == spelling {
+    let is_spelled_alike = stated.triple == setup.triple && stated.spelling == spelling;
+    let means_the_same = setup.release.has(Behaviour::TripleHasIsa)
+        && stated.triple.without_isa() == setup.triple.without_isa()
+        && stated.id == setup.target.id();
+    if is_spelled_alike || means_the_same {
         return Ok(expected);
     }
     let mistake = stated.mismatch(setup.target, &expected);
@@ -62,7 +66,9 @@ impl<'a> Stated<'a> {
         is_isa_name: bool,
     ) -> Result<Self, Mistake> {
         let mismatch = |error: Error| codes::TARGET_MISMATCH.at(operand.at, error.to_string());
-        let (triple, spelling) = Triple::split(written).map_err(mismatch)?;
+        let (triple, spelling) = Triple::split(written)
+            .map_err(mismatch)
+            .inspect_err(|_| operand.text.log.note_missing_text())?;
         let version = resolver.setup().target.version;
         let is_v3_chosen = version == 3 && resolver.claims().version.is_some();
         let settled_version = if is_v3_chosen {
@@ -72,9 +78,25 @@ impl<'a> Stated<'a> {
         } else {
             None
         };
-        let id = TargetId::parse_stated(spelling, triple.os, settled_version)
-            .map_err(mismatch)
+        let implied = triple
+            .processor()
+            .filter(|_| spelling.is_empty() || spelling.starts_with(':'));
+        let whole = format!(
+            "{}{spelling}",
+            implied.map_or("", |processor| processor.name)
+        );
+        let id = TargetId::parse_stated(&whole, triple.os, settled_version)
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => mismatch(error).help(NEWER_KDASM),
+                _ => mismatch(error),
+            })
             .inspect_err(|_| operand.text.log.note_missing_text())?;
+        if !triple.covers(id.processor) {
+            let message = format!("{triple} is no triple for {}", id.processor.name);
+            let own = triple.as_written_by(Release::LATEST, id.processor);
+            let mistake = codes::TARGET_MISMATCH.at(operand.at, message);
+            return Err(mistake.help(format!("its own is {own}")));
+        }
         Ok(Self {
             operand,
             triple,
@@ -91,6 +113,7 @@ impl<'a> Stated<'a> {
         let implies_v3 = is_v3 && known.release.is_none_or(|release| release.writes(3));
         Claims {
             triple: Some(self.triple.clone()),
+            least_release: self.triple.least_release(),
             version: implies_v3.then_some(3),
             least_version: needs_v4.then_some(4),
             ..self.id.into()

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kdasm::query::Profile;
-use kdasm::{Assembly, Diagnostics, Options, PrintOptions, Release, Source, json};
+use kdasm::{Assembly, CodeObject, Diagnostics, Options, PrintOptions, Release, Source, json};
 
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files;
@@ -72,6 +72,14 @@ impl Asm {
         if emit == Emit::Flat {
             return write_flat(&project, &source, &options, output, console);
         }
+        if let Emit::Table | Emit::Json = emit {
+            let inspected = kdasm::inspect(&source, &options, &inputs.includes_of(&source));
+            let (Ok((_, diagnostics)) | Err(diagnostics)) = &inspected;
+            console.diagnostics(&shown(source.path()), diagnostics);
+            return inspected.map_or(Ok(()), |(object, _)| {
+                files::write(inputs, output, self.summary(&object, emit).as_bytes())
+            });
+        }
         let assembly = kdasm::assemble(&source, &options, &inputs.includes_of(&source));
         let diagnostics = assembly
             .as_ref()
@@ -85,33 +93,32 @@ impl Asm {
                            use `kdasm build`, or add --no-code for the headers, descriptors and notes alone";
             return Err(Failure::in_file(source.path(), refusal));
         }
-        let bytes = self.render(&assembly, emit, options.llvm);
+        let bytes = if emit == Emit::Asm {
+            let options = print_options(self.compact, options.llvm);
+            assembly.object().to_asm(&options).into()
+        } else {
+            assembly.to_elf()
+        };
         // The process is about to end, which frees it faster.
         std::mem::forget(assembly);
         files::write(inputs, output, &bytes)
     }
 
-    fn render(&self, assembly: &Assembly, emit: Emit, llvm: Option<Release>) -> Vec<u8> {
-        let object = assembly.object();
-        match emit {
-            Emit::Table => {
-                let style = Style {
-                    demangle: true,
-                    width: Width::of_output(self.output.is_some()),
-                };
-                let table = kernels::of_object(object, &Profile::all(object), None, style);
-                let notes = kernels::notes(object);
-                let gap = if notes.is_empty() { "" } else { "\n" };
-                format!("{table}{gap}{notes}").into()
-            }
-            Emit::Json => {
-                let mut list = json::List::of_objects();
-                let object = json::object_in(files::name_of(&self.file), object, None);
-                (list.separator() + &object + list.end()).into()
-            }
-            Emit::Asm => object.to_asm(&print_options(self.compact, llvm)).into(),
-            Emit::Obj | Emit::Flat => assembly.to_elf(),
+    /// A table or JSON can mark a value as unknown, where an object would need it.
+    fn summary(&self, object: &CodeObject, emit: Emit) -> String {
+        if emit == Emit::Json {
+            let mut list = json::List::of_objects();
+            let object = json::object_in(files::name_of(&self.file), object, None);
+            return list.separator() + &object + list.end();
         }
+        let style = Style {
+            demangle: true,
+            width: Width::of_output(self.output.is_some()),
+        };
+        let table = kernels::of_object(object, &Profile::all(object), None, style);
+        let notes = kernels::notes(object);
+        let gap = if notes.is_empty() { "" } else { "\n" };
+        format!("{table}{gap}{notes}")
     }
 }
 

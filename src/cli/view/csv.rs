@@ -1,7 +1,7 @@
 //! Kernels as CSV, in which text from the input stays text in a spreadsheet.
 
 use csv::{QuoteStyle, WriterBuilder};
-use kdasm::printable;
+use kdasm::{Resource, printable};
 
 use super::kernels::{Row, optional};
 
@@ -15,28 +15,20 @@ const COLUMNS: &[Column] = &[
     ("target", |row| row.origin.target.clone()),
     ("name", |row| as_text(&printable(&row.kernel.name))),
     ("demangled", |row| as_text(&row.name)),
-    ("vgprs", |row| row.kernel.resources.vgprs.to_string()),
-    ("agprs", |row| row.kernel.resources.agprs.to_string()),
-    ("sgprs", |row| row.kernel.resources.sgprs.to_string()),
+    ("vgprs", |row| figure(row, Resource::Vgprs)),
+    ("agprs", |row| figure(row, Resource::Agprs)),
+    ("sgprs", |row| figure(row, Resource::Sgprs)),
     ("allocated_vgprs", |row| {
-        row.kernel.resources.allocated_vgprs.to_string()
+        figure(row, Resource::AllocatedVgprs)
     }),
     ("allocated_sgprs", |row| {
-        optional(row.kernel.resources.allocated_sgprs)
+        figure(row, Resource::AllocatedSgprs)
     }),
-    ("lds", |row| row.kernel.resources.lds_bytes.to_string()),
-    ("scratch", |row| {
-        row.kernel.resources.scratch_bytes.to_string()
-    }),
-    ("dynamic_stack", |row| {
-        u8::from(row.kernel.resources.dynamic_stack).to_string()
-    }),
-    ("kernarg", |row| {
-        row.kernel.resources.kernarg_bytes.to_string()
-    }),
-    ("wave_size", |row| {
-        row.kernel.resources.wave_size.to_string()
-    }),
+    ("lds", |row| figure(row, Resource::LdsBytes)),
+    ("scratch", |row| figure(row, Resource::ScratchBytes)),
+    ("dynamic_stack", |row| figure(row, Resource::DynamicStack)),
+    ("kernarg", |row| figure(row, Resource::KernargBytes)),
+    ("wave_size", |row| figure(row, Resource::WaveSize)),
     ("spills", |row| row.kernel.spills().to_string()),
     ("vgpr_spills", |row| {
         optional(row.kernel.resources.vgpr_spills)
@@ -44,17 +36,18 @@ const COLUMNS: &[Column] = &[
     ("sgpr_spills", |row| {
         optional(row.kernel.resources.sgpr_spills)
     }),
-    ("occupancy", |row| {
-        row.kernel.resources.occupancy.to_string()
-    }),
-    ("max_occupancy", |row| {
-        row.kernel.resources.max_occupancy.to_string()
-    }),
+    ("occupancy", |row| figure(row, Resource::Occupancy)),
+    ("max_occupancy", |row| figure(row, Resource::MaxOccupancy)),
     ("limited_by", |row| {
         optional(row.kernel.resources.limited_by)
     }),
     ("code_size", |row| optional(row.kernel.code_size)),
 ];
+
+/// Empty if it is unknown.
+fn figure(row: &Row, resource: Resource) -> String {
+    optional(row.kernel.resources.get(resource))
+}
 
 pub fn heading() -> String {
     let headings: Vec<&str> = COLUMNS.iter().map(|(heading, _)| *heading).collect();

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use kdasm::query::Profile;
 use kdasm::{
-    Argument, Budget, InitialRegister, Kernel, KernelMetadata, Launch, Limiter, Resources,
-    printable,
+    Argument, Budget, InitialRegister, Kernel, KernelMetadata, Launch, Limiter, Resource,
+    Resources, printable,
 };
 
-use super::kernels::{name, optional};
+use super::kernels::{figure, name, optional};
 use super::table::{self, Column::Left, Column::Right};
 
 /// `origin` says where the kernel's code object is.
@@ -21,7 +21,7 @@ pub fn render(
     let budgets = kernel.budgets(metadata);
     [
         identity(profile, origin),
-        registers(kernel.launch()),
+        registers(kernel.launch(), profile.target().is_known()),
         arguments(kernel.launch(), metadata),
         resources(&budgets, profile),
         occupancy(&budgets, &profile.resources),
@@ -33,7 +33,7 @@ fn identity(kernel: &Profile, origin: &str) -> String {
     let (signature, symbol) = (name(kernel, true), name(kernel, false));
     let target = kernel.target();
     let version = target.code_object_version();
-    let lanes = kernel.resources.wave_size;
+    let lanes = figure(&kernel.resources, Resource::WaveSize);
     let mut text = format!("{signature}\n");
     if symbol != signature {
         text += &format!("  symbol  {symbol}\n");
@@ -46,7 +46,10 @@ fn identity(kernel: &Profile, origin: &str) -> String {
     text
 }
 
-fn registers(launch: &Launch) -> String {
+fn registers(launch: &Launch, is_known: bool) -> String {
+    if !is_known {
+        return "This kdasm does not know the processor, nor its registers at launch.\n".to_owned();
+    }
     let cells = |register: &InitialRegister| {
         [
             register.to_string(),
@@ -130,8 +133,8 @@ fn resources(budgets: &[Budget], kernel: &Profile) -> String {
             note(budget, kernel),
         ]
     });
-    let plain = |resource: &str, bytes: u64, note: &str| {
-        [resource, &bytes.to_string(), "", "", "", note].map(str::to_owned)
+    let plain = |name: &str, resource: Resource, note: &str| {
+        [name, &figure(used, resource), "", "", "", note].map(str::to_owned)
     };
     let stack = if used.dynamic_stack {
         "and a dynamic stack"
@@ -139,9 +142,15 @@ fn resources(budgets: &[Budget], kernel: &Profile) -> String {
         ""
     };
     let others = [
-        plain("scratch", used.scratch_bytes, stack),
-        plain("kernarg", used.kernarg_bytes, ""),
+        plain("scratch", Resource::ScratchBytes, stack),
+        plain("kernarg", Resource::KernargBytes, ""),
     ];
+    let unjudged = [
+        plain("VGPRs", Resource::Vgprs, ""),
+        plain("SGPRs", Resource::Sgprs, ""),
+        plain("LDS", Resource::LdsBytes, ""),
+    ];
+    let limited = limited.chain(unjudged.into_iter().filter(|_| budgets.is_empty()));
     table::render(columns, &limited.chain(others).collect::<Vec<_>>())
 }
 
@@ -180,6 +189,9 @@ fn note(budget: &Budget, kernel: &Profile) -> String {
 }
 
 fn occupancy(budgets: &[Budget], used: &Resources) -> String {
+    if used.unknown.contains(Resource::Occupancy) {
+        return "Occupancy: unknown.\n".to_owned();
+    }
     let (waves, most) = (used.occupancy, used.max_occupancy);
     let Some(limiter) = used.limited_by else {
         return format!("Occupancy: all {most} waves that a SIMD holds.\n");

@@ -1,6 +1,7 @@
 //! Reads the structure of a YAML document.
 
 use super::cursor::Cursor;
+use super::objections;
 use super::scalars::Context;
 use crate::diagnostic::{Mistake, codes};
 use crate::limits;
@@ -12,14 +13,27 @@ use crate::text::shown;
 
 /// The first document in the text. Every scalar is text, and a missing value is nil.
 pub(crate) fn read(yaml: &[u8], release: Release) -> Result<Node<'_>, Mistake> {
-    Reader {
+    Ok(read_with_objection(yaml, release)?.0)
+}
+
+/// The same, with the first thing in it that llvm-mc would refuse.
+pub(crate) fn read_with_objection(
+    yaml: &[u8],
+    release: Release,
+) -> Result<(Node<'_>, Option<Mistake>), Mistake> {
+    let mut reader = Reader {
         cursor: Cursor::new(yaml),
         release,
         depth: 0,
         nodes: 0,
         key_order: Vec::new(),
-    }
-    .document()
+        least_column: 0,
+        printable_up_to: 0,
+        objection: None,
+    };
+    let root = reader.document()?;
+    reader.require_printable_up_to(reader.cursor.at);
+    Ok((root, reader.objection))
 }
 
 /// What a node outside brackets belongs to, with that list's or map's column.
@@ -37,10 +51,14 @@ struct Reader<'a> {
     nodes: usize,
     /// Room for finding repeated keys, kept from map to map.
     key_order: Vec<usize>,
+    /// One more than the column of the innermost list or map that is outside brackets.
+    least_column: usize,
+    printable_up_to: usize,
+    objection: Option<Mistake>,
 }
 
 impl<'a> Reader<'a> {
-    fn document(mut self) -> Result<Node<'a>, Mistake> {
+    fn document(&mut self) -> Result<Node<'a>, Mistake> {
         self.cursor.skip_trivia();
         while self.cursor.column() == 0 && self.cursor.peek() == Some(b'%') {
             self.cursor.skip_line();
@@ -70,6 +88,7 @@ impl<'a> Reader<'a> {
             Parent::Document => (0, 0),
             Parent::List(column) | Parent::Map(column) => (column, column + 1),
         };
+        self.least_column = least_column;
         self.cursor.skip_trivia();
         let start = self.cursor;
         let is_level_with_parent = start.column() < least_column;
@@ -185,6 +204,7 @@ impl<'a> Reader<'a> {
     fn inline_node(&mut self, context: Context) -> Result<Node<'a>, Mistake> {
         let start = self.cursor.at;
         let tag = self.properties();
+        let first = self.cursor;
         let (cursor, release) = (&mut self.cursor, self.release);
         let text = match (cursor.peek(), context) {
             (Some(b'['), _) => return self.nested(Self::flow_list),
@@ -192,6 +212,10 @@ impl<'a> Reader<'a> {
             (Some(quote @ (b'"' | b'\'')), _) => cursor.quoted(quote, release)?,
             (Some(b'|' | b'>'), Context::Block { least_column }) => {
                 cursor.block_scalar(least_column, release)?.into()
+            }
+            // A tag or an anchor alone stands for nothing.
+            (Some(b',' | b']' | b'}'), Context::Flow) if first.at > start => {
+                return self.nothing(first);
             }
             (Some(b'*'), _) => {
                 return Err(cursor
@@ -215,12 +239,39 @@ impl<'a> Reader<'a> {
         if self.cursor.at == start {
             return Err(self.cursor.mistake("a key or value is missing here"));
         }
+        self.look_for_objections(first);
         self.count()?;
         Ok(Node {
             value: Value::Text(text),
             at: Extent::new(start, self.cursor.at),
             tag,
         })
+    }
+
+    /// For the scalar that has just been read, from `first` on.
+    fn look_for_objections(&mut self, first: Cursor<'a>) {
+        match first.peek() {
+            Some(b'"') => {
+                self.require_printable_up_to(first.at);
+                self.printable_up_to = self.printable_up_to.max(self.cursor.at);
+            }
+            Some(b'\'' | b'|' | b'>') => {}
+            _ if self.objection.is_some() => {}
+            _ => {
+                let mut after = self.cursor;
+                after.skip_space();
+                let within = first.at..after.at;
+                self.objection =
+                    objections::tab_in_indentation(first.text, within, self.least_column);
+            }
+        }
+    }
+
+    fn require_printable_up_to(&mut self, end: usize) {
+        if self.objection.is_none() && self.printable_up_to < end {
+            self.objection = objections::unprintable(self.cursor.text, self.printable_up_to..end);
+            self.printable_up_to = end;
+        }
     }
 
     /// Passes a tag and an anchor, which nothing can refer to.

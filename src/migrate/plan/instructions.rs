@@ -199,7 +199,7 @@ impl<'a> TextRespeller<'a> {
             {
                 respellers.push((
                     processor.isa[0],
-                    Respeller::new(processor, written_for, Release::LATEST),
+                    Respeller::new(processor, written_for, Release::USUAL),
                 ));
             }
         }

@@ -131,7 +131,7 @@ impl Trace {
         let respeller = self.respeller.get_or_insert_with(|| {
             // With no release, the first one shows every instruction that may have changed.
             let written_for = release.or(Some(Release::FIRST));
-            Respeller::new(scene.setup.target.processor, written_for, Release::LATEST)
+            Respeller::new(scene.setup.target.processor, written_for, Release::USUAL)
         });
         respeller.respell_with(mnemonic, operands, &mut |at| {
             value_of(&operands[at], scene.symbols, &mut Default::default())

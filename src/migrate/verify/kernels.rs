@@ -129,7 +129,7 @@ impl KernelComparison<'_> {
                 Some((before.max(old.enabled_user_sgprs()), new.shared(field)))
             }
             [] if field.port == Port::Refuse => {
-                Some((before, self.old.target().default_of(field, Release::LATEST)))
+                Some((before, self.old.target().default_of(field, Release::USUAL)))
             }
             parts @ [first, ..] if first.kind == Kind::Directive => {
                 let join = |high: u64, part: &&'static Field| high << part.width | new.value(part);
@@ -170,7 +170,7 @@ impl KernelComparison<'_> {
         may_grow: bool,
     ) {
         if after > before && may_grow {
-            let latest = Release::LATEST;
+            let latest = Release::USUAL;
             let message = format!(
                 "LLVM {latest} allocates {after} {registers} for this kernel, where it had {before}"
             );

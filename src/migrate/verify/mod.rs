@@ -187,7 +187,7 @@ impl Comparison<'_> {
         if let Some(at) = old.first_difference(new) {
             let message = format!(
                 "from here on, the port would assemble differently under LLVM {}",
-                Release::LATEST
+                Release::USUAL
             );
             let help = "look for a macro that newer releases expand differently, \
                 or a symbol that is used before it gets one of several values";
@@ -198,7 +198,7 @@ impl Comparison<'_> {
 }
 
 fn llvm_refuses() -> String {
-    format!("LLVM {} would refuse the port", Release::LATEST)
+    format!("LLVM {} would refuse the port", Release::USUAL)
 }
 
 pub(super) fn moved_label(at: Span) -> Box<Finding> {

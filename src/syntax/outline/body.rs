@@ -20,12 +20,20 @@ impl Body {
     pub fn find(text: &[u8], start: usize, opener: &Directive) -> Option<Self> {
         let closing = match Block::opened_by(opener) {
             Some(block) if block.is_template() => template_end(text, start, block)?,
-            _ => first_line_with(text, start, opener.closer)?,
+            _ => Self::closing_line(text, start, opener.closer.as_bytes())?,
         };
         Some(Self {
             text: Extent::new(start, closing.start),
             closing,
         })
+    }
+
+    /// The first line from `start` on whose first word is `closer`.
+    pub fn closing_line(text: &[u8], start: usize, closer: &[u8]) -> Option<Line> {
+        // Looking for the bytes is much quicker than cutting lines.
+        memchr::memmem::find(text.get(start..)?, closer)?;
+        let (line, _) = dotted_lines(text, start).find(|(_, word)| *word == closer)?;
+        Some(line)
     }
 
     /// Whether the end of a header or descriptor comes before the start of another.
@@ -50,11 +58,6 @@ fn dotted_lines(text: &[u8], start: usize) -> impl Iterator<Item = (Line, &[u8])
             let code = &text[line.code];
             (line, &code[..name_length(code)])
         })
-}
-
-fn first_line_with(text: &[u8], start: usize, closer: &str) -> Option<Line> {
-    let (line, _) = dotted_lines(text, start).find(|(_, word)| *word == closer.as_bytes())?;
-    Some(line)
 }
 
 /// As in llvm-mc, only blocks of the same kind nest, and only a lower-case directive counts.

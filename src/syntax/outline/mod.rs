@@ -19,6 +19,7 @@ pub(crate) enum Block {
     Conditional,
     Header,
     Descriptor,
+    FunctionInfo,
     Metadata,
 }
 
@@ -30,6 +31,7 @@ impl Block {
             Action::If(_) => Some(Self::Conditional),
             Action::Header => Some(Self::Header),
             Action::Descriptor => Some(Self::Descriptor),
+            Action::FunctionInfo => Some(Self::FunctionInfo),
             Action::Metadata(_) => Some(Self::Metadata),
             _ => None,
         }
@@ -51,6 +53,6 @@ impl Block {
     }
 
     pub fn has_fields(self) -> bool {
-        matches!(self, Self::Header | Self::Descriptor)
+        matches!(self, Self::Header | Self::Descriptor | Self::FunctionInfo)
     }
 }

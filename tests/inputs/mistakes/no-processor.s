@@ -2,4 +2,4 @@
 .amd_kernel_code_t
 .end_amd_kernel_code_t
 ; kdasm asm k.s
-.hsa_code_object_isa 8, 0, 0, "AMD", "AMDGPU"
+.hsa_code_object_isa 8, 0, 9, "AMD", "AMDGPU"

@@ -3,7 +3,7 @@
 .set b 1
 .long 09
 .long 1 2
-.long min(1, 2)
+.long sum(1, 2)
 .long alignto(1)
 .long table@rel23
 .ascii "open

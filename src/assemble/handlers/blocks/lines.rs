@@ -11,7 +11,7 @@ use crate::spec::{self, Action, Behaviour, Directive, Field};
 use crate::syntax::operands::stray_character;
 use crate::syntax::outline::Body;
 use crate::syntax::statement::{Statement, leading_name, name_length};
-use crate::text::shown;
+use crate::text::{NEWER_KDASM, shown};
 
 const CLOSER_START: &[u8] = b".end_";
 
@@ -42,6 +42,10 @@ impl Reading {
             Evaluated::Later(formula, Unresolved::Undefined(_))
                 if field.late && builder.setup().allows(Behaviour::LateValues) =>
             {
+                self.waiting.push((self.settings.len(), formula));
+                0
+            }
+            Evaluated::Later(formula, Unresolved::CodeSize) if builder.may_leave_unknown(field) => {
                 self.waiting.push((self.settings.len(), formula));
                 0
             }
@@ -169,6 +173,7 @@ pub(super) fn unknown_field<'n>(
         _ => {
             let typed = spelling.strip_prefix(prefix.as_bytes()).unwrap_or(spelling);
             let likely = text.log.closest(typed, known);
+            let mistake = mistake.help(NEWER_KDASM);
             mistake.suggest(likely.map(|likely| format!("{prefix}{likely}")))
         }
     }

@@ -1,15 +1,17 @@
-//! Headers and descriptors: blocks whose lines each set a field.
+//! Blocks whose lines each set a field: headers, descriptors, and what describes a function.
 
 mod descriptor;
 mod header;
+mod info;
 mod lines;
 
 use descriptor::DescriptorLines;
 use header::{HeaderEncoder, HeaderLines};
+pub(crate) use info::FunctionInfo;
 use lines::{Reading, read_block};
 
 use crate::assemble::builder::Builder;
-use crate::assemble::contents::{Block, Formula, SymbolId};
+use crate::assemble::contents::{Block, Formula, SymbolId, Unresolved};
 use crate::assemble::interrupt::Handled;
 use crate::assemble::observer::Event;
 use crate::diagnostic::codes;
@@ -17,6 +19,7 @@ use crate::expand::{Call, Following, Operand};
 use crate::model::Launch;
 use crate::model::origin::Setting;
 use crate::source::Span;
+use crate::spec::{Field, descriptor as rows};
 use crate::syntax::operands::Operands;
 use crate::syntax::statement::Statement;
 
@@ -162,13 +165,16 @@ impl Blocks {
                 break;
             }
             let block = &mut self.all[late.number];
-            let launch = match late.evaluate(builder) {
-                None => None,
-                Some(settings) if block.launch.is_header() => {
-                    Some(self.headers.encode(builder, settings))
-                }
-                Some(_) => descriptor::encode(builder, &late.settings, late.opening, true),
-            };
+            let launch = late.evaluate(builder).and_then(|unknown| {
+                let settings = late.known_settings(&unknown);
+                let mut launch = if block.launch.is_header() {
+                    self.headers.encode(builder, &settings)
+                } else {
+                    descriptor::encode(builder, &settings, late.opening, true)?
+                };
+                unknown.iter().for_each(|field| launch.mark_unknown(field));
+                Some(launch)
+            });
             let Some(launch) = launch else {
                 block.is_sound = false;
                 continue;
@@ -185,13 +191,19 @@ impl Blocks {
 }
 
 impl LateBlock {
-    /// The settings with their final values. `None` if one has none, which is reported.
-    fn evaluate(&mut self, builder: &mut Builder<'_>) -> Option<&[Setting]> {
+    /// Gives the settings their final values, and returns the fields that stay unknown.
+    /// `None` if one has no value for another reason, which is reported.
+    fn evaluate(&mut self, builder: &mut Builder<'_>) -> Option<Vec<&'static Field>> {
+        let mut unknown = Vec::new();
         let mut is_complete = true;
         for (index, formula) in &self.waiting {
             let setting = &mut self.settings[*index];
             match builder.symbols.evaluate_number(formula) {
                 Ok(value) => setting.value = value,
+                Err(Unresolved::CodeSize) if builder.may_leave_unknown(setting.field) => {
+                    builder.report_unknown_field(setting.field, setting.expression);
+                    unknown.push(setting.field);
+                }
                 Err(reason) => {
                     builder
                         .log
@@ -200,6 +212,26 @@ impl LateBlock {
                 }
             }
         }
-        is_complete.then_some(&self.settings)
+        is_complete.then_some(unknown)
+    }
+
+    /// The settings to encode. An unknown one takes its default, or else what conflicts with nothing.
+    fn known_settings(&self, unknown: &[&'static Field]) -> Vec<Setting> {
+        let given = |field: &Field| self.settings.iter().find(|setting| setting.field == field);
+        let stand_in = |setting: &Setting| {
+            let first_agpr = given(rows::ACCUM_OFFSET)?.value;
+            (setting.field == rows::NEXT_FREE_VGPR).then_some(Setting {
+                value: first_agpr,
+                ..*setting
+            })
+        };
+        let known = |setting: &Setting| {
+            if unknown.contains(&setting.field) {
+                stand_in(setting)
+            } else {
+                Some(*setting)
+            }
+        };
+        self.settings.iter().filter_map(known).collect()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use kdasm::bundle::{Entry, Format};
 use kdasm::query::{self, Profile};
-use kdasm::{CodeObject, printable};
+use kdasm::{CodeObject, Resource, Resources, printable};
 
 pub use self::sort::SortKey;
 use super::table::{self, Column, Column::Left, Column::Right};
@@ -110,22 +110,27 @@ fn render(mut rows: Vec<Cells>, sorted_by: Option<SortKey>, width: Width) -> Str
 fn cells(origin: &Origin, kernel: &Profile, name: String) -> Cells {
     let used = &kernel.resources;
     let more_at_run_time = if used.dynamic_stack { "+" } else { "" };
+    let figure = |resource| figure(used, resource);
     [
         origin.file.clone(),
         origin.member.clone(),
         origin.bundle.clone(),
         origin.target.clone(),
-        used.vgprs.to_string(),
-        used.agprs.to_string(),
+        figure(Resource::Vgprs),
+        figure(Resource::Agprs),
         optional(kernel.has_padded_vgprs().then_some(used.allocated_vgprs)),
-        used.sgprs.to_string(),
-        used.lds_bytes.to_string(),
-        format!("{}{more_at_run_time}", used.scratch_bytes),
-        used.kernarg_bytes.to_string(),
-        used.wave_size.to_string(),
+        figure(Resource::Sgprs),
+        figure(Resource::LdsBytes),
+        figure(Resource::ScratchBytes) + more_at_run_time,
+        figure(Resource::KernargBytes),
+        figure(Resource::WaveSize),
         optional(used.vgpr_spills),
         optional(used.sgpr_spills),
-        format!("{}/{}", used.occupancy, used.max_occupancy),
+        format!(
+            "{}/{}",
+            figure(Resource::Occupancy),
+            figure(Resource::MaxOccupancy)
+        ),
         optional(used.limited_by),
         name,
     ]
@@ -151,4 +156,10 @@ pub fn notes(object: &CodeObject) -> String {
 /// Empty for `None`.
 pub fn optional(value: Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+/// `?` if it is unknown.
+pub fn figure(used: &Resources, resource: Resource) -> String {
+    used.get(resource)
+        .map_or("?".to_owned(), |value| value.to_string())
 }

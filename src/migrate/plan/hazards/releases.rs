@@ -55,7 +55,7 @@ pub(super) fn report(survey: &Survey<'_>, findings: &mut Findings) {
     {
         if survey
             .releases()
-            .all(|release| release.has(behaviour) == Release::LATEST.has(behaviour))
+            .all(|release| release.has(behaviour) == Release::USUAL.has(behaviour))
         {
             continue;
         }
@@ -67,7 +67,7 @@ pub(super) fn report(survey: &Survey<'_>, findings: &mut Findings) {
         {
             let message = format!(
                 "LLVM {} reads this differently than the original's release",
-                Release::LATEST
+                Release::USUAL
             );
             let help = format!("{help}. In {}: {}", behaviour.releases(), behaviour.doc());
             findings.push(

@@ -27,7 +27,7 @@ pub(in crate::migrate::plan) fn tree_of(
 ) -> Result<Node<'static>, (Option<Span>, String)> {
     let contents = item.contents();
     let yaml = metadata::without_comments(program.bytes(contents));
-    match metadata::read_yaml(&yaml, Release::LATEST) {
+    match metadata::read_yaml(&yaml, Release::USUAL) {
         Ok(tree) => Ok(tree.to_static(&mut |at| at.shifted(contents.start()))),
         Err(mistake) => {
             let place = mistake
