@@ -232,7 +232,7 @@ fn the_elf_header_must_suit_the_loader() {
     assert_eq!(changed(E_TYPE, 2), NOTHING);
     assert_eq!(changed(E_TYPE, 4), ["error elf-header"]);
     assert_eq!(changed(E_VERSION, 0), ["error elf-header"]);
-    assert!(changed(OS_ABI, 0).contains(&"error elf-header".to_owned()));
+    assert_eq!(changed(OS_ABI, 0), ["error elf-header"]);
     assert_eq!(changed(ABI_VERSION, 0), ["error version-note"]);
 
     let gfx803 = sound()

@@ -3,7 +3,7 @@ use crate::diagnostic::{Code, Finding, Severity};
 use crate::lint::fix::edits::replace_string;
 use crate::lint::subject::Subject;
 use crate::model::{DESCRIPTOR_SUFFIX, KernelMetadata};
-use crate::spec::{Dialect, Key};
+use crate::spec::{Dialect, Key, Os};
 use crate::text::{closest, shown};
 
 pub(super) static RULE: Rule = Rule {
@@ -24,7 +24,7 @@ pub(super) static RULE: Rule = Rule {
 const CANDIDATES: usize = 32;
 
 fn check(subject: &Subject) -> Vec<Box<Finding>> {
-    if !subject.is_whole {
+    if subject.target().os != Os::Amdhsa || !subject.is_whole {
         return Vec::new();
     }
     let view = subject.view;
