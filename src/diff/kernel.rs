@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::interface::{Interface, Interfaces};
-use crate::model::{CodeObject, KernelMetadata, Launch, Resources};
+use crate::model::{CodeObject, KernelMetadata, Resources};
 use crate::query::Profile;
 
 /// One kernel of one build. It borrows nothing, and takes a few hundred bytes besides its name.
@@ -57,7 +57,7 @@ impl Kernel {
 
 fn as_built(profile: &Profile, metadata: Option<KernelMetadata>) -> Option<Profile> {
     profile.launch.declared_registers()?;
-    let launch = Launch::decode(profile.launch.encode(), profile.target()).ok()?;
+    let launch = profile.launch.without_declared_registers();
     Some(Profile {
         resources: Resources::of(&launch, metadata),
         launch,

@@ -10,8 +10,11 @@ use crate::target::{Claims, FIRST_WITH_ANY, Options, Setup, TargetId, Triple};
 pub(super) fn ported_setup(original: &Original, to: u8) -> Setup {
     let old = original.run.setup().target;
     let chosen = original.options.claims().unwrap_or_default();
+    // A triple with an ISA version is newer than the one that a port would get.
+    let own = Some(&original.run.setup().triple).filter(|triple| triple.subarch.is_some());
+    let triple = own.or(chosen.triple.as_ref()).cloned();
     let claims = Claims {
-        triple: Some(chosen.triple.clone().unwrap_or(Triple::of(Os::Amdhsa))),
+        triple: Some(triple.unwrap_or(Triple::of(Os::Amdhsa))),
         wave64: Some(old.wave64),
         cu_mode: Some(old.cu_mode),
         tg_split: Some(old.tg_split),

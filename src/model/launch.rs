@@ -361,6 +361,15 @@ impl Launch {
         }
     }
 
+    /// As a binary holds it. What is unknown stays so.
+    pub(crate) fn without_declared_registers(&self) -> Self {
+        let mut launch = self.clone();
+        if let Block::Descriptor(_, declared) = &mut launch.block {
+            *declared = None;
+        }
+        launch
+    }
+
     /// The counts that give this allocation and waste none of it.
     pub(crate) fn filling_registers(&self) -> Registers {
         Registers::filling(

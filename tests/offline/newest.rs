@@ -41,7 +41,8 @@ fn new_syntax_is_taken_and_llvm_22_refuses_it_once() {
         assert_eq!(table.stderr, "");
         folder.run("asm k.s --no-code -o k.o").exits(0);
         folder.run("check k.s").exits(0);
-        folder.run("diff k.s k.o").exits(0);
+        folder.run("migrate k.s --in-place").exits(0);
+        assert_eq!(folder.read("k.s"), text.as_bytes());
         folder.run("fmt k.s").exits(0);
         assert_eq!(
             code_object(folder.read("k.s").to_str().unwrap()),
@@ -58,6 +59,14 @@ fn new_syntax_is_taken_and_llvm_22_refuses_it_once() {
             );
         }
     }
+}
+
+#[test]
+fn diff_passes_over_a_field_that_the_source_leaves_unknown() {
+    let built = code_object(&PREFETCH.replace(".Lend-k", "1000"));
+    let folder = Folder::with(&[("k.s", PREFETCH.as_bytes()), ("k.o", &built)]);
+    let report = folder.run("diff k.s k.o").exits(0);
+    assert!(!report.contains("inst_pref_size"), "{report}");
 }
 
 #[test]
