@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use md5::{Digest, Md5};
+use zstd::zstd_safe;
 
 use super::cursor::Cursor;
 use super::{Contents, Rows, once_expanded, plain, text};
@@ -66,12 +67,18 @@ impl<'a> Header<'a> {
 
     /// Advances `stream` past what the decoder used. One byte too many is enough to show a wrong size.
     fn decode(&self, stream: &mut &[u8]) -> io::Result<Vec<u8>> {
-        let decoder: Box<dyn Read> = match self.method {
-            ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
-            _ => Box::new(zstd::Decoder::with_buffer(stream)?.single_frame()),
-        };
         let mut expanded = Vec::new();
         expanded.try_reserve_exact(self.expanded_size + 1)?;
+        let decoder: Box<dyn Read> = if self.method == ZLIB {
+            Box::new(flate2::bufread::ZlibDecoder::new(stream))
+        } else if let Ok(length) = zstd_safe::find_frame_compressed_size(stream) {
+            // A whole frame needs no window, which can be as large as the bundle.
+            let frame = stream.split_off(..length).unwrap_or_default();
+            zstd::bulk::Decompressor::new()?.decompress_to_buffer(frame, &mut expanded)?;
+            return Ok(expanded);
+        } else {
+            Box::new(zstd::Decoder::with_buffer(stream)?.single_frame())
+        };
         decoder
             .take(self.expanded_size as u64 + 1)
             .read_to_end(&mut expanded)?;
@@ -120,6 +127,11 @@ pub(super) fn stated_length(bytes: &[u8]) -> Option<usize> {
         .filter(|size| (header.length..=bytes.len()).contains(size))
 }
 
+/// As the header says. 0 if there is none.
+pub(super) fn expanded_size(bytes: &[u8]) -> usize {
+    Header::parse(bytes).map_or(0, |header| header.expanded_size)
+}
+
 /// What the bundle that `bytes` starts with holds, and how many bytes it took to find out.
 pub(super) fn expand(bytes: &[u8]) -> (Contents, usize) {
     let mut stream = &bytes[MAGIC.len()..];
@@ -149,8 +161,12 @@ fn decompress<'a>(bytes: &'a [u8], stream: &mut &'a [u8]) -> Result<Vec<u8>, Err
         );
         return Err(ErrorKind::Damaged.at(0, message));
     }
-    let corrupt =
-        |error| ErrorKind::Damaged.at(header.length, format!("it cannot be decompressed: {error}"));
+    let corrupt = |error| {
+        let size = header.expanded_size;
+        let message =
+            format!("it cannot be decompressed to the {size} bytes that its header says: {error}");
+        ErrorKind::Damaged.at(header.length, message)
+    };
     header.verify(header.decode(stream).map_err(corrupt)?)
 }
 

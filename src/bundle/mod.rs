@@ -205,6 +205,14 @@ impl<'a> Bundle<'a> {
         self.region.range()
     }
 
+    /// The bytes of memory that its [entries](Self::entries) take: 0 unless it is compressed.
+    pub fn expanded_size(&self) -> usize {
+        match self.format {
+            Format::Compressed => compressed::expanded_size(self.region.bytes),
+            _ => self.frames.iter().map(|frame| frame.expanded_size).sum(),
+        }
+    }
+
     /// The entries in the order of the table. One that is damaged is an `Err` among the whole ones.
     ///
     /// The first call expands a compressed bundle and checks its hash.

@@ -38,8 +38,9 @@ impl ArchFilter {
 }
 
 /// Whether there is anything to check. Damage counts, unless the file is not known to be for a GPU.
-pub fn has_code_object(bytes: &[u8]) -> bool {
-    bundle::read(bytes).any(|bundle| match bundle {
+pub fn has_code_object(bytes: &Bytes) -> bool {
+    let release = |range| bytes.release(range);
+    bundle::read_and_release(bytes, &release).any(|bundle| match bundle {
         Ok(bundle) => bundle.entries().any(|entry| match entry {
             Ok(entry) => entry.content() == Content::CodeObject,
             Err(_) => true,
@@ -176,8 +177,9 @@ impl<'a> Binary<'a> {
         let mut errors = 0;
         let release = |range| self.bytes.release(range);
         let bundles = bundle::read_and_release(&self.bytes, &release);
-        let outcome = parallel::in_order(
+        let outcome = parallel::in_order_by_size(
             bundles.filter(|bundle| self.share.has(bundle)),
+            |bundle| bundle.as_ref().map_or(0, Bundle::expanded_size),
             |bundle| self.visit_bundle(search, &bundle, &work),
             |visited| {
                 for damage in &visited.damage {

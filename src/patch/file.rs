@@ -1,7 +1,7 @@
 //! Patches code objects where they lie in a bundle, a program, a library or an archive.
 
 use super::{Assignment, Plan, Write, plan};
-use crate::bundle::Entry;
+use crate::bundle::{Entry, Format};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::model::CodeObject;
 use crate::query::Selection;
@@ -50,10 +50,15 @@ pub fn plan_entry(
         None => error,
     };
     let Some(start) = entry.file_offset() else {
-        return Err(in_place(ErrorKind::Unsupported.about(
-            "a compressed entry cannot be patched in place; build without --offload-compress, or use \
-             `kdasm bundle extract`, patch the code object, then `kdasm bundle create --compress`",
-        )));
+        let advice = match entry.bundle().format() {
+            Format::Kpack => "patch the library before it is packed",
+            _ => {
+                "build without --offload-compress, or use `kdasm bundle extract`, patch the code \
+                 object, then `kdasm bundle create --compress`"
+            }
+        };
+        let message = format!("a compressed entry cannot be patched in place; {advice}");
+        return Err(in_place(ErrorKind::Unsupported.about(message)));
     };
     let mut plan = plan(object, assignments).map_err(in_place)?;
     for write in &mut plan.writes {

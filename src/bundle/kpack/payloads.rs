@@ -17,7 +17,7 @@ const NUMBER_BYTES: usize = 4;
 /// An entry as it is stored.
 pub(in crate::bundle) struct Frame {
     pub(super) row: Row,
-    pub(super) expanded_size: usize,
+    pub expanded_size: usize,
 }
 
 pub(super) fn are_compressed(table: &Node) -> Result<bool, Error> {

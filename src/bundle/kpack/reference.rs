@@ -67,10 +67,10 @@ impl KpackReference {
         })
     }
 
-    /// For a reader that has only the library.
-    pub(in crate::bundle) fn as_error(&self) -> Error {
+    /// What [`read`](crate::bundle::read) gives for the library.
+    pub fn as_error(&self) -> Error {
         ErrorKind::Elsewhere.about(format!(
-            "its device code is in kpack archives, at {}; read those",
+            "its device code is in kpack archives, at {}; name those instead",
             printable(self.search_paths.join(" or ").as_bytes())
         ))
     }

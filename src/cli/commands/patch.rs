@@ -56,6 +56,9 @@ impl Patch {
         if files::is_wheel(&binary.bytes) {
             return Err(binary.failure("a wheel is not patched; unpack it, and name the library"));
         }
+        if let Some(moved) = kdasm::bundle::kpack_reference(&binary.bytes) {
+            return Err(binary.failure(moved.as_error()));
+        }
         let plans = self.plan(&binary, console)?;
         let changes = table_of_changes(&plans);
         let destination = match &self.output {

@@ -207,7 +207,10 @@ impl Checker {
                 match checked {
                     Checked::Source(report) => take(console, report),
                     Checked::Binary { path, bytes } => {
-                        self.check_binary(path, bytes, console, &mut take)?
+                        let share = |done: usize| done as f64 / files.len() as f64;
+                        console.in_part(share(done)..share(done + 1), |console| {
+                            self.check_binary(path, bytes, console, &mut take)
+                        })?
                     }
                     Checked::Nothing => skipped += 1,
                 }
