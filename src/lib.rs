@@ -86,7 +86,7 @@ pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};
 pub use migrate::{Changes, Linker, Migration, Port, migrate};
 pub use model::{
     Argument, Budget, CodeObject, InitialRegister, Kernel, KernelCode, KernelMetadata, Launch,
-    Limiter, MachineCode, Metadata, Note, Resource, ResourceSet, Resources,
+    Limiter, MachineCode, Metadata, Note, Resource, ResourceSet, Resources, Shader,
 };
 pub use print::PrintOptions;
 pub use scan::{Scan, scan};

@@ -50,6 +50,10 @@ pub fn inspect(object: &CodeObject<'_>) {
         serde_json::to_writer(std::io::sink(), &(described, kernel.resources(described))).unwrap();
         kernel.launch().fields().for_each(drop);
     }
+    for shader in object.shaders() {
+        let resources = shader.resources();
+        assert!(resources.occupancy <= resources.max_occupancy);
+    }
 }
 
 /// The printed object assembles, with the options that its first line gives, to the same headers, descriptors and notes.

@@ -8,6 +8,7 @@ mod instructions;
 mod launch;
 mod layout;
 mod metadata;
+mod pal;
 mod processors;
 mod releases;
 mod spellings;
@@ -41,6 +42,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
     let spellings: spellings::Spec = load(read, "spellings")?;
     let launch: launch::Spec = load(read, "launch")?;
     let instructions: instructions::Spec = load(read, "instructions")?;
+    let pal: pal::Spec = load(read, "pal")?;
     let context = layout::Context {
         releases: &releases,
         processors: &processors,
@@ -57,6 +59,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
         ("instructions", instructions.emit(&processors)),
         ("directives", directives.emit(&releases)),
         ("metadata", metadata.emit(&releases)),
+        ("pal", pal.emit()),
         ("spellings", spellings.emit(&releases, &processors)),
     ]
     .into_iter()

@@ -10,7 +10,9 @@ use crate::diagnostic::{Error, ErrorKind};
 use crate::limits;
 use crate::metadata;
 use crate::model::note::{Isa, VERSION};
-use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, FileBytes, Kernel, Launch, LdsVariable, Note};
+use crate::model::{
+    CodeObject, DESCRIPTOR_SUFFIX, FileBytes, Kernel, Launch, LdsVariable, Note, Shader,
+};
 use crate::spec::{Dialect, Schema, descriptor, header};
 use crate::target::{Setup, Target};
 use crate::text::shown;
@@ -43,8 +45,10 @@ impl<'a> CodeObject<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let file = File::parse(bytes)?;
         let notes = read_notes(&file)?;
+        let setup = setup_of(&file, &notes)?;
         let mut object = Self {
-            setup: setup_of(&file, &notes)?,
+            shaders: Shader::all(&notes, setup.target),
+            setup,
             kernels: Vec::new(),
             notes,
             lds_variables: Vec::new(),

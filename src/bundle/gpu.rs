@@ -149,11 +149,16 @@ fn target_of_code(entry: &Entry) -> Result<String, String> {
     if Id::parse(entry.id()).plain_kind() == "hip" && has_xnack_first(label) {
         return Err("is an id that HIP does not read, with xnack before sramecc".to_owned());
     }
+    // Code for a processor that is newer than this kdasm has to be taken at its word.
+    let is_later = Processor::find(processor_of(label)).is_none();
     match entry.content() {
         Content::Empty => Err("is empty".to_owned()),
         Content::CodeObject => match entry.code_object() {
+            Ok(object) if is_later && !object.target().is_known() => Ok(label.to_owned()),
             Ok(object) => Ok(as_loaded(&object).to_string()),
-            Err(error) if is_later(&error, label) => Ok(label.to_owned()),
+            Err(error) if is_later && error.kind() == ErrorKind::Unsupported => {
+                Ok(label.to_owned())
+            }
             Err(error) => Err(format!("cannot be read ({error})")),
         },
         _ => Ok(label.to_owned()),
@@ -163,11 +168,6 @@ fn target_of_code(entry: &Entry) -> Result<String, String> {
 fn has_xnack_first(target: &str) -> bool {
     let after_xnack = target.split_once(":xnack").map(|(_, rest)| rest);
     after_xnack.is_some_and(|rest| rest.contains(":sramecc"))
-}
-
-/// Whether the code is unreadable only because it is newer than this kdasm.
-fn is_later(error: &Error, label: &str) -> bool {
-    error.kind() == ErrorKind::Unsupported && Processor::find(processor_of(label)).is_none()
 }
 
 fn as_loaded(object: &CodeObject) -> TargetId {

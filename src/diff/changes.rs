@@ -34,10 +34,11 @@ const SOURCES: [(&Figure, &Field); 10] = [
 
 pub(super) fn between(old: &Kernel, new: &Kernel) -> Vec<Change> {
     let profiles = Kernel::comparable(old, new);
-    let launches = profiles.map(|profile| &profile.launch);
     let mut figures = figure_changes(profiles);
-    let mut others = format_changes(launches);
-    others.extend(field_changes(launches));
+    let mut others = format_changes(profiles);
+    if let [Some(old), Some(new)] = profiles.map(|profile| profile.launch.as_ref()) {
+        others.extend(field_changes([old, new]));
+    }
     if old.interface != new.interface {
         others.extend(Interface::argument_changes(&old.interface, &new.interface));
         others.extend(Interface::key_changes(&old.interface, &new.interface));
@@ -77,13 +78,14 @@ fn repeats(change: &Change, figure: &Change) -> bool {
         .any(|(source_of, field)| source_of.name == figure.name && is_called(field))
 }
 
-fn format_changes(launches: [&Launch; 2]) -> Vec<Change> {
-    let [old, new] = launches;
-    if old.target.id() == new.target.id() && old.is_header() == new.is_header() {
+fn format_changes(profiles: [&Profile; 2]) -> Vec<Change> {
+    let kind_of = |profile: &Profile| profile.launch.as_ref().map(Launch::kind).or(profile.stage);
+    let [old, new] = profiles;
+    if old.target().id() == new.target().id() && kind_of(old) == kind_of(new) {
         return Vec::new();
     }
-    let targets = launches.map(|launch| Some(launch.target.id().to_string()));
-    let kinds = launches.map(|launch| Some(launch.kind().to_owned()));
+    let targets = profiles.map(|profile| Some(profile.target().id().to_string()));
+    let kinds = profiles.map(|profile| kind_of(profile).map(str::to_owned));
     let target = Change::of(Subject::Format, "target", targets);
     let kind = Change::of(Subject::Format, "kind", kinds);
     target.into_iter().chain(kind).collect()

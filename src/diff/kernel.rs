@@ -23,8 +23,10 @@ impl Kernel {
         let metadata = object.metadata();
         let mut interfaces = Interfaces::default();
         let profiles = Profile::all_given(object, &metadata);
-        let kernels = std::iter::zip(object.kernels(), profiles).map(|(kernel, profile)| {
-            let metadata = metadata.kernel(kernel);
+        let kernels = profiles.into_iter().enumerate().map(|(index, profile)| {
+            // The shaders come after the kernels.
+            let kernel = object.kernels().get(index);
+            let metadata = kernel.and_then(|kernel| metadata.kernel(kernel));
             Self {
                 as_built: as_built(&profile, metadata).map(Box::new),
                 interface: interfaces.of(metadata),
@@ -56,11 +58,12 @@ impl Kernel {
 }
 
 fn as_built(profile: &Profile, metadata: Option<KernelMetadata>) -> Option<Profile> {
-    profile.launch.declared_registers()?;
-    let launch = profile.launch.without_declared_registers();
+    let declared = profile.launch.as_ref()?;
+    declared.declared_registers()?;
+    let launch = declared.without_declared_registers();
     Some(Profile {
         resources: Resources::of(&launch, metadata),
-        launch,
+        launch: Some(launch),
         ..profile.clone()
     })
 }

@@ -93,12 +93,10 @@ fn pair_copies<'a>(old: &[&'a Kernel], new: &[&'a Kernel], pairs: &mut Vec<Sides
 fn likeness(kernel: &Kernel) -> impl Hash + Eq {
     let profile = kernel.profile();
     let figures = figure::ALL.iter().map(|figure| (figure.read)(profile));
-    let fields = profile
-        .launch
-        .rows()
-        .iter()
-        .filter(|field| is_compared(field));
-    let fields = fields.map(|field| Some(field.read(profile.launch.encode())));
+    let fields = profile.launch.iter().flat_map(|launch| {
+        let compared = launch.rows().iter().filter(|field| is_compared(field));
+        compared.map(|field| Some(field.read(launch.encode())))
+    });
     let numbers: Vec<_> = figures.chain(fields).collect();
     (numbers, &kernel.interface)
 }

@@ -24,6 +24,14 @@ struct Object<'a> {
     kernels: Vec<Kernel<'a>>,
     notes: Vec<NoteSummary<'a>>,
     file: Option<Cow<'a, str>>,
+    shaders: Vec<Shader<'a>>,
+}
+
+#[derive(Serialize)]
+struct Shader<'a> {
+    name: Cow<'a, str>,
+    stage: &'static str,
+    resources: Resources,
 }
 
 #[derive(Serialize)]
@@ -91,6 +99,7 @@ fn describe(name: Option<&Path>, object: &CodeObject, entry: Option<&Entry>) -> 
         kernels: kernels.collect(),
         notes: object.notes().iter().map(note).collect(),
         file: name.map(Path::to_string_lossy),
+        shaders: object.shaders().iter().map(shader).collect(),
     };
     escape::one_line(&object)
 }
@@ -98,6 +107,14 @@ fn describe(name: Option<&Path>, object: &CodeObject, entry: Option<&Entry>) -> 
 fn fields<S: Serializer>(launch: &&Launch, serializer: S) -> Result<S::Ok, S::Error> {
     let known = launch.fields().map(|(name, value)| (name, Some(value)));
     serializer.collect_map(known.chain(launch.unknown_fields().map(|name| (name, None))))
+}
+
+fn shader(shader: &crate::model::Shader) -> Shader<'_> {
+    Shader {
+        name: String::from_utf8_lossy(shader.name()),
+        stage: shader.stage(),
+        resources: shader.resources(),
+    }
 }
 
 fn note<'a>(note: &'a Note) -> NoteSummary<'a> {

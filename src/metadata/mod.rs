@@ -85,6 +85,29 @@ pub(crate) fn print(schema: Schema, payload: &[u8], release: Release) -> Option<
     String::from_utf8(text).ok()
 }
 
+/// The body of a block with the contents of a PAL note, for one that [`print`] cannot give exactly.
+///
+/// A compiler leaves out an empty `.registers`, which the assembler adds. The text can stand in a
+/// branch that is not taken.
+pub(crate) fn print_pal_contents(payload: &[u8], release: Release) -> Option<String> {
+    let style = yaml::Style::source(Schema::Pal, release);
+    let text = yaml::write(&msgpack::read(payload)?, style);
+    let block = without_comments(&text);
+    let assembles = Document::parse(Schema::Pal, &block, release)
+        .into_payload()
+        .is_ok();
+    let is_conditional = |line: line::Line| {
+        let code = text.as_slice()[line.code].to_ascii_lowercase();
+        [".if", ".else", ".end"]
+            .iter()
+            .any(|start| code.starts_with_str(start))
+    };
+    if !assembles || !stays_in_its_block(&text) || line::lines(&text, 0).any(is_conditional) {
+        return None;
+    }
+    String::from_utf8(text).ok()
+}
+
 fn is_message_pack(schema: Schema) -> bool {
     matches!(schema, Schema::Modern | Schema::Pal)
 }

@@ -13,6 +13,7 @@ pub(crate) mod occupancy;
 pub(crate) mod origin;
 pub(crate) mod registers;
 mod resources;
+mod shader;
 mod unknown;
 mod usage;
 pub(crate) mod view;
@@ -26,6 +27,7 @@ pub use metadata::{KernelMetadata, Metadata};
 pub use note::Note;
 pub use occupancy::Limiter;
 pub use resources::Resources;
+pub use shader::Shader;
 pub use unknown::{Resource, ResourceSet};
 
 use origin::{KernelOrigin, MetadataOrigin};
@@ -41,6 +43,7 @@ pub(crate) const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
 pub struct CodeObject<'a> {
     pub(crate) setup: Setup,
     pub(crate) kernels: Vec<Kernel>,
+    pub(crate) shaders: Vec<Shader>,
     pub(crate) notes: Vec<Note<'a>>,
     pub(crate) lds_variables: Vec<LdsVariable>,
     /// Empty unless it was assembled with its origins.
@@ -101,6 +104,21 @@ impl<'a> CodeObject<'a> {
     /// Drops the kernels that `keep` rejects. The notes stay as they are.
     pub fn retain_kernels(&mut self, keep: impl FnMut(&Kernel) -> bool) {
         self.kernels.retain(keep);
+    }
+
+    /// The shaders of a PAL pipeline, which has no kernels.
+    pub fn shaders(&self) -> &[Shader] {
+        &self.shaders
+    }
+
+    /// Drops the shaders that `keep` rejects. The notes stay as they are.
+    pub fn retain_shaders(&mut self, keep: impl FnMut(&Shader) -> bool) {
+        self.shaders.retain(keep);
+    }
+
+    /// Whether it has neither a kernel nor a shader.
+    pub fn is_empty(&self) -> bool {
+        self.kernels.is_empty() && self.shaders.is_empty()
     }
 
     /// Drops from the notes the metadata of each kernel that the object does not have.

@@ -181,7 +181,7 @@ fn split_vgprs(launch: &Launch, all: u64, stated_agprs: Option<u64>) -> (u64, u6
     }
 }
 
-fn narrow(count: u64) -> u32 {
+pub(super) fn narrow(count: u64) -> u32 {
     u32::try_from(count).unwrap_or(u32::MAX)
 }
 

@@ -7,6 +7,9 @@ use crate::metadata;
 use crate::model::note::{ISA_NAME, Isa, Note, PAL_REGISTERS, VERSION};
 use crate::spec::{Action, Directive, Schema};
 
+const INEXACT_BLOCK: &str = "\
+; This block says what the note says, but assembles to other bytes. To use it, change the 0 to 1.";
+
 impl Printer {
     /// PAL directives put their note last, so they can stand only for the last one.
     pub(super) fn note(&mut self, note: &Note<'_>, is_last: bool) -> fmt::Result {
@@ -16,10 +19,15 @@ impl Printer {
             .or_else(|| self.isa_name_note(note))
             .or_else(|| self.pal_registers(note, is_last))
             .or_else(|| self.metadata_block(note, is_last));
-        match directive {
-            Some(text) => writeln!(self.out, "\t{text}"),
-            None => self.raw_note(note),
+        if let Some(text) = directive {
+            return writeln!(self.out, "\t{text}");
         }
+        let Some(block) = self.inexact_pal_block(note) else {
+            return self.raw_note(note);
+        };
+        writeln!(self.out, "{INEXACT_BLOCK}\n.if 0\n\t{block}\n.else")?;
+        self.raw_note(note)?;
+        writeln!(self.out, ".endif")
     }
 
     fn version_note(&self, note: &Note<'_>) -> Option<String> {
@@ -75,12 +83,22 @@ impl Printer {
         if schema == Schema::Pal && !is_last {
             return None;
         }
+        let yaml = metadata::print(schema, note.payload(), self.setup.release)?;
+        self.block_around(&yaml, schema)
+    }
+
+    fn inexact_pal_block(&self, note: &Note<'_>) -> Option<String> {
+        let schema = note.schema().filter(|schema| *schema == Schema::Pal)?;
+        let yaml = metadata::print_pal_contents(note.payload(), self.setup.release)?;
+        self.block_around(&yaml, schema)
+    }
+
+    fn block_around(&self, yaml: &str, schema: Schema) -> Option<String> {
         let directive = Directive::for_metadata(schema);
         let is_accepted = !self.setup.is_strict || directive.releases.contains(self.setup.release);
         if !is_accepted || !self.setup.target.takes(directive) {
             return None;
         }
-        let yaml = metadata::print(schema, note.payload(), self.setup.release)?;
         Some(format!("{}\n{yaml}\t{}", directive.name, directive.closer))
     }
 }

@@ -104,16 +104,17 @@ impl Quantity {
     }
 
     pub fn of(&self, kernel: &Profile) -> Option<i64> {
-        let launch = &kernel.launch;
+        let launch = kernel.launch.as_ref();
         let field = match *self {
             Self::Figure(figure) => {
                 return (figure.read)(kernel).map(|value| value.try_into().unwrap_or(i64::MAX));
             }
-            Self::Field { in_header, .. } if launch.is_header() => in_header?,
+            Self::Field { in_header, .. } if launch?.is_header() => in_header?,
             Self::Field { in_descriptor, .. } => {
-                descriptor::on(in_descriptor?, launch.target.processor)?
+                descriptor::on(in_descriptor?, kernel.target().processor)?
             }
         };
+        let launch = launch?;
         launch
             .has(field)
             .then(|| field.number(launch.value(field)) as i64)

@@ -1,7 +1,7 @@
 //! The figures of a kernel, apart from the file that it came from.
 
 use crate::model::registers::total_vgprs;
-use crate::model::{CodeObject, Kernel, Launch, Metadata, Resource, Resources};
+use crate::model::{CodeObject, Kernel, Launch, Metadata, Resource, Resources, Shader};
 use crate::target::Target;
 
 /// What a [`Condition`](super::Condition) can ask of a kernel. It borrows nothing.
@@ -10,16 +10,19 @@ use crate::target::Target;
 pub struct Profile {
     /// The symbol's name, without `.kd`.
     pub name: Vec<u8>,
-    /// The header or descriptor.
-    pub launch: Launch,
+    /// The header or descriptor. A PAL shader has neither.
+    pub launch: Option<Launch>,
+    /// The [stage](Shader::stage) of a PAL shader.
+    pub stage: Option<&'static str>,
     /// Its registers, memory and occupancy.
     pub resources: Resources,
     /// The bytes of its instructions. Source does not say.
     pub code_size: Option<u64>,
+    pub(crate) target: Target,
 }
 
 impl Profile {
-    /// One for each kernel of the object, in their order.
+    /// One for each kernel of the object, in their order, and then one for each shader.
     pub fn all(object: &CodeObject) -> Vec<Self> {
         Self::all_given(object, &object.metadata())
     }
@@ -28,16 +31,28 @@ impl Profile {
         let code = object.code();
         let profile = |kernel: &Kernel| Self {
             name: kernel.name().to_vec(),
-            launch: kernel.launch().clone(),
+            launch: Some(kernel.launch().clone()),
+            stage: None,
             resources: kernel.resources(metadata.kernel(kernel)),
             code_size: code.kernel(kernel).map(|code| code.size() as u64),
+            target: object.target(),
         };
-        object.kernels().iter().map(profile).collect()
+        let of_shader = |shader: &Shader| Self {
+            name: shader.name().to_vec(),
+            launch: None,
+            stage: Some(shader.stage()),
+            resources: shader.resources(),
+            code_size: None,
+            target: object.target(),
+        };
+        let kernels = object.kernels().iter().map(profile);
+        let shaders = object.shaders().iter().map(of_shader);
+        kernels.chain(shaders).collect()
     }
 
     /// The target of its code object.
     pub fn target(&self) -> Target {
-        self.launch.target
+        self.target
     }
 
     /// Whether a wave is given more VGPRs than rounding up those in use explains.
@@ -45,7 +60,8 @@ impl Profile {
         let Resources { vgprs, agprs, .. } = self.resources;
         let used = total_vgprs(self.target().processor, agprs.into(), vgprs.into());
         let allocated = self.resources.get(Resource::AllocatedVgprs);
-        !self.launch.allocates_vgprs_for(used) && allocated.is_some_and(|given| used < given)
+        let is_inexact = |launch: &Launch| !launch.allocates_vgprs_for(used);
+        self.launch.as_ref().is_some_and(is_inexact) && allocated.is_some_and(|given| used < given)
     }
 
     /// Spilled VGPRs and SGPRs together. Metadata that mentions none stands for 0.

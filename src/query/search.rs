@@ -97,15 +97,17 @@ impl<'a> Search<'a> {
             return Some(object);
         }
         let mut matched = BTreeSet::new();
-        object.retain_kernels(|kernel| {
-            let names = Names::of(kernel.name());
+        let mut is_wanted = |name: &[u8]| {
+            let names = Names::of(name);
             let matching = (0..globs.len()).filter(|&index| globs[index].matches_any(&names));
             let matching: Vec<usize> = matching.collect();
             matched.extend(&matching);
             !matching.is_empty()
-        });
+        };
+        object.retain_kernels(|kernel| is_wanted(kernel.name()));
+        object.retain_shaders(|shader| is_wanted(shader.name()));
         self.seen().matched_globs.append(&mut matched);
-        (!object.kernels().is_empty()).then_some(object)
+        (!object.is_empty()).then_some(object)
     }
 
     /// The globs that have matched no kernel although others have, as a mistyped one would.

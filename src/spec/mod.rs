@@ -5,6 +5,7 @@ mod field;
 pub(crate) mod instruction;
 mod key;
 pub(crate) mod launch;
+mod pal;
 mod processor;
 mod release;
 pub(crate) mod spelling;
@@ -17,6 +18,7 @@ pub(crate) use directive::{
 pub(crate) use field::Field;
 pub use key::{Access, AddressSpace, ValueKind};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};
+pub(crate) use pal::{Bits, PAL_STAGES, PalStage};
 pub(crate) use processor::{
     Feature, Generation, MAX_WORKGROUP_SIZE, PROCESSORS, Processor, TRAP_SGPRS,
 };

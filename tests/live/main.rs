@@ -5,6 +5,7 @@ mod build;
 mod hip;
 mod migrate;
 mod occupancy;
+mod pal;
 #[path = "../recorded/mod.rs"]
 mod recorded;
 mod runtime;

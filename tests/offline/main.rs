@@ -32,6 +32,7 @@ mod migrate_random;
 mod migrate_reported;
 mod mistakes;
 mod newest;
+mod pal;
 mod patch;
 mod preprocessor;
 mod query;

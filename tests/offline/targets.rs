@@ -124,6 +124,12 @@ fn a_mistyped_gpu_is_wrong_usage_and_a_later_one_is_not() {
     require(&file, "gfx1100:xnack+").refuses(2, "has no setting");
     require(&file, "amdgcn-amd-amdhsa--gfx9999:sramecc+:xnack+").exits(0);
     require(&file, "gfx9999:xnack-").refuses(1, "needs XNACK on");
+
+    const MACHINE_IN_FLAGS: usize = 48;
+    let mut later = empty_object("gfx1100");
+    later[MACHINE_IN_FLAGS] = 0xf0;
+    require(&bundle_of(&[("gfx9999", &later)]), "gfx9999").exits(0);
+    require(&bundle_of(&[("gfx1100", &later)]), "gfx1100").exits(1);
 }
 
 #[test]

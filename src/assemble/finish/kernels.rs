@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::assemble::builder::Builder;
 use crate::assemble::contents::{Block, Definition, Location, SymbolId, Symbols, is_temporary};
 use crate::binary::{elf, notes_in};
-use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch, LdsVariable, Note};
+use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch, LdsVariable, Note, Shader};
 use crate::spec::{Dialect, descriptor, header};
 
 /// Gives each header the label at its address, and adds the blocks that are written as data.
@@ -75,10 +75,12 @@ pub(crate) fn code_object(builder: &Builder<'_>, blocks: Vec<Block>) -> CodeObje
         .iter()
         .filter(|section| section.kind == elf::SHT_NOTE);
     let notes = note_sections.flat_map(|section| notes_in(&section.bytes).map_while(Result::ok));
+    let notes: Vec<Note> = notes.map(Note::into_owned).collect();
     CodeObject {
         setup: builder.setup().clone(),
         kernels: sound.map(|block| kernel(&builder.symbols, block)).collect(),
-        notes: notes.map(Note::into_owned).collect(),
+        shaders: Shader::all(&notes, builder.setup().target),
+        notes,
         lds_variables: lds_variables(&builder.symbols),
         metadata_origins: Vec::new(),
         file: None,

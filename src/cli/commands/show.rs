@@ -60,7 +60,10 @@ impl Show {
         let visited = objects.visit(console, |place, object| self.describe(place, object), print);
         console.print(list.end()).and(visited)?;
         if is_first && !console.has_failed() {
-            return Err(Failure::in_file(name_of(&self.file), "it has no kernel"));
+            return Err(Failure::in_file(
+                name_of(&self.file),
+                "it has no kernel; `kdasm dump` lists what it has",
+            ));
         }
         Ok(())
     }

@@ -42,6 +42,7 @@ const COLUMNS: &[Column] = &[
         optional(row.kernel.resources.limited_by)
     }),
     ("code_size", |row| optional(row.kernel.code_size)),
+    ("stage", |row| optional(row.kernel.stage)),
 ];
 
 /// Empty if it is unknown.

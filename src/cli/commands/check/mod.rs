@@ -156,7 +156,7 @@ fn rules(allow: Vec<String>) -> CheckOptions {
 }
 
 /// A host file whose bundles are all lost has no code object, but does have a finding.
-fn is_worth_checking(binary: &[u8]) -> bool {
+fn is_worth_checking(binary: &Bytes) -> bool {
     binary::has_code_object(binary)
         || kdasm::check_host(binary, &CheckOptions::default())
             .worst()

@@ -51,7 +51,8 @@ impl Conditions {
         let mut are_shown = profiles.iter().map(|kernel| self.is_shown(kernel, tally));
         let mut object = object.clone();
         object.retain_kernels(|_| are_shown.next() == Some(true));
-        let is_emptied = self.has_filter() && object.kernels().is_empty();
+        object.retain_shaders(|_| are_shown.next() == Some(true));
+        let is_emptied = self.has_filter() && object.is_empty();
         (!is_emptied).then_some(Cow::Owned(object))
     }
 

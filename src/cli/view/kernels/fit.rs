@@ -11,7 +11,7 @@ const LEAST_NAME_WIDTH: usize = 28;
 const PATH_WIDTH: Width = Width(18);
 
 /// The columns in the order in which they are given up.
-const DISPENSABLE: [&str; 16] = [
+const DISPENSABLE: [&str; 17] = [
     "WAVE",
     "KERNARG",
     "LIMIT",
@@ -25,6 +25,7 @@ const DISPENSABLE: [&str; 16] = [
     "BUNDLE",
     "V-SPILLS",
     "SCRATCH",
+    "STAGE",
     "MEMBER",
     "TARGET",
     "FILE",
@@ -127,8 +128,8 @@ mod tests {
     fn table(width: usize, kept: &[&str]) -> String {
         let long = format!("void 行列<{}>(float*)", "float, ".repeat(300));
         let rows = [
-            "build/of/last/night/libfoo.so||7|gfx90a:xnack-|128|0||96|4096|48|24|64|12|0|4/8|VGPRs|",
-            "libbar.so||8|gfx90a:xnack-|8|0||16|0|0|16|64|0|0|8/8||",
+            "build/of/last/night/libfoo.so||7|gfx90a:xnack-||128|0||96|4096|48|24|64|12|0|4/8|VGPRs|",
+            "libbar.so||8|gfx90a:xnack-||8|0||16|0|0|16|64|0|0|8/8||",
         ];
         let mut rows = rows.map(|row| {
             let cells: Vec<String> = row.split('|').map(str::to_owned).collect();

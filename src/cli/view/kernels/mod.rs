@@ -15,11 +15,12 @@ use super::width::Width;
 use crate::console::counted;
 
 /// The name comes last, as it can be of any length.
-const COLUMNS: [Column; 17] = [
+const COLUMNS: [Column; 18] = [
     Left("FILE"),
     Left("MEMBER"),
     Right("BUNDLE"),
     Left("TARGET"),
+    Left("STAGE"),
     Right("VGPRS"),
     Right("AGPRS"),
     Right("V-ALLOC"),
@@ -88,9 +89,15 @@ pub fn of_object(
 ) -> String {
     let target = object.target();
     let version = target.code_object_version();
-    let count = counted(kernels.len(), "kernel");
+    let contents = match object.shaders() {
+        [] => format!(
+            "code object v{version}, {}",
+            counted(kernels.len(), "kernel")
+        ),
+        _ => format!("PAL pipeline, {}", counted(kernels.len(), "shader")),
+    };
     let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
-    let heading = format!("{target}, code object v{version}, {count}{place}");
+    let heading = format!("{target}, {contents}{place}");
     let row = |kernel| cells(&Origin::default(), kernel, name(kernel, style.demangle));
     let table = render(kernels.iter().map(row).collect(), None, style.width);
     format!("{}\n{table}", style.width.cut(heading))
@@ -116,13 +123,19 @@ fn cells(origin: &Origin, kernel: &Profile, name: String) -> Cells {
         origin.member.clone(),
         origin.bundle.clone(),
         origin.target.clone(),
+        optional(kernel.stage),
         figure(Resource::Vgprs),
         figure(Resource::Agprs),
         optional(kernel.has_padded_vgprs().then_some(used.allocated_vgprs)),
         figure(Resource::Sgprs),
         figure(Resource::LdsBytes),
         figure(Resource::ScratchBytes) + more_at_run_time,
-        figure(Resource::KernargBytes),
+        optional(
+            kernel
+                .launch
+                .is_some()
+                .then(|| figure(Resource::KernargBytes)),
+        ),
         figure(Resource::WaveSize),
         optional(used.vgpr_spills),
         optional(used.sgpr_spills),
