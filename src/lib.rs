@@ -69,7 +69,9 @@ mod syntax;
 mod target;
 mod text;
 
-pub use analysis::{Analysis, MacroDefinition, SymbolDefinition, analyze};
+pub use analysis::{
+    Analysis, Completion, Hover, Include, KernelPlace, MacroDefinition, SymbolDefinition, analyze,
+};
 pub use assemble::{Assembly, assemble, inspect};
 pub use build::{Built, build, build_ported};
 pub use diagnostic::{Diagnostic, Diagnostics, Error, ErrorKind, Label, Severity};

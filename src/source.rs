@@ -72,8 +72,8 @@ impl Source {
         (number, self.line(number))
     }
 
-    /// Where the text of a line is. A number past either end gives the line at that end.
-    pub(crate) fn line(&self, number: usize) -> Range<usize> {
+    /// Where the text of a line is, by its number from 1. A number past either end gives the line at that end.
+    pub fn line(&self, number: usize) -> Range<usize> {
         let (text, starts) = (self.text(), self.line_starts());
         let start = starts[number.clamp(1, starts.len()) - 1];
         let length = memchr::memchr2(b'\n', b'\r', &text[start..]).unwrap_or(text.len() - start);

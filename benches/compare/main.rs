@@ -3,6 +3,7 @@
 //! `cargo bench -- WORD...` runs only the rows whose name has one of the words.
 
 mod agreement;
+mod editor;
 mod inputs;
 mod measure;
 mod scaling;
@@ -36,10 +37,13 @@ impl Bench {
     }
 
     fn kdasm(&self, arguments: &str) -> Job {
-        // Cargo's own build for a benchmark has the features that the tests' dependencies turn on.
-        let program = std::env::var("KDASM").unwrap_or(env!("CARGO_BIN_EXE_kdasm").to_owned());
-        Job::new(&self.folder, &program, arguments.split_whitespace())
+        Job::new(&self.folder, &program(), arguments.split_whitespace())
     }
+}
+
+fn program() -> String {
+    // Cargo's own build for a benchmark has the features that the tests' dependencies turn on.
+    std::env::var("KDASM").unwrap_or(env!("CARGO_BIN_EXE_kdasm").to_owned())
 }
 
 fn run() -> Result<()> {
@@ -52,6 +56,7 @@ fn run() -> Result<()> {
         .collect();
     let bench = Bench { folder, filters };
     versus::run(&bench)?;
+    editor::run(&bench)?;
     scaling::run(&bench)
 }
 

@@ -7,6 +7,7 @@ mod console;
 mod depfile;
 mod files;
 mod gate;
+mod lsp;
 mod objects;
 mod options;
 mod parallel;

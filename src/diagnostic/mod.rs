@@ -83,6 +83,15 @@ pub struct Label {
 }
 
 impl Label {
+    pub(crate) fn at_start(source: &Source) -> Self {
+        let start = source.text_start();
+        Self {
+            source: source.clone(),
+            range: start..start,
+            text: String::new(),
+        }
+    }
+
     pub(crate) fn new(map: &SourceMap, written: Extent, text: String) -> Self {
         let (source, extent) = map.resolve(written);
         let (source, range) = source.as_written(extent);

@@ -74,4 +74,6 @@ pub(crate) enum Notice<'a> {
         at: Span,
         signature: &'a Signature,
     },
+    /// An `.include`, whose operand is at `at`, is about to be entered.
+    Included { at: Span, file: &'a Source },
 }

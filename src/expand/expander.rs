@@ -444,6 +444,10 @@ impl<'a, C: Consumer> Expander<'a, C> {
             log.record(finding.also(call.text.span(call.operands), ""));
             return Ok(Flow::Next);
         }
+        self.consumer.notice(Notice::Included {
+            at: call.text.span(call.operands),
+            file: &source,
+        });
         let entrance = Entrance {
             via: Via::Include,
             from: call.text,

@@ -4,6 +4,7 @@ mod assemble;
 mod build;
 mod hip;
 mod migrate;
+mod neovim;
 mod occupancy;
 mod pal;
 #[path = "../recorded/mod.rs"]

@@ -23,6 +23,7 @@ mod kpack;
 mod layers;
 mod limits;
 mod linking;
+mod lsp;
 mod many_binaries;
 mod migrate;
 mod migrate_labels;

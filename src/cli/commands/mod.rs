@@ -42,6 +42,8 @@ pub enum Command {
     Bundle(bundle::Bundle),
     /// Describe a field, a directive, a processor or a diagnostic's code
     Explain(explain::Explain),
+    /// Serve an editor through the Language Server Protocol
+    Lsp(crate::lsp::Lsp),
     /// Print a completion script for a shell
     Completions(manual::Completions),
     /// Print the man page, or write one for each command
@@ -62,6 +64,7 @@ impl Command {
             Self::Patch(command) => command.run(console),
             Self::Bundle(command) => command.run(console),
             Self::Explain(command) => command.run(console),
+            Self::Lsp(command) => command.run(),
             Self::Completions(command) => command.run(console),
             Self::Man(command) => command.run(console),
         }

@@ -97,6 +97,10 @@ impl Inputs {
         *unsaved = Source::new(unsaved.path(), edited.text());
     }
 
+    pub fn is_unsaved(&self, path: &Path) -> bool {
+        self.record().unsaved.contains_key(&canonical(path))
+    }
+
     /// The latest text of each file that [`keep_unsaved`](Self::keep_unsaved) was given.
     pub fn unsaved(&self) -> Vec<Source> {
         self.record().unsaved.values().cloned().collect()

@@ -47,7 +47,7 @@ impl Project {
         let run = |mcpu: Option<&str>| -> Outcome<Source> {
             let job = Preprocessing {
                 source,
-                is_file: !files::is_stream(path),
+                is_file: !files::is_stream(path) && !self.inputs.is_unsaved(path),
                 triple: options.triple.as_deref(),
                 mcpu,
                 features: &options.mattr,

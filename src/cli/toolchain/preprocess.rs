@@ -59,6 +59,10 @@ fn arguments(job: &Preprocessing<'_>) -> Vec<OsString> {
     for folder in job.include_dirs {
         arguments.extend(["-I".into(), as_operand(folder)]);
     }
+    // Text from standard input has no folder of its own.
+    if let Some(folder) = job.source.path().parent().filter(|_| !job.is_file) {
+        arguments.extend(["-iquote".into(), as_operand(&Path::new(".").join(folder))]);
+    }
     arguments.extend(job.macros.iter().map(OsString::from));
     arguments.push(match job.is_file {
         true => as_operand(job.source.path()),

@@ -1,8 +1,17 @@
 //! All that an editor asks of a source, from one run that goes on past errors.
 
+mod completion;
+mod cursor;
+mod hover;
+mod kernels;
+mod names;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+pub use self::completion::Completion;
+pub use self::hover::Hover;
+pub use self::kernels::KernelPlace;
 use crate::assemble::contents::label_number;
 use crate::assemble::{Event, Observer, Scene};
 use crate::diagnostic::{Diagnostics, Label};
@@ -24,6 +33,11 @@ pub struct Analysis {
     pub symbols: Vec<SymbolDefinition>,
     /// Each place that defined a macro, in the same order.
     pub macros: Vec<MacroDefinition>,
+    /// Each `.include` that ran, in the same order.
+    pub includes: Vec<Include>,
+    /// The kernels of `object`.
+    pub kernels: Vec<KernelPlace>,
+    defsyms: Vec<(String, i64)>,
 }
 
 /// A label or an assignment.
@@ -36,6 +50,18 @@ pub struct SymbolDefinition {
     pub place: Label,
     /// The number that it was last given there. `None` for a label, or a value that had to wait.
     pub value: Option<i64>,
+    /// Whether it was given different values there, as in a macro that is called twice.
+    varies: bool,
+}
+
+/// An `.include`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Include {
+    /// The quoted name.
+    pub place: Label,
+    /// The file that it led to.
+    pub file: Source,
 }
 
 /// A `.macro`.
@@ -81,15 +107,21 @@ pub fn analyze(
     check: &CheckOptions,
 ) -> Analysis {
     let (pass, definitions) = Pass::observe(source, options, loader, check, Definitions::default);
-    let Definitions { symbols, macros } = definitions;
+    let Definitions {
+        symbols,
+        macros,
+        includes,
+    } = definitions;
     let map = &pass.map;
-    let symbols = symbols
-        .into_iter()
-        .map(|((name, written), value)| SymbolDefinition {
-            name,
-            place: Label::new(map, written, String::new()),
-            value,
-        });
+    let symbols =
+        symbols.into_iter().map(
+            |((name, written), Values { last, varies })| SymbolDefinition {
+                name,
+                place: Label::new(map, written, String::new()),
+                value: last,
+                varies,
+            },
+        );
     let macros = macros
         .into_iter()
         .map(|((name, written), parameters)| MacroDefinition {
@@ -97,7 +129,18 @@ pub fn analyze(
             place: Label::new(map, written, String::new()),
             parameters,
         });
+    let includes = includes.into_iter().map(|((_, written), file)| Include {
+        place: Label::new(map, written, String::new()),
+        file,
+    });
+    let kernels = pass
+        .object
+        .as_ref()
+        .map(|object| KernelPlace::all(object, map));
     Analysis {
+        includes: includes.collect(),
+        kernels: kernels.unwrap_or_default(),
+        defsyms: options.defsyms.clone(),
         symbols: symbols.collect(),
         macros: macros.collect(),
         diagnostics: pass.findings.resolve(map),
@@ -110,22 +153,44 @@ type ByPlace<T> = IndexMap<(Vec<u8>, Extent), T, FxBuildHasher>;
 
 #[derive(Default)]
 struct Definitions {
-    symbols: ByPlace<Option<i64>>,
+    symbols: ByPlace<Values>,
     macros: ByPlace<Vec<Vec<u8>>>,
+    includes: ByPlace<Source>,
+}
+
+/// What one line has set a symbol to.
+#[derive(Default)]
+struct Values {
+    last: Option<i64>,
+    varies: bool,
+}
+
+impl Definitions {
+    fn count(&self) -> usize {
+        self.symbols.len() + self.macros.len() + self.includes.len()
+    }
 }
 
 impl Observer for Definitions {
     fn observe(&mut self, event: Event<'_>, scene: Scene<'_>) {
         let symbols = scene.symbols;
-        let known = self.symbols.len() + self.macros.len();
+        let known = self.count();
         match event {
             Event::Label(id) if label_number(symbols.name(id)).is_none() => {
-                self.symbols
-                    .insert((symbols.name(id).to_vec(), symbols[id].span.written), None);
+                self.symbols.insert(
+                    (symbols.name(id).to_vec(), symbols[id].span.written),
+                    Values::default(),
+                );
             }
             Event::Assigned { id, name } => {
                 let key = (symbols.name(id).to_vec(), name.text.locate(name.at));
-                self.symbols.insert(key, symbols[id].constant());
+                let last = symbols[id].constant();
+                let values = self.symbols.entry(key).or_insert(Values {
+                    last,
+                    varies: false,
+                });
+                values.varies |= values.last != last;
+                values.last = last;
             }
             Event::Expander(Notice::MacroDefined {
                 name,
@@ -136,10 +201,13 @@ impl Observer for Definitions {
                 self.macros
                     .insert((name.to_vec(), at.written), parameters.collect());
             }
+            Event::Expander(Notice::Included { at, file }) => {
+                let path = file.path().as_os_str().as_encoded_bytes();
+                self.includes
+                    .insert((path.to_vec(), at.written), file.clone());
+            }
             _ => {}
         }
-        scene
-            .budget
-            .keep_records(self.symbols.len() + self.macros.len() - known);
+        scene.budget.keep_records(self.count() - known);
     }
 }

@@ -1,0 +1,158 @@
+//! kdasm's diagnostics and fixes, in the protocol's terms.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use kdasm::{Label, Severity};
+use lsp_types::{
+    CodeAction, CodeActionKind, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity,
+    Location, NumberOrString, Range, TextEdit, Url, WorkspaceEdit,
+};
+
+use super::places::range_of;
+use super::workspace::Workspace;
+use crate::console::Failure;
+
+/// Every open document is among the keys.
+pub fn by_file(workspace: &Workspace) -> IndexMap<Url, Vec<Diagnostic>> {
+    let open = workspace.documents();
+    let mut files: IndexMap<Url, Vec<Diagnostic>> =
+        open.map(|open| (open.uri.clone(), Vec::new())).collect();
+    for (root, analysed) in workspace.roots() {
+        for (place, diagnostic) in of_root(workspace, root, analysed.map(|it| &it.diagnostics)) {
+            let known = files.entry(place).or_default();
+            // Several sources can include one file.
+            if !known.contains(&diagnostic) {
+                known.push(diagnostic);
+            }
+        }
+    }
+    files
+}
+
+fn of_root(
+    workspace: &Workspace,
+    root: &Path,
+    found: Result<&kdasm::Diagnostics, &Failure>,
+) -> Vec<(Url, Diagnostic)> {
+    let at_top = |message: String| {
+        let mut diagnostic = Diagnostic::new_simple(Range::default(), message);
+        diagnostic.severity = Some(DiagnosticSeverity::ERROR);
+        diagnostic.source = Some("kdasm".into());
+        workspace.uri_of(root).map(|uri| (uri, diagnostic))
+    };
+    let placed = |found: &kdasm::Diagnostics| -> Vec<_> {
+        found
+            .iter()
+            .flat_map(|found| placed(workspace, root, found))
+            .collect()
+    };
+    match found {
+        Ok(found) => placed(found),
+        Err(Failure::Config(mistakes)) => {
+            let message = format!(
+                "not checked, because of its {}: {mistakes}",
+                kdasm::config::FILE_NAME
+            );
+            placed(mistakes)
+                .into_iter()
+                .chain(at_top(message))
+                .collect()
+        }
+        Err(Failure::Input(cause) | Failure::NoMatch(cause) | Failure::Usage(cause)) => {
+            at_top(cause.clone()).into_iter().collect()
+        }
+        Err(Failure::OptionValue(_, cause)) => at_top(cause.to_string()).into_iter().collect(),
+        Err(Failure::ClosedPipe) => Vec::new(),
+    }
+}
+
+/// At its own place, and if that is in another file, also at the line that leads there.
+fn placed(workspace: &Workspace, root: &Path, found: &kdasm::Diagnostic) -> Vec<(Url, Diagnostic)> {
+    let own = match found.labels.first() {
+        Some(label) => location_of(workspace, label),
+        None => workspace
+            .uri_of(root)
+            .map(|uri| Location::new(uri, Range::default())),
+    };
+    let outermost = found
+        .trail
+        .last()
+        .and_then(|label| location_of(workspace, label));
+    let elsewhere = outermost.filter(|outer| own.as_ref().is_none_or(|own| own.uri != outer.uri));
+    let at = |location: Location| (location.uri, converted(workspace, found, location.range));
+    own.into_iter().chain(elsewhere).map(at).collect()
+}
+
+fn converted(workspace: &Workspace, found: &kdasm::Diagnostic, range: Range) -> Diagnostic {
+    let mut message = found.full_message();
+    if let Some(help) = &found.help {
+        message += &format!("\nhelp: {help}");
+    }
+    let related = found.labels.iter().chain(&found.trail).filter_map(|label| {
+        let location = location_of(workspace, label).filter(|other| other.range != range)?;
+        let text = Some(label.text.as_str()).filter(|text| !text.is_empty());
+        let message = text.unwrap_or("here").to_owned();
+        Some(DiagnosticRelatedInformation { location, message })
+    });
+    Diagnostic {
+        range,
+        severity: Some(match found.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            _ => DiagnosticSeverity::INFORMATION,
+        }),
+        code: Some(NumberOrString::String(found.code.into())),
+        source: Some("kdasm".into()),
+        message,
+        related_information: Some(related.collect()),
+        ..Diagnostic::default()
+    }
+}
+
+pub fn location_of(workspace: &Workspace, label: &Label) -> Option<Location> {
+    let uri = workspace.uri_of(label.source.path())?;
+    Some(Location::new(uri, range_of(&label.source, &label.range)))
+}
+
+/// The fix of a diagnostic, if it has one and shows any of the lines of `wanted`.
+pub fn action_for(
+    workspace: &Workspace,
+    found: &kdasm::Diagnostic,
+    wanted: &Location,
+) -> Option<CodeAction> {
+    if found.fix.is_empty() {
+        return None;
+    }
+    let touches = |place: &Location| {
+        place.uri == wanted.uri
+            && place.range.start.line <= wanted.range.end.line
+            && wanted.range.start.line <= place.range.end.line
+    };
+    let labels = found.labels.iter().chain(&found.trail);
+    let place = labels
+        .filter_map(|label| location_of(workspace, label))
+        .find(touches)?;
+    let mut changes: HashMap<Url, Vec<TextEdit>> = HashMap::new();
+    for edit in &found.fix {
+        let range = range_of(&edit.source, &edit.range);
+        let text = String::from_utf8(edit.replacement.clone()).ok()?;
+        let edits = changes
+            .entry(workspace.uri_of(edit.source.path())?)
+            .or_default();
+        edits.push(TextEdit::new(range, text));
+    }
+    Some(CodeAction {
+        title: format!(
+            "Fix {}: {}",
+            found.code,
+            found.help.as_ref().unwrap_or(&found.message)
+        ),
+        kind: Some(CodeActionKind::QUICKFIX),
+        diagnostics: Some(vec![converted(workspace, found, place.range)]),
+        edit: Some(WorkspaceEdit::new(changes)),
+        is_preferred: Some(true),
+        ..CodeAction::default()
+    })
+}
