@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use kdasm::json::{self, Report};
 use kdasm::{Diagnostics, Severity};
 
 use crate::report::{self, Renderer};
@@ -74,6 +75,8 @@ fn fraction(done: usize, total: usize) -> f64 {
 
 pub struct Console {
     pub renderer: Renderer,
+    /// Whether diagnostics are written as JSON.
+    pub is_for_program: bool,
     is_terminal: bool,
     started: Instant,
     bar: Option<ProgressBar>,
@@ -91,6 +94,7 @@ impl Console {
         let renderer = Renderer::new(has_colour);
         Self {
             renderer,
+            is_for_program: false,
             is_terminal,
             started: Instant::now(),
             bar: None,
@@ -142,6 +146,15 @@ impl Console {
     /// `origin` names the input for the diagnostics that have no place in it.
     pub fn diagnostics(&mut self, origin: &str, diagnostics: &Diagnostics) {
         self.has_failed |= diagnostics.worst() == Some(Severity::Error);
+        if self.is_for_program {
+            if diagnostics.worst().is_some() {
+                self.remark(&json::diagnostics_line(&Report::new(
+                    origin,
+                    diagnostics.clone(),
+                )));
+            }
+            return;
+        }
         let mut shown = diagnostics.iter().collect();
         let omitted = diagnostics.omitted() + report::shorten(&mut shown);
         for diagnostic in shown {

@@ -49,6 +49,9 @@ Exit status: 0 fine, 1 the input has errors or a gate failed, 2 wrong usage."
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Write diagnostics to standard error as lines of JSON
+    #[arg(long, global = true, hide_short_help = true)]
+    json_diagnostics: bool,
 }
 
 fn main() -> ExitCode {
@@ -57,7 +60,9 @@ fn main() -> ExitCode {
         Ok(line) => line,
         Err(refusal) => return wrong_usage(refusal, &mut console),
     };
-    match line.parse::<Cli>().command.run(&mut console) {
+    let cli = line.parse::<Cli>();
+    console.is_for_program = cli.json_diagnostics;
+    match cli.command.run(&mut console) {
         Ok(()) | Err(Failure::ClosedPipe) => {}
         Err(Failure::Input(message) | Failure::NoMatch(message)) => console.error(message),
         Err(Failure::Usage(message)) => return wrong_usage(message, &mut console),

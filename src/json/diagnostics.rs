@@ -32,14 +32,23 @@ impl Report {
 
 /// The reports as one document.
 pub fn diagnostics(reports: &[Report]) -> String {
+    escape::indented(&document(reports))
+}
+
+/// One report as such a document, on one line with its line break.
+pub fn diagnostics_line(report: &Report) -> String {
+    escape::one_line(&document(std::slice::from_ref(report))) + "\n"
+}
+
+fn document(reports: &[Report]) -> Value {
     let diagnostics = reports
         .iter()
         .flat_map(|report| report.diagnostics.iter().map(|one| diagnostic(report, one)));
-    escape::indented(&json!({
+    json!({
         "schema": SCHEMA,
         "diagnostics": diagnostics.collect::<Value>(),
         "omitted": reports.iter().map(|report| report.diagnostics.omitted()).sum::<usize>(),
-    }))
+    })
 }
 
 fn diagnostic(report: &Report, diagnostic: &Diagnostic) -> Value {

@@ -31,7 +31,7 @@ mod pair;
 mod sarif;
 
 pub use census::census;
-pub use diagnostics::{Report, diagnostics};
+pub use diagnostics::{Report, diagnostics, diagnostics_line};
 pub use entry::{entry, entry_in};
 pub use launch::launch;
 pub use object::{object, object_in};
