@@ -35,6 +35,7 @@ const WRONG_USAGE: u8 = 2;
     version,
     args_override_self = true,
     max_term_width = 110,
+    help_template = commands::help_template(),
     after_help = "\
 Examples:
   kdasm asm kernel.s                         Show each kernel's registers and occupancy
@@ -50,7 +51,7 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Write diagnostics to standard error as lines of JSON
-    #[arg(long, global = true, hide_short_help = true)]
+    #[arg(long, global = true)]
     json_diagnostics: bool,
 }
 

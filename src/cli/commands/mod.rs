@@ -10,9 +10,11 @@ mod explain;
 mod fmt;
 mod manual;
 mod migrate;
+mod overview;
 mod patch;
 mod show;
 
+pub use self::overview::help_template;
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
