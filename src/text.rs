@@ -71,3 +71,15 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> Strin
         _ => items.concat(),
     }
 }
+
+/// The same for pieces of the input, of which there can be any number: `a, b and 7 more`.
+pub(crate) fn listed_briefly(items: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    const MOST_LISTED: usize = 10;
+    let mut items = items.into_iter();
+    let mut first: Vec<String> = items.by_ref().take(MOST_LISTED).map(shown).collect();
+    match items.count() {
+        0 => {}
+        more => first.push(format!("{more} more")),
+    }
+    listed(first)
+}

@@ -1,6 +1,6 @@
 //! The compressed bundle: a header, then a zlib stream or zstd frame that expands to one bundle.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
 use md5::{Digest, Md5};
 use zstd::zstd_safe;
@@ -17,10 +17,24 @@ const ZSTD: usize = 1;
 const ZLIB_MAGIC: &[u8] = b"\x78";
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const HASH_BYTES: usize = 8;
-const WRITTEN_VERSION: u16 = 3;
-const ZSTD_LEVEL: i32 = 3;
+
+/// An edited bundle keeps its form, since the runtime that it is for may know no other.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    version: usize,
+    method: usize,
+}
+
+/// How much time to spend on compression.
+#[derive(Clone, Copy)]
+pub(super) enum Level {
+    Usual,
+    High,
+    Highest,
+}
 
 struct Header<'a> {
+    version: usize,
     method: usize,
     /// With the header. Version 1 does not say.
     total_size: Option<usize>,
@@ -57,6 +71,7 @@ impl<'a> Header<'a> {
         let expanded_size = cursor.limited(size_width, "the expanded size", &DECOMPRESSED_BYTES)?;
         let hash = cursor.take(HASH_BYTES, "the hash")?;
         Ok(Self {
+            version,
             method,
             total_size,
             expanded_size,
@@ -182,19 +197,61 @@ fn rows_of(expanded: &[u8]) -> Rows {
     located.collect()
 }
 
-/// Compresses a bundle in the form that LLVM 22 writes.
-pub(super) fn write(bundle: &[u8]) -> io::Result<Vec<u8>> {
-    let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+impl Form {
+    /// What LLVM 22 writes.
+    pub const NEWEST: Self = Self {
+        version: 3,
+        method: ZSTD,
+    };
+
+    pub fn of(bundle: &[u8]) -> Result<Self, Error> {
+        let Header {
+            version, method, ..
+        } = Header::parse(bundle)?;
+        Ok(Self { version, method })
+    }
+}
+
+pub(super) fn write(bundle: &[u8], form: Form, level: Level) -> Result<Vec<u8>, Error> {
+    // This also keeps the sizes within the 32 bits of versions 1 and 2.
+    if bundle.len() > DECOMPRESSED_BYTES.most {
+        return Err(ErrorKind::Limit.about(DECOMPRESSED_BYTES.to_string()));
+    }
+    let stream = compress(bundle, form.method, level)
+        .map_err(|error| ErrorKind::Unsupported.about(format!("cannot compress: {error}")))?;
+    let header = |total_size: usize| {
+        let size_width = if form.version < 3 { 4 } else { 8 };
+        let mut fields = vec![(form.version, 2), (form.method, 2)];
+        if form.version > 1 {
+            fields.push((total_size, size_width));
+        }
+        fields.push((bundle.len(), size_width));
+        let mut header = MAGIC.to_vec();
+        for (number, width) in fields {
+            header.extend(&(number as u64).to_le_bytes()[..width]);
+        }
+        header
+    };
+    let total_size = header(0).len() + HASH_BYTES + stream.len();
+    Ok([header(total_size), hash(bundle), stream].concat())
+}
+
+fn compress(bundle: &[u8], method: usize, level: Level) -> io::Result<Vec<u8>> {
+    let (zlib_level, zstd_level) = match level {
+        Level::Usual => (6, 3),
+        Level::High => (8, 11),
+        Level::Highest => (9, 19),
+    };
+    if method == ZLIB {
+        let level = flate2::Compression::new(zlib_level);
+        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), level);
+        encoder.write_all(bundle)?;
+        return encoder.finish();
+    }
+    let mut compressor = zstd::bulk::Compressor::new(zstd_level)?;
     // The code objects of a bundle resemble each other, from far apart.
     compressor.long_distance_matching(true)?;
-    let frame = compressor.compress(bundle)?;
-    let header = |total_size: usize| {
-        let kind = [WRITTEN_VERSION, ZSTD as u16].map(u16::to_le_bytes);
-        let sizes = [total_size, bundle.len()].map(|size| (size as u64).to_le_bytes());
-        [MAGIC, kind.as_flattened(), sizes.as_flattened()].concat()
-    };
-    let total_size = header(0).len() + HASH_BYTES + frame.len();
-    Ok([header(total_size), hash(bundle), frame].concat())
+    compressor.compress(bundle)
 }
 
 fn hash(expanded: &[u8]) -> Vec<u8> {

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::compressed::{Form, Level};
 use super::id::{Id, processor_of};
 use super::{compressed, in_entry, plain};
 use crate::diagnostic::{Error, ErrorKind};
-use crate::limits::{BUNDLE_ALIGNMENT, BUNDLE_ENTRIES, DECOMPRESSED_BYTES, ENTRY_ID_BYTES};
+use crate::limits::{BUNDLE_ALIGNMENT, BUNDLE_ENTRIES, ENTRY_ID_BYTES};
 use crate::target::TargetId;
 use crate::text::shown;
 
@@ -29,6 +30,7 @@ impl Default for CreateOptions {
 }
 
 /// Bundles payloads under their ids, which are normalised as clang-offload-bundler 22 does it.
+/// Their features are also put in the order that HIP reads.
 ///
 /// ```
 /// let entries = [("hip-spirv64-amd-amdhsa-unknown-amdgcnspirv", b"\x03\x02\x23\x07")];
@@ -68,11 +70,7 @@ pub fn create(
     if !options.compress {
         return Ok(bundle);
     }
-    if bundle.len() > DECOMPRESSED_BYTES.most {
-        return Err(ErrorKind::Limit.about(DECOMPRESSED_BYTES.to_string()));
-    }
-    compressed::write(&bundle)
-        .map_err(|error| ErrorKind::Unsupported.about(format!("cannot compress: {error}")))
+    compressed::write(&bundle, Form::NEWEST, Level::Usual)
 }
 
 fn normalise(text: &str) -> Result<String, Error> {
@@ -82,13 +80,11 @@ fn normalise(text: &str) -> Result<String, Error> {
             "an id is a kind, a triple and a target, as in hipv4-amdgcn-amd-amdhsa--gfx906",
         ));
     }
-    // No loader knows a processor by an alias.
+    // No loader knows a processor by an alias, and HIP wants sramecc before xnack.
     let target = match id.arch {
-        "amdgcn" if !id.target.is_empty() || id.plain_kind() == "hip" => id.target.replacen(
-            processor_of(id.target),
-            TargetId::parse(id.target)?.processor.name,
-            1,
-        ),
+        "amdgcn" if !id.target.is_empty() || id.plain_kind() == "hip" => {
+            TargetId::parse(id.target)?.to_string()
+        }
         _ => id.target.to_owned(),
     };
     let normal = Id {

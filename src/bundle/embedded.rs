@@ -7,12 +7,9 @@ use object::read::elf::{FileHeader, SectionHeader};
 
 use super::cursor::saturated;
 use super::host::Searched;
-use super::{Bundle, Format, Region, Row, Rows, compressed, entry, plain};
+use super::{Bundle, Format, Region, Row, Rows, STRETCH_BYTES, compressed, entry, plain};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{BUNDLE_ENTRIES, EMBEDDED_BUNDLES};
-
-/// A section is searched in stretches of this size, so that the caller can drop each from memory.
-const STRETCH_BYTES: usize = 4 << 20;
 
 const MAGICS: [&[u8]; 3] = [&ELFMAG, plain::MAGIC, compressed::MAGIC];
 

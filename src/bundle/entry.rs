@@ -13,6 +13,8 @@ use crate::text::printable;
 #[derive(Clone, Copy)]
 pub struct Entry<'b> {
     pub(super) bundle: &'b Bundle<'b>,
+    /// Its number in the bundle.
+    pub(super) index: usize,
     pub(super) row: &'b Row,
     pub(super) bytes: &'b [u8],
 }
@@ -90,15 +92,7 @@ impl<'b> Entry<'b> {
 
     /// What the payload's first bytes say that it is.
     pub fn content(&self) -> Content {
-        match self.bytes {
-            [] => Content::Empty,
-            bytes if is_code_object(bytes) => Content::CodeObject,
-            [0x7f, b'E', b'L', b'F', ..] => Content::Elf,
-            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Content::Bitcode,
-            [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => Content::Spirv,
-            bytes if starts_as_text(bytes) => Content::Text,
-            _ => Content::Data,
-        }
+        Content::of(self.bytes)
     }
 
     /// Reads the payload as a code object. An error gives the entry and the offset in the file.
@@ -126,7 +120,12 @@ impl<'b> Entry<'b> {
         self.bundle.contents().expanded.is_some()
     }
 
-    fn has_target_for_id(&self) -> bool {
+    /// The host's entry in a section bundle is the object that holds the bundle.
+    pub(super) fn is_whole_host(&self) -> bool {
+        self.bundle.format == Format::Sections && self.bytes.len() == self.bundle.range().len()
+    }
+
+    pub(super) fn has_target_for_id(&self) -> bool {
         matches!(
             self.bundle.format,
             Format::CodeObject | Format::Embedded | Format::Kpack
@@ -171,6 +170,20 @@ pub enum Content {
     Text,
     /// Anything else.
     Data,
+}
+
+impl Content {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        match bytes {
+            [] => Self::Empty,
+            bytes if is_code_object(bytes) => Self::CodeObject,
+            [0x7f, b'E', b'L', b'F', ..] => Self::Elf,
+            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Self::Bitcode,
+            [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => Self::Spirv,
+            bytes if starts_as_text(bytes) => Self::Text,
+            _ => Self::Data,
+        }
+    }
 }
 
 impl fmt::Display for Content {

@@ -13,7 +13,7 @@ use crate::target::{TargetId, requested_target};
 use crate::text::shown;
 
 /// The target of SPIR-V, which HIP compiles for whichever GPU it finds.
-const SPIRV: &str = "amdgcnspirv";
+pub(super) const SPIRV: &str = "amdgcnspirv";
 
 /// A device that code is wanted for.
 ///
@@ -63,6 +63,14 @@ impl fmt::Display for Gpu {
 }
 
 impl Gpu {
+    /// A GPU, or the target that stands for any of them.
+    pub(super) fn or_spirv(name: &str) -> Result<Self, Error> {
+        if name == SPIRV {
+            return Ok(Self(name.to_owned()));
+        }
+        name.parse()
+    }
+
     /// Fails if kdasm does not know the processor, and suggests one.
     pub(super) fn require_known(&self) -> Result<(), Error> {
         TargetId::parse(&self.0).map(drop)
@@ -170,7 +178,7 @@ fn has_xnack_first(target: &str) -> bool {
     after_xnack.is_some_and(|rest| rest.contains(":sramecc"))
 }
 
-fn as_loaded(object: &CodeObject) -> TargetId {
+pub(super) fn as_loaded(object: &CodeObject) -> TargetId {
     let isa = object.notes().iter().find_map(Isa::decode);
     object.target().as_loaded(isa.map(|isa| isa.version))
 }

@@ -83,7 +83,7 @@ fn bundles_of_member<'a>(
             vec![entry::bare_row(region.bytes)],
         ),
         Some(Kind::Host) => sections::bundles(region, searched),
-        Some(Kind::Sequence) => Box::new(Sequence::new(region)),
+        Some(Kind::Sequence) => Box::new(Sequence::new(region, searched)),
         Some(Kind::Offloading) => {
             single(region, Format::Offloading, offloading::read(region.bytes))
         }

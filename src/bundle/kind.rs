@@ -50,7 +50,7 @@ pub(super) fn is_windows_image(bytes: &[u8]) -> bool {
 }
 
 /// A COFF object has no magic, only its machine and the lack of an optional header.
-fn is_coff(bytes: &[u8]) -> bool {
+pub(super) fn is_coff(bytes: &[u8]) -> bool {
     const OPTIONAL_HEADER_SIZE: std::ops::Range<usize> = 16..18;
     const BIG_OBJECT_CLASS: std::ops::Range<usize> = 12..28;
     let machines = [

@@ -1,4 +1,4 @@
-//! Finds the device code in a file, and writes offload bundles.
+//! Finds the device code in a file, edits it, and writes offload bundles.
 //!
 //! [`read`] takes a code object, a bundle of any form, a kpack archive, and a host object, program,
 //! library or archive for Linux or Windows. Of a bundle, it touches only headers and tables until an
@@ -32,6 +32,9 @@ mod kind;
 mod kpack;
 mod offloading;
 mod plain;
+mod prune;
+mod repack;
+mod replacement;
 mod sections;
 mod sequence;
 mod text;
@@ -47,11 +50,16 @@ pub use create::{CreateOptions, create};
 pub use entry::{Content, Entry};
 pub use gpu::Gpu;
 pub use kpack::KpackReference;
+pub use prune::{Pruning, prune};
+pub use repack::{Edit, Piece, Repacked, repack, repack_and_release};
 pub(crate) use uri::percent_encoded;
 
 use self::kind::Kind;
 use crate::diagnostic::{Error, ErrorKind};
 use crate::text::shown;
+
+/// A file is searched in stretches of this size, so that the caller can drop each from memory.
+const STRETCH_BYTES: usize = 4 << 20;
 
 /// The bundles of a file, in order. A bare code object counts as a bundle of one entry.
 ///
@@ -92,7 +100,7 @@ pub fn is_binary(start: &[u8]) -> bool {
 }
 
 /// How a bundle holds its entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
     /// No bundle at all, but one code object.
@@ -219,9 +227,11 @@ impl<'a> Bundle<'a> {
     pub fn entries(&self) -> impl ExactSizeIterator<Item = Result<Entry<'_>, Error>> {
         let contents = self.contents();
         let bytes = contents.expanded.as_deref().unwrap_or(self.region.bytes);
-        contents.rows.iter().map(move |row| match row {
+        let rows = contents.rows.iter().enumerate();
+        rows.map(move |(index, row)| match row {
             Ok(row) => Ok(Entry {
                 bundle: self,
+                index,
                 row,
                 bytes: &bytes[row.payload.clone()],
             }),
@@ -236,9 +246,30 @@ impl<'a> Bundle<'a> {
         })
     }
 
+    fn is_compressed(&self) -> bool {
+        self.format == Format::Compressed || !self.frames.is_empty()
+    }
+
+    /// A compressed bundle again, to expand and then drop. Any other has nothing to expand.
+    fn expandable_copy(&self) -> Option<Self> {
+        (self.format == Format::Compressed).then(|| Self {
+            member: self.member,
+            index: self.index,
+            ..Self::new(self.region, self.format, None)
+        })
+    }
+
+    fn unexpanded(self) -> Self {
+        self.expandable_copy().unwrap_or(self)
+    }
+
     /// Turns an error at an offset in the bundle into one at an offset in the file.
     fn locate(&self, error: Error) -> Error {
-        let error = error.shifted(self.region.file_offset);
+        self.named(error.shifted(self.region.file_offset))
+    }
+
+    /// Says which bundle an error is about.
+    fn named(&self, error: Error) -> Error {
         match self.format {
             Format::CodeObject => in_member(error, self.member),
             _ => in_member(

@@ -1,5 +1,7 @@
 //! Offload binaries, which clang's new driver puts back to back in `.llvm.offloading`.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use super::cursor::Cursor;
@@ -10,13 +12,36 @@ use crate::limits::{BUNDLE_ENTRIES, ENTRY_ID_BYTES, IMAGE_STRINGS};
 
 pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
+/// Where a record gives its own size, which is a multiple of the alignment.
+pub(super) const SIZE_FIELD: usize = 8;
+pub(super) const ALIGNMENT: usize = 8;
+
+/// One offload binary.
+pub(super) struct Record {
+    pub range: Range<usize>,
+    /// Where it gives the size of each image, from its own start.
+    pub size_fields: Vec<usize>,
+}
+
 pub(super) fn read(bytes: &[u8]) -> Rows {
+    read_all(bytes).0
+}
+
+pub(super) fn records(bytes: &[u8]) -> Vec<Record> {
+    read_all(bytes).1
+}
+
+fn read_all(bytes: &[u8]) -> (Rows, Vec<Record>) {
     let mut rows = Rows::new();
+    let mut records = Vec::new();
     let mut start = 0;
     while let Some(padding) = bytes[start..].find_not_byteset([0]) {
         start += padding;
         match read_record(&bytes[start..], start, &mut rows) {
-            Ok(length) => start += length,
+            Ok(record) => {
+                start = record.range.end;
+                records.push(record);
+            }
             Err(damage) => {
                 let damage = damage.within(format_args!("image {}", rows.len()));
                 rows.push(Err(damage.shifted(start)));
@@ -24,11 +49,11 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
             }
         }
     }
-    rows
+    (rows, records)
 }
 
-/// Adds the images of the record that `bytes` starts with, and returns its length.
-fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Error> {
+/// Adds the images of the record that `bytes` starts with.
+fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<Record, Error> {
     let mut header = Cursor::new(bytes, 0);
     let magic = header.take(MAGIC.len(), "the magic")?;
     if magic != MAGIC {
@@ -49,11 +74,13 @@ fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Err
     let record = &bytes[..length.clamp(header.offset, bytes.len())];
     let mut images = Cursor::new(record, first_image);
     let mut unclaimed = record.len();
+    let mut size_fields = Vec::new();
     for _ in 0..count {
         if rows.len() == BUNDLE_ENTRIES.most {
             return Err(ErrorKind::Limit.at(0, BUNDLE_ENTRIES.to_string()));
         }
         let Row { id, payload } = read_image(record, &mut images, version)?;
+        size_fields.push(images.offset - size_of::<u64>());
         let overlap = || ErrorKind::Damaged.at(payload.start, "it overlaps another entry");
         unclaimed = unclaimed.checked_sub(payload.len()).ok_or_else(overlap)?;
         rows.push(Ok(Row {
@@ -61,7 +88,10 @@ fn read_record(bytes: &[u8], start: usize, rows: &mut Rows) -> Result<usize, Err
             payload: start + payload.start..start + payload.end,
         }));
     }
-    Ok(record.len())
+    Ok(Record {
+        range: start..start + record.len(),
+        size_fields,
+    })
 }
 
 /// An image has no id, so it gets the one that a bundle would give it.

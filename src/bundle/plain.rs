@@ -89,24 +89,30 @@ fn refuse_overlaps(rows: &mut Rows, table_end: usize) {
     }
 }
 
-/// Lays the entries out as clang-offload-bundler does.
-pub(super) fn write(entries: &[(String, &[u8])], alignment: usize) -> Vec<u8> {
+/// The table for entries of these ids and sizes, and their offsets, as clang-offload-bundler has them.
+pub(super) fn table(entries: &[(&str, usize)], alignment: usize) -> (Vec<u8>, Vec<usize>) {
     let number = |number: usize| (number as u64).to_le_bytes();
-    let mut bundle = [MAGIC, &number(entries.len())].concat();
-    let mut end = bundle.len()
-        + entries
-            .iter()
-            .map(|(id, _)| 3 * NUMBER_BYTES + id.len())
-            .sum::<usize>();
-    for (id, payload) in entries {
+    let mut table = [MAGIC, &number(entries.len())].concat();
+    let row_sizes = entries.iter().map(|(id, _)| 3 * NUMBER_BYTES + id.len());
+    let mut end = table.len() + row_sizes.sum::<usize>();
+    let mut offsets = Vec::new();
+    for &(id, size) in entries {
         let offset = end.next_multiple_of(alignment);
-        bundle.extend([offset, payload.len(), id.len()].map(number).as_flattened());
-        bundle.extend(id.as_bytes());
-        end = offset + payload.len();
+        table.extend([offset, size, id.len()].map(number).as_flattened());
+        table.extend(id.as_bytes());
+        offsets.push(offset);
+        end = offset + size;
     }
-    bundle.reserve_exact(end - bundle.len());
-    for (_, payload) in entries {
-        bundle.resize(bundle.len().next_multiple_of(alignment), 0);
+    (table, offsets)
+}
+
+pub(super) fn write(entries: &[(String, &[u8])], alignment: usize) -> Vec<u8> {
+    let sizes = entries
+        .iter()
+        .map(|(id, payload)| (id.as_str(), payload.len()));
+    let (mut bundle, offsets) = table(&sizes.collect::<Vec<_>>(), alignment);
+    for (offset, (_, payload)) in offsets.into_iter().zip(entries) {
+        bundle.resize(offset, 0);
         bundle.extend(*payload);
     }
     bundle

@@ -1,6 +1,7 @@
 //! Finds the bundles in the sections of a host file: ELF, COFF or PE.
 
 use std::iter::{empty, once_with};
+use std::ops::Range;
 
 use object::{Object, ObjectSection};
 
@@ -68,13 +69,24 @@ pub(super) fn bundles<'a>(host: Region<'a>, searched: Searched<'a>) -> Bundles<'
             let message =
                 format!("the sections cannot be read ({reason}); the file is cut or corrupt");
             let damage = ErrorKind::Damaged.at(host.file_offset + host.bytes.len(), message);
-            Box::new(Sequence::salvage(host).chain(failure(damage)))
+            Box::new(Sequence::salvage(host, searched).chain(failure(damage)))
         }
     }
 }
 
 pub(super) fn kpack_reference(host: Region<'_>) -> Option<Result<KpackReference, Error>> {
     reference_in(&sections_of(host).ok()?)
+}
+
+/// Where the sections of plain and compressed bundles are in the file, in order.
+pub(super) fn fat_binaries(host: Region<'_>) -> Vec<Range<usize>> {
+    let mut sections = sections_of(host).unwrap_or_default();
+    sections.retain(|section| section.role == Role::FatBinary);
+    sections.sort_by_key(|section| section.offset);
+    sections
+        .iter()
+        .map(|section| section.region.range())
+        .collect()
 }
 
 /// Those that have bytes in the file.
@@ -107,7 +119,7 @@ fn bundles_in<'a>(
     searched: Searched<'a>,
 ) -> Result<Bundles<'a>, Reason> {
     if sections.is_empty() {
-        return Ok(Box::new(Sequence::salvage(host)));
+        return Ok(Box::new(Sequence::salvage(host, searched)));
     }
     let reference = reference_in(sections);
     let mut bundles: Vec<Bundles> = Vec::new();
@@ -121,7 +133,7 @@ fn bundles_in<'a>(
             Role::FatBinary | Role::Offloading if region.bytes.len() < section.size => {
                 return Err("the device code's section ends past the file".into());
             }
-            Role::FatBinary => bundles.push(Box::new(Sequence::new(region))),
+            Role::FatBinary => bundles.push(Box::new(Sequence::new(region, searched))),
             Role::Offloading => {
                 let rows = offloading::read(region.bytes);
                 bundles.push(single(region, Format::Offloading, rows));

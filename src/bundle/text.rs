@@ -30,6 +30,13 @@ pub(super) fn read(bytes: &[u8]) -> Rows {
     rows
 }
 
+/// How many of the bytes after a payload are its end marker, with the line break after that.
+pub(super) fn end_marker_length(rest: &[u8]) -> usize {
+    let marker = rest.find(END).unwrap_or(rest.len());
+    let line = rest[marker..].lines_with_terminator().next();
+    marker + line.unwrap_or_default().len()
+}
+
 fn read_entry(bytes: &[u8], id_start: usize) -> Result<Row, Error> {
     let id_line = bytes[id_start..]
         .lines_with_terminator()

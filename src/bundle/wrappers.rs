@@ -40,6 +40,8 @@ pub(crate) enum Pointer {
         address: u64,
         /// Where the file stores it: in the record, or else as the addend of a relocation.
         stored_at: usize,
+        /// The record's own slot, if that repeats the addend.
+        repeated_at: Option<usize>,
         /// Where it leads in the file, if a segment loads that address from there.
         leads_to: Option<usize>,
     },
@@ -74,8 +76,11 @@ impl Wrappers {
             let slot = host.endian.read_u64(record.as_chunks().0[1]);
             let pointer = match relocations.get(&address.wrapping_add(offset as u64)) {
                 Some(relocation) if relocation.has_symbol => Pointer::Symbolic,
-                Some(relocation) => host.pointer(relocation.addend, relocation.addend_at),
-                None => host.pointer(slot, range.start + offset),
+                Some(relocation) => {
+                    let repeated_at = (slot == relocation.addend).then_some(range.start + offset);
+                    host.pointer(relocation.addend, relocation.addend_at, repeated_at)
+                }
+                None => host.pointer(slot, range.start + offset, None),
             };
             Wrapper {
                 magic: host.endian.read_u32(record.as_chunks().0[0]),
@@ -88,6 +93,22 @@ impl Wrappers {
             all: records.as_chunks().0.iter().enumerate().map(read).collect(),
             section: bundles.map(|(_, range)| range).unwrap_or_default(),
         })
+    }
+
+    /// Where in the file its symbols lead, other than those of sections. `None` if that is not known.
+    pub fn named_places(file: &[u8]) -> Option<Vec<usize>> {
+        let host = Host::parse(file).filter(|host| host.endian.is_little_endian())?;
+        let mut places = Vec::new();
+        for kind in [names::SHT_SYMTAB, names::SHT_DYNSYM] {
+            let symbols = host.sections.symbols(host.endian, file, kind).ok()?;
+            let named = symbols
+                .iter()
+                .filter(|symbol| symbol.st_type() != names::STT_SECTION);
+            places.extend(
+                named.filter_map(|symbol| host.file_offset_of(symbol.st_value.get(host.endian))),
+            );
+        }
+        Some(places)
     }
 }
 
@@ -163,10 +184,11 @@ impl<'a> Host<'a> {
         found
     }
 
-    fn pointer(&self, address: u64, stored_at: usize) -> Pointer {
+    fn pointer(&self, address: u64, stored_at: usize, repeated_at: Option<usize>) -> Pointer {
         Pointer::Known {
             address,
             stored_at,
+            repeated_at,
             leads_to: self.file_offset_of(address),
         }
     }

@@ -12,6 +12,7 @@ mod objects;
 mod options;
 mod parallel;
 mod project;
+mod repack;
 mod report;
 mod toolchain;
 mod view;

@@ -20,12 +20,12 @@ const ENTRIES: [(&str, &[u8]); 3] = [
 ];
 
 #[derive(Clone, Copy)]
-enum Method {
+pub enum Method {
     Zlib,
     Zstd,
 }
 
-fn numbers(numbers: &[usize], width: usize) -> Vec<u8> {
+pub fn numbers(numbers: &[usize], width: usize) -> Vec<u8> {
     numbers
         .iter()
         .flat_map(|number| (*number as u64).to_le_bytes().into_iter().take(width))
@@ -48,7 +48,7 @@ pub fn plain(entries: &[(&str, &[u8])]) -> Vec<u8> {
     bundle
 }
 
-fn compressed(bundle: &[u8], version: usize, method: Method) -> Vec<u8> {
+pub fn compressed(bundle: &[u8], version: usize, method: Method) -> Vec<u8> {
     let stream = match method {
         Method::Zstd => zstd::encode_all(bundle, 3).unwrap(),
         Method::Zlib => {
@@ -81,7 +81,7 @@ fn text(leader: &str) -> Vec<u8> {
     ENTRIES.iter().flat_map(entry).collect()
 }
 
-fn offload_binary(version: usize, producer: usize, arch: &str, image: &[u8]) -> Vec<u8> {
+pub fn offload_binary(version: usize, producer: usize, arch: &str, image: &[u8]) -> Vec<u8> {
     let strings = format!("arch\0{arch}\0triple\0amdgcn-amd-amdhsa\0");
     let per_pair = version + 1;
     let text = 72 + 2 * 8 * per_pair;

@@ -23,7 +23,7 @@ fn compressed(payload: &[u8]) -> Vec<u8> {
     bundle::create(&[(GFX906, payload)], &options).unwrap()
 }
 
-fn coff(sections: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn coff(sections: &[(&str, &[u8])]) -> Vec<u8> {
     let mut object =
         object::write::Object::new(BinaryFormat::Coff, Architecture::X86_64, Endianness::Little);
     for (name, bytes) in sections {

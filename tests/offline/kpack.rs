@@ -35,7 +35,7 @@ fn message_pack(value: &Value) -> Vec<u8> {
     bytes
 }
 
-fn kpack_with(packed: &[Packed], is_compressed: bool, edit: impl Fn(&mut Value)) -> Vec<u8> {
+pub fn kpack_with(packed: &[Packed], is_compressed: bool, edit: impl Fn(&mut Value)) -> Vec<u8> {
     let mut table = json!({"toc": {}, "compression_scheme": "none"});
     let mut body = Vec::new();
     let mut blobs = Vec::new();

@@ -39,6 +39,8 @@ mod preprocessor;
 mod query;
 #[path = "../recorded/mod.rs"]
 mod recorded;
+mod repack;
+mod repack_commands;
 mod repository;
 mod resources;
 mod round_trips;

@@ -1,7 +1,7 @@
 //! Writes several files, all or none.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -11,7 +11,7 @@ use super::paths::{file_behind, is_standard_stream, is_stream};
 use super::replace::{Replacement, Undo, folder_of, open_to_write};
 use super::signals;
 use super::stamp::{FileId, Stamp};
-use super::temporary::{self, Temporary};
+use super::temporary::{self, Temporary, write_pieces};
 use crate::console::{Failure, Outcome, shown};
 
 /// Writing this much takes no time that a person who presses Ctrl-C would notice.
@@ -47,6 +47,15 @@ enum Destination {
     Name(PathBuf),
 }
 
+/// Writes a file that is empty, and can read it back.
+type Fill<'a> = &'a dyn Fn(&File) -> io::Result<()>;
+
+#[derive(Clone, Copy)]
+enum Contents<'a> {
+    Pieces(&'a [&'a [u8]]),
+    Filled(Fill<'a>),
+}
+
 struct Waiting {
     /// What messages call it.
     name: PathBuf,
@@ -67,21 +76,12 @@ impl<'a> Batch<'a> {
 
     /// Adds a result, which may not be a file that the run has read. A stream is written at once.
     pub fn create(&mut self, path: &Path, pieces: &[&[u8]]) -> Outcome {
-        self.inputs.require_unread(path)?;
-        let added = match file_behind(path) {
-            Some(file) => self.add(path, file, None, pieces),
-            None => write_stream(path, pieces),
-        };
-        added.map_err(|error| Failure::writing(path, error))
+        self.add_result(path, Contents::Pieces(pieces))
     }
 
     /// Adds new contents for a file that the run has read by this path.
     pub fn edit(&mut self, path: &Path, pieces: &[&[u8]]) -> Outcome {
-        let added = match (file_behind(path), self.inputs.stamp(path)) {
-            (Some(file), Some(as_read)) => self.add(path, file, Some(as_read), pieces),
-            _ => Err(io::Error::other("it is a stream, which cannot be edited")),
-        };
-        added.map_err(|error| Failure::writing(path, error))
+        self.add_edit(path, Contents::Pieces(pieces))
     }
 
     /// Adds a new version of the `originals`: an edit if `output` is one of them, and else a result.
@@ -95,6 +95,15 @@ impl<'a> Batch<'a> {
         match originals.into_iter().find(is_output) {
             Some(original) => self.edit(original, pieces),
             None => self.create(output, pieces),
+        }
+    }
+
+    /// The same, for contents that `fill` writes. A stream gets them only once that has succeeded.
+    pub fn revise_by(&mut self, original: &Path, output: &Path, fill: Fill) -> Outcome {
+        if is_same_file(original, output) {
+            self.add_edit(original, Contents::Filled(fill))
+        } else {
+            self.add_result(output, Contents::Filled(fill))
         }
     }
 
@@ -152,12 +161,29 @@ impl<'a> Batch<'a> {
         })
     }
 
+    fn add_result(&mut self, path: &Path, contents: Contents) -> Outcome {
+        self.inputs.require_unread(path)?;
+        let added = match file_behind(path) {
+            Some(file) => self.add(path, file, None, contents),
+            None => write_stream(path, contents),
+        };
+        added.map_err(|error| Failure::writing(path, error))
+    }
+
+    fn add_edit(&mut self, path: &Path, contents: Contents) -> Outcome {
+        let added = match (file_behind(path), self.inputs.stamp(path)) {
+            (Some(file), Some(as_read)) => self.add(path, file, Some(as_read), contents),
+            _ => Err(io::Error::other("it is a stream, which cannot be edited")),
+        };
+        added.map_err(|error| Failure::writing(path, error))
+    }
+
     fn add(
         &mut self,
         name: &Path,
         file: PathBuf,
         as_read: Option<Stamp>,
-        pieces: &[&[u8]],
+        contents: Contents,
     ) -> io::Result<()> {
         let old = fs::metadata(&file).ok();
         if let Some(old) = &old {
@@ -167,8 +193,12 @@ impl<'a> Batch<'a> {
             Some(stamp) => Destination::File(stamp.id),
             None => Destination::Name(std::path::absolute(&file)?),
         };
+        let fill = |new: &File| match contents {
+            Contents::Pieces(pieces) => write_pieces(new, pieces),
+            Contents::Filled(fill) => fill(new),
+        };
         let replacement = Replacement {
-            new: Temporary::file_like(old.as_ref(), folder_of(&file), pieces)?,
+            new: Temporary::file_like(old.as_ref(), folder_of(&file), fill)?,
             destination: file,
             as_read,
             has_hard_links: old.as_ref().is_some_and(has_hard_links),
@@ -243,14 +273,20 @@ fn has_hard_links(_: &Metadata) -> bool {
     false
 }
 
-fn write_stream(path: &Path, pieces: &[&[u8]]) -> io::Result<()> {
+fn write_stream(path: &Path, contents: Contents) -> io::Result<()> {
     let mut stream: Box<dyn Write> = if is_standard_stream(path) {
         Box::new(io::stdout())
     } else {
         Box::new(File::options().append(true).open(path)?)
     };
-    for piece in pieces {
-        stream.write_all(piece)?;
+    match contents {
+        Contents::Pieces(pieces) => write_pieces(&mut stream, pieces)?,
+        Contents::Filled(fill) => {
+            let mut copy = tempfile::tempfile()?;
+            fill(&copy)?;
+            copy.rewind()?;
+            io::copy(&mut copy, &mut stream)?;
+        }
     }
     stream.flush()
 }

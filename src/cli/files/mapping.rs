@@ -20,7 +20,7 @@ pub enum Bytes {
         path: PathBuf,
         stamp: Stamp,
     },
-    /// A temporary file that has no name.
+    /// A temporary file that this run has written.
     Own(Mmap),
     Read(Vec<u8>),
 }
@@ -38,9 +38,9 @@ impl Bytes {
         })
     }
 
-    pub(super) fn map_own(nameless: &File) -> io::Result<Self> {
-        // SAFETY: no other program can open the file, and this one has finished writing it.
-        unsafe { Mmap::map(nameless) }.map(Self::Own)
+    pub fn map_own(temporary: &File) -> io::Result<Self> {
+        // SAFETY: no other program knows of the file, and this one has finished writing it.
+        unsafe { Mmap::map(temporary) }.map(Self::Own)
     }
 
     /// Fails if what has been read so far may be a mix of two versions of the file.

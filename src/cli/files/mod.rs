@@ -11,6 +11,7 @@ mod paths;
 mod replace;
 #[cfg_attr(not(unix), path = "no_signals.rs")]
 mod signals;
+mod sparse;
 mod stamp;
 mod temporary;
 mod walk;
@@ -23,6 +24,7 @@ pub use paths::{
     canonical, from_working_folder, is_standard_stream, is_stream, located, name_of, require_file,
     require_no_terminal,
 };
+pub use sparse::Sparse;
 pub use temporary::Temporary;
 pub use walk::{Listed, list_all, walk};
 pub use wheel::{Member, Wheel, is_wheel};

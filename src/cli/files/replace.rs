@@ -1,10 +1,11 @@
 //! Puts one finished file in its place, in a way that can be undone.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Seek};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::sparse::Sparse;
 use super::stamp::Stamp;
 use super::temporary::Temporary;
 
@@ -112,7 +113,7 @@ impl Replacement {
 
     fn copy_of_old(&self) -> io::Result<Temporary> {
         let model = fs::metadata(&self.destination)?;
-        let backup = Temporary::file_like(Some(&model), folder_of(&self.destination), &[])?;
+        let backup = Temporary::file_like(Some(&model), folder_of(&self.destination), |_| Ok(()))?;
         fs::copy(&self.destination, backup.path())?;
         Ok(backup)
     }
@@ -126,10 +127,12 @@ pub fn open_to_write(path: &Path) -> io::Result<File> {
     File::options().write(true).open(path)
 }
 
-fn overwrite(mut file: File, contents: &Path) -> io::Result<()> {
-    io::copy(&mut File::open(contents)?, &mut file)?;
-    let length = file.stream_position()?;
-    file.set_len(length)?;
+fn overwrite(file: File, contents: &Path) -> io::Result<()> {
+    let mut contents = File::open(contents)?;
+    file.set_len(0)?;
+    let mut writer = Sparse::new(&file);
+    io::copy(&mut contents, &mut writer)?;
+    writer.finish()?;
     // The file system's own clock can be too coarse to tell this write from the one before.
     let _ = file.set_modified(SystemTime::now());
     Ok(())

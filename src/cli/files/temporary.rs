@@ -28,16 +28,16 @@ impl Temporary {
 
     /// A file in `folder` that holds the pieces.
     pub fn file(folder: &Path, pieces: &[&[u8]]) -> io::Result<Self> {
-        Self::file_like(None, folder, pieces)
+        Self::file_like(None, folder, |file| write_pieces(file, pieces))
     }
 
-    /// The same, with the owner and permissions of the file that it will replace.
+    /// A file that `fill` writes, with the owner and permissions of the file that it will replace.
     pub(super) fn file_like(
         model: Option<&fs::Metadata>,
         folder: &Path,
-        pieces: &[&[u8]],
+        fill: impl FnOnce(&File) -> io::Result<()>,
     ) -> io::Result<Self> {
-        let (temporary, mut file) = Self::make_in(folder, |path| File::create_new(path))?;
+        let (temporary, file) = Self::make_in(folder, |path| File::create_new(path))?;
         if let Some(model) = model {
             #[cfg(unix)]
             {
@@ -47,9 +47,7 @@ impl Temporary {
             }
             file.set_permissions(model.permissions())?;
         }
-        for piece in pieces {
-            file.write_all(piece)?;
-        }
+        fill(&file)?;
         Ok(temporary)
     }
 
@@ -111,6 +109,10 @@ pub(super) fn remove_all_for_good() {
         remove(path);
     }
     std::mem::forget(living);
+}
+
+pub(super) fn write_pieces(mut output: impl Write, pieces: &[&[u8]]) -> io::Result<()> {
+    pieces.iter().try_for_each(|piece| output.write_all(piece))
 }
 
 fn remove(path: &Path) {

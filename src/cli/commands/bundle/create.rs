@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use kdasm::Severity;
 use kdasm::bundle::{self, CreateOptions};
 
+use super::id_and_file;
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files::{self, Batch, Inputs};
 
@@ -74,12 +75,4 @@ impl Create {
             }
         }
     }
-}
-
-fn id_and_file(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let (id, file) = text
-        .split_once('=')
-        .filter(|(_, file)| !file.is_empty())
-        .ok_or("expected ID=FILE")?;
-    Ok((id.to_owned(), file.into()))
 }

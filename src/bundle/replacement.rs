@@ -1,0 +1,98 @@
+//! Whether new contents can stand in for an entry's.
+
+use rustc_hash::FxHashSet;
+
+use super::gpu::{Gpu, as_loaded};
+use super::id::{processor_of, target_satisfies};
+use super::{Content, Entry};
+use crate::diagnostic::{Error, ErrorKind};
+use crate::model::CodeObject;
+use crate::text::{listed_briefly, shown};
+
+impl Entry<'_> {
+    /// Refuses contents of another kind than the entry's, and code that would not load wherever
+    /// the old code does. What it returns are warnings, such as of a kernel that is lacking.
+    pub fn check_replacement(&self, contents: &[u8]) -> Result<Vec<String>, Error> {
+        let (old, new) = (self.content(), Content::of(contents));
+        if old != new && !matches!(old, Content::Empty | Content::Data | Content::Text) {
+            return Err(ErrorKind::Invalid.about(format!(
+                "its content is `{new}`, but the entry's is `{old}`{}",
+                advice(contents, old)
+            )));
+        }
+        if new != Content::CodeObject {
+            return Ok(Vec::new());
+        }
+        let new = CodeObject::parse(contents)?;
+        // A damaged entry is a good one to replace.
+        let old = self.code_object().ok();
+        require_target(self.target(), old.as_ref(), &new)?;
+        let Some(old) = old else {
+            return Ok(Vec::new());
+        };
+        if is_linked(self.bytes()) && !is_linked(contents) {
+            return Err(ErrorKind::Invalid.about(
+                "it is not linked, as the old one is; make it with `kdasm build`, without -c",
+            ));
+        }
+        let warnings = [lacking_kernels(&old, &new), later_version(&old, &new)];
+        Ok(warnings.into_iter().flatten().collect())
+    }
+}
+
+fn advice(contents: &[u8], wanted: Content) -> &'static str {
+    let is_bundle = super::is_binary(contents) && Content::of(contents) == Content::Data;
+    match Content::of(contents) {
+        _ if is_bundle => "; take the entry out of it with `kdasm bundle extract`",
+        Content::Text if wanted == Content::CodeObject => "; assemble it with `kdasm build`",
+        _ => "",
+    }
+}
+
+/// The runtime picks an entry by its label, so the code has to load on each device that does that.
+fn require_target(label: &str, old: Option<&CodeObject>, new: &CodeObject) -> Result<(), Error> {
+    let code = as_loaded(new).to_string();
+    let gpu = label.parse::<Gpu>().ok();
+    let Some(gpu) = gpu.filter(|gpu| processor_of(&gpu.to_string()) == processor_of(&code)) else {
+        let label = if label.is_empty() { "the host" } else { label };
+        let message = format!("it is for {code}, but the entry is for {}", shown(label));
+        return Err(ErrorKind::Invalid.about(message));
+    };
+    let old = old.map(|old| as_loaded(old).to_string());
+    let is_lost = |device: &String| {
+        let was_served = old.as_ref().is_none_or(|old| target_satisfies(old, device));
+        was_served && !target_satisfies(&code, device)
+    };
+    match gpu.devices().into_iter().find(is_lost) {
+        Some(device) => Err(ErrorKind::Invalid.about(format!(
+            "it is for {code}, but the entry is for {gpu}, and has to load on {device}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn is_linked(elf: &[u8]) -> bool {
+    const TYPE: std::ops::Range<usize> = 16..18;
+    elf.get(TYPE) != Some(&object::elf::ET_REL.0.to_le_bytes())
+}
+
+fn lacking_kernels(old: &CodeObject, new: &CodeObject) -> Option<String> {
+    let present: FxHashSet<_> = new.kernels().iter().map(|kernel| kernel.name()).collect();
+    let names = old.kernels().iter().map(|kernel| kernel.name());
+    let lacking: Vec<_> = names.filter(|name| !present.contains(name)).collect();
+    (!lacking.is_empty()).then(|| {
+        format!(
+            "it lacks kernels that the old one has: {}",
+            listed_briefly(&lacking)
+        )
+    })
+}
+
+fn later_version(old: &CodeObject, new: &CodeObject) -> Option<String> {
+    let [old, new] = [old, new].map(|object| object.target().code_object_version());
+    (new > old).then(|| {
+        format!(
+            "it is code object v{new}, where the old one is v{old}; an older runtime may refuse it"
+        )
+    })
+}
