@@ -11,7 +11,7 @@
 //! | Decode and encode a header or descriptor, and get and set its fields | [`Launch`] |
 //! | Walk or create a fat binary | [`bundle`] |
 //! | Choose kernels, and compare those of two builds | [`query`], [`diff`] |
-//! | Change fields in a binary | [`patch`] |
+//! | Change fields and metadata in a binary | [`patch`] |
 //! | Reformat, port or check source | [`format()`], [`migrate()`], [`check`] |
 //! | Give an editor diagnostics, fixes, definitions and hover text | [`analyze`], [`explanations`] |
 //!

@@ -126,7 +126,7 @@ const ROWS: &[(&str, Input, usize, &str, i32)] = &[
         "patch-warnings",
         Object,
         2000,
-        "patch FILE --kernel * --set kernarg_size=8 -o patched.o",
+        "patch FILE --kernel * --set .max_flat_workgroup_size=0 -o patched.o",
         0,
     ),
     (

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::words::{Input, Kind, Port, Preset};
+use super::words::{Input, Kind, Port, Preset, StatedAs};
 use super::{Refusal, emit_rows, metadata, optional_word, processors, releases};
 
 const C_TYPES: &[&str] = &["u8", "u16", "u32", "u64", "i32", "i64"];
@@ -53,6 +53,7 @@ struct Row {
     system_sgprs: u32,
     counterpart: Vec<String>,
     key: Option<String>,
+    stated_as: Option<StatedAs>,
     gives: Option<Input>,
     granules: Option<String>,
     port: Option<Port>,
@@ -244,7 +245,8 @@ impl Spec {
             Some(usual) => format!("Some(Preset::{:?})", row.preset(usual, width)?),
             None => "None".to_owned(),
         };
-        let key = match self.key_of(row, context) {
+        let keyed = self.keyed_row(row, context);
+        let key = match &keyed.key {
             Some(name) => format!("Some({})", context.metadata.kernel_key(name)?),
             None => "None".to_owned(),
         };
@@ -268,8 +270,8 @@ impl Spec {
              processors: {processors:#x}, releases: {}, last_version: {last_version:?}, \
              late: {late}, hint: {hint}, checked: {checked}, required: {required}, unit: {unit:?}, \
              user_sgprs: {user_sgprs}, system_sgprs: {system_sgprs}, counterparts: &[{}], \
-             key: {key}, gives: {}, granules: {:?}, port: Port::{:?}, usual: {usual}, \
-             doc: {doc:?} }}",
+             key: {key}, stated_as: StatedAs::{:?}, gives: {}, granules: {:?}, port: Port::{:?}, \
+             usual: {usual}, doc: {doc:?} }}",
             row.name.as_deref().unwrap_or("reserved"),
             row.kind(),
             bits.start,
@@ -279,6 +281,7 @@ impl Spec {
                 .releases
                 .range(row.since.as_deref(), row.until.as_deref())?,
             row.emit_counterparts(context.descriptor)?,
+            keyed.stated_as.unwrap_or(StatedAs::Itself),
             optional_word("Input", row.gives),
             self.granules_of(row)?,
             row.port.unwrap_or(Port::Warn),
@@ -286,15 +289,15 @@ impl Spec {
     }
 
     /// A descriptor's row has the key of the header field whose counterpart it is.
-    fn key_of<'a>(&self, row: &'a Row, context: &Context<'a>) -> Option<&'a String> {
+    fn keyed_row<'a>(&self, row: &'a Row, context: &Context<'a>) -> &'a Row {
         if row.key.is_some() || std::ptr::eq(self, context.header) {
-            return row.key.as_ref();
+            return row;
         }
-        let name = row.name.as_ref()?;
         let origins = context.header.fields.iter();
         origins
-            .filter(|origin| origin.counterpart.contains(name))
-            .find_map(|origin| origin.key.as_ref())
+            .filter(|origin| origin.counterpart.contains(&row.label()))
+            .find(|origin| origin.key.is_some())
+            .unwrap_or(row)
     }
 
     fn granules_of(&self, row: &Row) -> Result<Option<usize>, Refusal> {

@@ -106,7 +106,7 @@ impl Spec {
     /// The constant for the key of a kernel that has this name from v3 on.
     pub fn kernel_key(&self, name: &str) -> Result<String, Refusal> {
         let mut rows = self.keys.iter().filter(|row| row.level != ARGUMENT);
-        rows.find(|row| row.key.as_deref() == Some(name))
+        rows.find(|row| row.key.as_deref().or(row.v2.as_deref()) == Some(name))
             .and_then(Row::constant)
             .map(|constant| format!("Key::{constant}"))
             .ok_or_else(|| format!("a kernel's metadata has no key `{name}`"))

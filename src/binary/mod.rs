@@ -1,16 +1,20 @@
-//! AMDGPU ELF files: reading one into a [`CodeObject`](crate::CodeObject), and writing a relocatable one.
+//! AMDGPU ELF files: reading one into a [`CodeObject`](crate::CodeObject), changing its notes, and
+//! writing a relocatable one.
 
 mod code;
 mod contents;
 mod file;
 mod layout;
+mod notes;
 mod read;
 mod relabel;
+mod tables;
 mod write;
 
 pub(crate) use contents::{Contents, Referent, executable_sections, exported_symbols};
 pub(crate) use file::{Place, is_relocatable};
 pub(crate) use layout::{Definition, DynamicRelocation, Layout, Linked, Reference, Segment};
+pub(crate) use notes::{notes_in_segments, with_payloads};
 pub(crate) use read::{flags_of, notes_in};
 pub(crate) use relabel::{Retyping, retype_relocations, set_identity, undefined_symbols};
 pub(crate) use write::{Image, Placement, Relocation, Section, Symbol};

@@ -3,6 +3,7 @@
 //! Up to code object v2 a note holds YAML; from v3 on, and for PAL, it holds MessagePack.
 
 mod document;
+mod editor;
 mod modernize;
 mod msgpack;
 mod node;
@@ -18,6 +19,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 pub(crate) use document::{Document, is_copied};
+pub(crate) use editor::{Editor, Setting, Slot};
 pub(crate) use modernize::modernize;
 pub(crate) use msgpack::read as read_message_pack;
 pub(crate) use node::{Node, Value};

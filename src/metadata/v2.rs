@@ -49,7 +49,7 @@ fn normalise_value(node: Node<'_>, content: Content, release: Release) -> Node<'
     }
 }
 
-fn is_left_out(value: &Node, key: &Key) -> bool {
+pub(super) fn is_left_out(value: &Node, key: &Key) -> bool {
     match (&value.value, key.content) {
         (Value::Map(_), Content::Map(Level::DebugProps)) => {
             value.get(Key::DEBUGGER_ABI_VERSION).is_none()

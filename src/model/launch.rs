@@ -1,6 +1,6 @@
 //! A header or descriptor, read and written through the rows of its spec.
 
-use super::descriptor::{Settings, bits_of, range};
+use super::descriptor::{Conflict, Settings, bits_of, range};
 use super::registers::{Registers, SGPR_GRANULE, granules, vgpr_granule};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Field, Kind, Release, descriptor, header};
@@ -172,7 +172,7 @@ impl Launch {
     fn set_input(&mut self, field: &'static Field, value: u64) -> Result<(), Error> {
         let mut settings = self.register_settings(self.registers());
         settings.set(field, value);
-        let refusal = |conflicts: Vec<super::descriptor::Conflict>| {
+        let refusal = |conflicts: Vec<Conflict>| {
             ErrorKind::Invalid.about(
                 conflicts
                     .into_iter()
@@ -379,7 +379,8 @@ impl Launch {
         )
     }
 
-    fn registers(&self) -> Option<Registers> {
+    /// The counts that were declared, or else those that fill the allocation. `None` for a header.
+    pub(crate) fn registers(&self) -> Option<Registers> {
         if self.is_header() {
             return None;
         }
@@ -400,6 +401,22 @@ impl Launch {
             settings.set(field, self.value_given(field, registers));
         }
         settings
+    }
+
+    /// Why llvm-mc would refuse the directives that give this descriptor. A header has no conflicts.
+    pub(crate) fn conflicts(&self) -> Vec<Conflict> {
+        if self.is_header() {
+            return Vec::new();
+        }
+        let registers = self.registers();
+        let mut settings = Settings::default();
+        for field in self.rows() {
+            if field.is_settable() && self.has(field) {
+                settings.set(field, self.value_given(field, registers));
+            }
+        }
+        let encoded = settings.encode(&self.target, Release::USUAL);
+        encoded.err().unwrap_or_default()
     }
 
     pub(crate) fn is_wave32(&self) -> bool {

@@ -135,6 +135,15 @@ pub(super) fn describing_only(note: &Note<'_>, names: &FxHashSet<&[u8]>) -> Opti
     metadata::with_kernels(schema, note.payload(), &are_kept)
 }
 
+/// The kernel that each entry of a note describes, in the order of its list.
+pub(crate) fn described_kernels(note: &Note<'_>) -> Vec<Option<Vec<u8>>> {
+    let metadata = Metadata::of_notes(std::slice::from_ref(note));
+    let entries = metadata.kernels();
+    entries
+        .map(|entry| entry.kernel_name().map(<[u8]>::to_vec))
+        .collect()
+}
+
 impl Document<'_> {
     fn root(&self) -> Map<'_> {
         match self {

@@ -1,40 +1,35 @@
-//! Patches code objects where they lie in a bundle, a program, a library or an archive.
+//! Patches the code objects of a file: a bare one, or those in a bundle, a program, a library or an archive.
 
-use super::{Assignment, Plan, Write, plan};
-use crate::bundle::{Entry, Format};
-use crate::diagnostic::{Error, ErrorKind};
+use super::object::{self, Reach};
+use super::{Assignment, Change, KeyChange};
+use crate::bundle::{Edit, Entry};
+use crate::diagnostic::{Diagnostics, Error, ErrorKind};
 use crate::model::CodeObject;
 use crate::query::Selection;
+use crate::target::Target;
+
+/// What a patch would do to one code object of a file.
+#[derive(Clone, Debug)]
+pub struct EntryPlan {
+    target: Target,
+    place: Option<String>,
+    changes: Vec<Change>,
+    key_changes: Vec<KeyChange>,
+    diagnostics: Diagnostics,
+    /// `None` if nothing changes.
+    edit: Option<Edit>,
+}
 
 /// Plans the assignments for the selected kernels of a file, with one plan for each code object.
 ///
-/// A damaged file is refused, and so is a selected kernel in a compressed bundle.
-///
-/// ```
-/// use kdasm::{NoIncludes, Options, Source, bundle, patch, query::Selection};
-///
-/// let text = r#"
-///     .amdgcn_target "amdgcn-amd-amdhsa--gfx906"
-///     .amdhsa_kernel add
-///         .amdhsa_next_free_vgpr 8
-///         .amdhsa_next_free_sgpr 8
-///     .end_amdhsa_kernel"#;
-/// let elf = kdasm::assemble(&Source::new("add.s", text), &Options::default(), &NoIncludes)?.to_elf();
-/// let file = bundle::create(&[("hip-amdgcn-amd-amdhsa--gfx906", elf)], &Default::default())?;
-///
-/// let assignments = ["ieee_mode=0".parse()?];
-/// let plans = patch::plan_file(&file, &Selection::default(), &assignments)?;
-/// let patched = patch::pieces(&file, &plans)?.concat();
-///
-/// let again = patch::plan_file(&patched, &Selection::default(), &assignments)?;
-/// assert_eq!((plans[0].changes().len(), again[0].changes().len()), (1, 0));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+/// Each assignment sees the results of those before it, and a value that both a header or descriptor and the
+/// metadata give is changed in both. It refuses a damaged file, a value that does not fit, and a descriptor
+/// that llvm-mc would refuse.
 pub fn plan_file(
     file: &[u8],
     selection: &Selection,
     assignments: &[Assignment],
-) -> Result<Vec<Plan>, Error> {
+) -> Result<Vec<EntryPlan>, Error> {
     selection.map_objects(file, |entry, object| plan_entry(entry, object, assignments))
 }
 
@@ -43,50 +38,56 @@ pub fn plan_entry(
     entry: &Entry,
     object: &CodeObject,
     assignments: &[Assignment],
-) -> Result<Plan, Error> {
+) -> Result<EntryPlan, Error> {
     let place = entry.place();
     let in_place = |error: Error| match &place {
         Some(place) => error.within(place),
         None => error,
     };
-    let Some(start) = entry.file_offset() else {
-        let advice = match entry.bundle().format() {
-            Format::Kpack => "patch the library before it is packed",
-            _ => {
-                "build without --offload-compress, or use `kdasm bundle extract`, patch the code \
-                 object, then `kdasm bundle create --compress`"
-            }
-        };
-        let message = format!("a compressed entry cannot be patched in place; {advice}");
+    if object.kernels().is_empty() && !object.shaders().is_empty() {
+        let message = "a PAL shader has no header or descriptor to patch";
         return Err(in_place(ErrorKind::Unsupported.about(message)));
-    };
-    let mut plan = plan(object, assignments).map_err(in_place)?;
-    for write in &mut plan.writes {
-        write.offset += start;
     }
-    plan.place = place;
-    Ok(plan)
+    let patched = object::patch(object, assignments, Reach::BlocksAndMetadata).map_err(in_place)?;
+    let is_changed = patched.bytes != entry.bytes();
+    Ok(EntryPlan {
+        target: object.target(),
+        place,
+        changes: patched.changes,
+        key_changes: patched.key_changes,
+        diagnostics: patched.diagnostics,
+        edit: is_changed.then(|| Edit::replace(entry, &patched.bytes)),
+    })
 }
 
-/// The patched file, as pieces to write one after another, so that a large library is never copied.
-///
-/// Like [`Plan::apply`], it fails if `file` is not what the plans were made for.
-pub fn pieces<'a>(file: &'a [u8], plans: &'a [Plan]) -> Result<Vec<&'a [u8]>, Error> {
-    let mut writes: Vec<&Write> = plans.iter().flat_map(|plan| &plan.writes).collect();
-    writes.sort_unstable();
-    // Aliases share one block.
-    writes.dedup();
-    let mut pieces = Vec::new();
-    let mut copied = 0;
-    for write in writes {
-        write.verify(file)?;
-        if write.offset < copied {
-            return Err(ErrorKind::Damaged.at(write.offset, "two kernels overlap"));
-        }
-        pieces.push(&file[copied..write.offset]);
-        pieces.push(&write.new);
-        copied = write.end();
+/// What to give [`bundle::repack`](crate::bundle::repack) for the patched file.
+pub fn edits(plans: &[EntryPlan]) -> Vec<Edit> {
+    plans.iter().filter_map(|plan| plan.edit.clone()).collect()
+}
+
+impl EntryPlan {
+    /// The target of its code object.
+    pub fn target(&self) -> Target {
+        self.target
     }
-    pieces.push(&file[copied..]);
-    Ok(pieces)
+
+    /// Which code object of the file it is for: see [`Entry::place`].
+    pub fn place(&self) -> Option<&str> {
+        self.place.as_deref()
+    }
+
+    /// The changes to headers or descriptors, kernel by kernel.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// The changes to the metadata, kernel by kernel.
+    pub fn key_changes(&self) -> &[KeyChange] {
+        &self.key_changes
+    }
+
+    /// Warnings about the patched kernels: chiefly what `check` would newly report.
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.diagnostics
+    }
 }

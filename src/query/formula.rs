@@ -54,6 +54,10 @@ impl<Name> Formula<Name> {
         processor: &Processor,
         value_of: impl Fn(&Name) -> Option<i64>,
     ) -> Result<bool, Undecided> {
+        Ok(self.value(processor, value_of)? != 0)
+    }
+
+    pub fn value(&self, processor: &Processor, value_of: impl Fn(&Name) -> Option<i64>) -> Value {
         let mut stack: Vec<Value> = Vec::new();
         let pop = |stack: &mut Vec<Value>| stack.pop().unwrap_or(Ok(0));
         for term in &self.terms {
@@ -73,7 +77,15 @@ impl<Name> Formula<Name> {
             };
             stack.push(value);
         }
-        Ok(pop(&mut stack)? != 0)
+        pop(&mut stack)
+    }
+
+    /// What each of its names stands for.
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.terms.iter().filter_map(|term| match term {
+            Term::Symbol((name, _)) => Some(name),
+            _ => None,
+        })
     }
 }
 

@@ -1,7 +1,9 @@
 //! The figures of a kernel, apart from the file that it came from.
 
 use crate::model::registers::total_vgprs;
-use crate::model::{CodeObject, Kernel, Launch, Metadata, Resource, Resources, Shader};
+use crate::model::{
+    CodeObject, Kernel, KernelMetadata, Launch, Metadata, Resource, Resources, Shader,
+};
 use crate::target::Target;
 
 /// What a [`Condition`](super::Condition) can ask of a kernel. It borrows nothing.
@@ -29,13 +31,9 @@ impl Profile {
 
     pub(crate) fn all_given(object: &CodeObject, metadata: &Metadata) -> Vec<Self> {
         let code = object.code();
-        let profile = |kernel: &Kernel| Self {
-            name: kernel.name().to_vec(),
-            launch: Some(kernel.launch().clone()),
-            stage: None,
-            resources: kernel.resources(metadata.kernel(kernel)),
-            code_size: code.kernel(kernel).map(|code| code.size() as u64),
-            target: object.target(),
+        let profile = |kernel: &Kernel| {
+            let code_size = code.kernel(kernel).map(|code| code.size() as u64);
+            Self::new(kernel, metadata.kernel(kernel), code_size)
         };
         let of_shader = |shader: &Shader| Self {
             name: shader.name().to_vec(),
@@ -48,6 +46,21 @@ impl Profile {
         let kernels = object.kernels().iter().map(profile);
         let shaders = object.shaders().iter().map(of_shader);
         kernels.chain(shaders).collect()
+    }
+
+    pub(crate) fn new(
+        kernel: &Kernel,
+        metadata: Option<KernelMetadata>,
+        code_size: Option<u64>,
+    ) -> Self {
+        Self {
+            name: kernel.name().to_vec(),
+            launch: Some(kernel.launch().clone()),
+            stage: None,
+            resources: kernel.resources(metadata),
+            code_size,
+            target: kernel.launch().target,
+        }
     }
 
     /// The target of its code object.

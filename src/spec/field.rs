@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Behaviour, Input, Key, Kind, PROCESSORS, Port, Preset, Processor, Release, Releases};
+use super::{
+    Behaviour, Input, Key, Kind, PROCESSORS, Port, Preset, Processor, Release, Releases, StatedAs,
+};
 use crate::text::listed;
 
 /// The specs describe each column.
@@ -32,6 +34,7 @@ pub(crate) struct Field {
     pub system_sgprs: u64,
     pub counterparts: &'static [&'static Field],
     pub key: Option<&'static Key>,
+    pub stated_as: StatedAs,
     pub gives: Option<Input>,
     /// The index of the row that its `granules` column names.
     pub(super) granules: Option<usize>,
@@ -162,6 +165,25 @@ impl Field {
     fn window(&self, block_size: usize) -> (usize, usize) {
         let offset = (self.first_bit / 8).min(block_size - 8);
         (offset, self.first_bit - 8 * offset)
+    }
+
+    /// What its key says when it has this value.
+    pub fn to_stated(&self, value: u64) -> Option<u64> {
+        match self.stated_as {
+            StatedAs::Itself => Some(value),
+            StatedAs::PowerOfTwo => 1_u64.checked_shl(value.try_into().ok()?),
+            StatedAs::Lanes => Some(if value == 0 { 64 } else { 32 }),
+        }
+    }
+
+    /// The value that it has when its key says `stated`, if there is one.
+    pub fn value_stated_as(&self, stated: u64) -> Option<u64> {
+        let value = match self.stated_as {
+            StatedAs::Itself => stated,
+            StatedAs::PowerOfTwo => stated.trailing_zeros().into(),
+            StatedAs::Lanes => (stated == 32).into(),
+        };
+        (self.to_stated(value) == Some(stated)).then_some(value)
     }
 
     /// Stored bits as the number that they stand for.

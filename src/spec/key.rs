@@ -81,12 +81,21 @@ pub(crate) struct Choice {
 impl Key {
     /// One value of an enumeration, by its name from v3 on.
     pub fn choice(&self, name: &[u8]) -> Option<&'static Choice> {
-        let Content::Enumeration { choices, .. } = self.content else {
-            return None;
-        };
-        choices
-            .iter()
-            .find(|choice| choice.modern.map(str::as_bytes) == Some(name))
+        let mut choices = self.choices().iter();
+        choices.find(|choice| choice.modern.map(str::as_bytes) == Some(name))
+    }
+
+    /// Empty unless it holds an enumeration.
+    pub fn choices(&self) -> &'static [Choice] {
+        match self.content {
+            Content::Enumeration { choices, .. } => choices,
+            _ => &[],
+        }
+    }
+
+    /// Whether it holds one integer or boolean.
+    pub fn holds_number(&self) -> bool {
+        matches!(self.content, Content::Integer { .. } | Content::Bool)
     }
 
     /// The keys that a map at this level can hold, with their names in one form of metadata.

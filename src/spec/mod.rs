@@ -28,8 +28,8 @@ pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 pub(crate) use words::{
     Action, Alignment, Binding, Computation, Data, Dialect, Flow, InfoValue, Input, Kind, Meaning,
-    Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, Test, V2Support,
-    Visibility, Writes,
+    Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, StatedAs, Test,
+    V2Support, Visibility, Writes,
 };
 
 /// `amd_kernel_code_t`.
@@ -37,7 +37,7 @@ pub(crate) mod header {
     use std::sync::LazyLock;
 
     use super::field::Names;
-    use super::{Field, Key, Kind, Port, Preset, Release, Releases};
+    use super::{Field, Key, Kind, Port, Preset, Release, Releases, StatedAs};
 
     include!(concat!(env!("OUT_DIR"), "/header.rs"));
 
@@ -60,7 +60,7 @@ pub(crate) mod descriptor {
     use std::sync::LazyLock;
 
     use super::field::Names;
-    use super::{Field, Input, Key, Kind, Port, Preset, Processor, Release, Releases};
+    use super::{Field, Input, Key, Kind, Port, Preset, Processor, Release, Releases, StatedAs};
 
     include!(concat!(env!("OUT_DIR"), "/descriptor.rs"));
 

@@ -58,6 +58,17 @@ pub(crate) enum Input {
     XnackMask,
 }
 
+/// How the metadata states the value of a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StatedAs {
+    Itself,
+    /// The field holds the base-2 logarithm.
+    PowerOfTwo,
+    /// The field is 1 for waves of 32 lanes, and 0 for those of 64.
+    Lanes,
+}
+
 /// When code object v2 has a name for a processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -7,6 +7,7 @@ mod migrate;
 mod neovim;
 mod occupancy;
 mod pal;
+mod patch;
 #[path = "../recorded/mod.rs"]
 mod recorded;
 mod runtime;

@@ -31,22 +31,14 @@ fn the_library_gives_the_commands_json() {
 
 #[test]
 fn the_library_patches_a_file_as_the_command_does() {
-    let mut file = library();
+    let file = library();
     let line = "patch - --arch gfx906 --kernel scale* --set ieee_mode=0 -o -";
     let expected = Folder::with(&[]).pipe(&file, line).stdout;
     let assignments = ["ieee_mode=0".parse().unwrap()];
     let plans = patch::plan_file(&file, &selection("gfx906", "scale*"), &assignments).unwrap();
     assert!(expected != file);
-    assert!(patch::pieces(&file, &plans).unwrap().concat() == expected);
-
-    for plan in &plans {
-        plan.apply(&mut file).unwrap();
-    }
-    assert!(file == expected);
-    assert_eq!(
-        patch::pieces(&file, &plans).unwrap_err().kind(),
-        ErrorKind::Stale
-    );
+    let edits = patch::edits(&plans);
+    assert!(bundle::repack(&file, &edits).unwrap().to_vec().unwrap() == expected);
 }
 
 #[test]

@@ -9,12 +9,13 @@ pub const ABI_VERSION: usize = 8;
 pub const E_TYPE: usize = 16;
 pub const E_VERSION: usize = 20;
 pub const E_FLAGS: usize = 48;
-const E_PHOFF: usize = 32;
-const E_PHENTSIZE: usize = 54;
+pub const E_PHOFF: usize = 32;
+pub const E_PHENTSIZE: usize = 54;
 
 /// Offsets in a section header.
 pub const SH_TYPE: usize = 4;
-const SH_ADDR: usize = 16;
+pub const SH_ADDR: usize = 16;
+pub const SH_OFFSET: usize = 24;
 pub const SH_INFO: usize = 44;
 
 /// Where a segment is in the file and in memory, and its size in each.

@@ -35,6 +35,8 @@ mod mistakes;
 mod newest;
 mod pal;
 mod patch;
+mod patch_metadata;
+mod patch_notes;
 mod preprocessor;
 mod query;
 #[path = "../recorded/mod.rs"]

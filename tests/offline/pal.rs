@@ -94,3 +94,11 @@ fn a_note_that_no_block_gives_exactly_is_printed_both_ways() {
     let text = edited.to_asm(&Default::default());
     assert!(text.contains("Vulkan") && !text.contains(".if"), "{text}");
 }
+
+#[test]
+fn a_shader_is_not_patched() {
+    let folder = Folder::with(&[("s.o", &code_object(&format!("{TARGET}{KEYS}")))]);
+    folder
+        .run("patch s.o --kernel blur --set .vgpr_count=8 --dry-run")
+        .refuses(1, "a PAL shader has no header or descriptor");
+}

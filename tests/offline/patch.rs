@@ -2,6 +2,7 @@
 
 use kdasm::{CodeObject, patch};
 
+use crate::bundles::fat_binary;
 use crate::command::{Folder, LEGACY, MODERN, code_object};
 use crate::dump::library;
 use crate::support::snapshot;
@@ -55,6 +56,118 @@ fn a_patch_gives_the_object_that_the_edited_source_gives() {
 }
 
 #[test]
+fn a_plan_for_the_blocks_alone_warns_of_the_metadata() {
+    let mut elf = code_object(MODERN);
+    let plan = plan(&elf, &["group_segment_fixed_size=max(4096, lds)"]).unwrap();
+    assert!(plan.writes().all(|(_, block)| block.len() == 64));
+    let codes: Vec<_> = plan
+        .diagnostics()
+        .iter()
+        .map(|found| found.code.to_string())
+        .collect();
+    assert_eq!(codes, ["lds-size", "lds-size"]);
+
+    plan.apply(&mut elf).unwrap();
+    let original = code_object(MODERN);
+    let [before, after] = [&original, &elf].map(|elf| CodeObject::parse(elf).unwrap());
+    assert_eq!(before.notes(), after.notes());
+}
+
+#[test]
+fn a_descriptor_that_llvm_mc_would_refuse_is_refused() {
+    let kernel = |processor: &str, lines: &str| {
+        format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--{processor}\"\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 64\n\
+             .amdhsa_next_free_sgpr 16\n{lines}\n.end_amdhsa_kernel\n"
+        )
+    };
+    let cdna = code_object(&kernel(
+        "gfx90a",
+        ".amdhsa_accum_offset 64\n.amdhsa_kernarg_size 8",
+    ));
+    let rdna = code_object(&kernel("gfx1030", ".amdhsa_wavefront_size32 1"));
+    for (elf, refused, words, cure) in [
+        (
+            &cdna,
+            &["accum_offset=128"][..],
+            "start at 128, past the 64",
+            "next_free_vgpr=128",
+        ),
+        (
+            &cdna,
+            &["next_free_vgpr=32"],
+            "start at 64, past the 32",
+            "accum_offset=32",
+        ),
+        (
+            &cdna,
+            &["granulated_workitem_vgpr_count=0"],
+            "past the 8",
+            "accum_offset=8",
+        ),
+        (
+            &cdna,
+            &["user_sgpr_dispatch_ptr=1"],
+            "is 0, but 2 user SGPRs",
+            "user_sgpr_count=2",
+        ),
+        (
+            &cdna,
+            &["user_sgpr_count=4", "user_sgpr_kernarg_preload_length=4"],
+            "reads 16 bytes of arguments, but there are 8",
+            "kernarg_size=16",
+        ),
+        (
+            &rdna,
+            &["shared_vgpr_count=1"],
+            "only waves of 64",
+            "wavefront_size32=0",
+        ),
+    ] {
+        let refusal = plan(elf, refused).unwrap_err().to_string();
+        assert!(
+            refusal.contains("llvm-mc would refuse") && refusal.contains(words),
+            "{refusal}"
+        );
+        plan(elf, &[refused, &[cure]].concat()).unwrap();
+    }
+
+    // A fault that is there already does not stand in the way of other changes.
+    let mut faulty = cdna.clone();
+    let offset = CodeObject::parse(&cdna).unwrap().kernels()[0]
+        .file_offset()
+        .unwrap();
+    faulty[offset + 44] = 31;
+    assert_eq!(plan(&faulty, &["ieee_mode=0"]).unwrap().changes().len(), 1);
+}
+
+#[test]
+fn compressed_entries_are_patched() {
+    let mut options = kdasm::bundle::CreateOptions::default();
+    options.compress = true;
+    let pack = |source: &str| {
+        let entries = [
+            ("hip-amdgcn-amd-amdhsa--gfx906", code_object(source)),
+            ("hip-amdgcn-amd-amdhsa--gfx803", code_object(LEGACY)),
+        ];
+        kdasm::bundle::create(&entries, &options).unwrap()
+    };
+    let (packed, wanted) = (pack(MODERN), pack(&MODERN.replace("512", "65536")));
+    let host = fat_binary(&[packed.clone(), packed.clone()]);
+    let folder = Folder::with(&[("packed", &packed), ("host", &host)]);
+    for file in ["packed", "host"] {
+        let set = "--set group_segment_fixed_size=65536";
+        folder
+            .run(&format!("patch {file} --kernel scale* {set} --in-place"))
+            .exits(0);
+    }
+    assert!(folder.read("packed") == wanted);
+    let host = folder.read("host");
+    let bundles = kdasm::bundle::read(&host).map(|bundle| &host[bundle.unwrap().range()]);
+    assert!(bundles.eq([&wanted[..], &wanted[..]]));
+}
+
+#[test]
 fn bad_assignments_are_refused() {
     let elf = code_object(MODERN);
     let assignments = [
@@ -64,7 +177,9 @@ fn bad_assignments_are_refused() {
         "ieee_mod=1",
         "ieee_mode=dx10_clam",
         "ieee_mode=1/0",
-        "ieee_mode=max(0,1)",
+        "ieee_mode=mux(0,1)",
+        "ieee_mode=0&&dx10_clam",
+        ".sgpr_count=20",
         "wavefront_size32=1",
         "next_free_vgpr=999",
     ];
@@ -88,7 +203,7 @@ fn the_command_shows_its_changes_and_touches_nothing_else() {
     let changed = std::iter::zip(library(), folder.read("out.so"))
         .filter(|(old, new)| old != new)
         .count();
-    assert_eq!((changed, folder.read("out.so").len()), (4, library().len()));
+    assert_eq!((changed, folder.read("out.so").len()), (8, library().len()));
 
     assert_eq!(
         folder.run(&format!("{line} -o -")).stdout,
@@ -105,24 +220,9 @@ fn the_command_shows_its_changes_and_touches_nothing_else() {
 
 #[test]
 fn a_refused_patch_writes_nothing() {
-    let mut options = kdasm::bundle::CreateOptions::default();
-    options.compress = true;
-    let packed = kdasm::bundle::create(
-        &[("hip-amdgcn-amd-amdhsa--gfx906", code_object(MODERN))],
-        &options,
-    )
-    .unwrap();
     let whole = library();
-    let folder = Folder::with(&[
-        ("packed", &packed),
-        ("lib.so", &whole),
-        ("cut.so", &whole[..whole.len() - 1]),
-    ]);
+    let folder = Folder::with(&[("lib.so", &whole), ("cut.so", &whole[..whole.len() - 1])]);
     for (arguments, words) in [
-        (
-            "packed --kernel add",
-            "a compressed entry cannot be patched",
-        ),
         ("cut.so --kernel add", "a damaged file is not patched"),
         ("lib.so --kernel mul", "no kernel matches"),
         ("lib.so --kernel *", "kernel `copy`: a header has no field"),
@@ -133,5 +233,5 @@ fn a_refused_patch_writes_nothing() {
             ))
             .refuses(1, words);
     }
-    assert_eq!(folder.list("."), ["cut.so", "lib.so", "packed"]);
+    assert_eq!(folder.list("."), ["cut.so", "lib.so"]);
 }

@@ -4,6 +4,7 @@ mod asm;
 mod build;
 mod bundle;
 mod check;
+mod destination;
 mod diff;
 mod dump;
 mod explain;
@@ -37,7 +38,7 @@ pub enum Command {
     Dump(dump::Dump),
     /// Compare the kernels of two builds, the worst changes first
     Diff(diff::Diff),
-    /// Set header or descriptor fields in a binary
+    /// Set descriptor fields and metadata keys in a binary
     Patch(patch::Patch),
     /// List, extract or create offload bundles
     #[command(subcommand)]

@@ -1,7 +1,6 @@
 //! `kdasm bundle`.
 
 mod create;
-mod destination;
 mod extract;
 mod list;
 mod prune;

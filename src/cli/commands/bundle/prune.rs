@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use kdasm::bundle::{self, Pruning};
 use kdasm::{Severity, printable};
 
-use super::destination::Destination;
+use crate::commands::destination::Destination;
 use crate::console::{Console, Outcome, shown};
 use crate::files::Inputs;
 use crate::view::table::{self, Column::Left, Column::Right};

@@ -7,9 +7,9 @@ use kdasm::bundle::{Edit, Entry};
 use kdasm::query::{Search, Selection};
 use kdasm::{CodeObject, Error, Severity, printable};
 
-use super::destination::Destination;
 use super::id_and_file;
 use crate::binary::Binary;
+use crate::commands::destination::Destination;
 use crate::console::{Console, Failure, Outcome, shown};
 use crate::files::Inputs;
 use crate::view::table::{self, Column::Left, Column::Right};
