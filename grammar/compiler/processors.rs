@@ -10,6 +10,7 @@ use super::{Refusal, emit_rows, optional_word, releases, require_distinct, varia
 pub struct Spec {
     max_workgroup_size: u64,
     trap_sgprs: u64,
+    max_wave_scratch_bytes: u64,
     #[serde(deserialize_with = "super::named_rows")]
     generations: Vec<Generation>,
     #[serde(deserialize_with = "super::named_rows")]
@@ -190,6 +191,7 @@ impl Spec {
         Ok(format!(
             "pub(crate) const MAX_WORKGROUP_SIZE: u64 = {};\n\
              pub(crate) const TRAP_SGPRS: u64 = {};\n\
+             pub(crate) const MAX_WAVE_SCRATCH_BYTES: u64 = {};\n\
              static GENERATIONS: [Generation; {}] = [\n{generations}];\n\
              pub(crate) static PROCESSORS: &[Processor] = &[\n{rows}];\n\
              const FEATURES: &[(&str, &str)] = &{docs:?};\n\
@@ -197,6 +199,7 @@ impl Spec {
              pub(crate) enum Feature {{ {} }}\n",
             self.max_workgroup_size,
             self.trap_sgprs,
+            self.max_wave_scratch_bytes,
             self.generations.len(),
             variants.join(", "),
         ))

@@ -169,7 +169,9 @@ fn target_of_code(entry: &Entry) -> Result<String, String> {
             }
             Err(error) => Err(format!("cannot be read ({error})")),
         },
-        _ => Ok(label.to_owned()),
+        Content::Elf => Err("holds an ELF file for another machine".to_owned()),
+        Content::Data => Err("holds data that is no known kind of code".to_owned()),
+        Content::Bitcode | Content::Spirv | Content::Text => Ok(label.to_owned()),
     }
 }
 

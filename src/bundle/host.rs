@@ -3,7 +3,7 @@
 use std::iter::once;
 use std::ops::Range;
 
-use object::read::archive::{ArchiveFile, ArchiveMember};
+use object::read::archive::{ArchiveFile, ArchiveMember, ArchiveSymbol};
 
 use super::cursor::saturated;
 use super::kind::Kind;
@@ -47,8 +47,12 @@ fn bundles_of_archive<'a>(file: Region<'a>, searched: Searched<'a>) -> Bundles<'
         Ok(archive) => archive,
         Err(error) => return failure(corrupt(0, error)),
     };
+    let lost = has_lost_members(&archive, file.bytes.len()).then(|| {
+        let message = "the archive lacks members that its index names; the file is cut or corrupt";
+        Err(ErrorKind::Damaged.at(file.bytes.len(), message))
+    });
     let mut end_of_previous = object::archive::MAGIC.len();
-    Box::new(archive.members().flat_map(move |member| match member {
+    let bundles = archive.members().flat_map(move |member| match member {
         Ok(member) => {
             let (region, cut) = region_of_member(file, &member);
             end_of_previous = region.file_offset + region.bytes.len();
@@ -56,7 +60,22 @@ fn bundles_of_archive<'a>(file: Region<'a>, searched: Searched<'a>) -> Bundles<'
             Box::new(bundles.chain(cut.map(Err)))
         }
         Err(error) => failure(corrupt(end_of_previous, error)),
-    }))
+    });
+    Box::new(bundles.chain(lost))
+}
+
+/// Only the index of symbols shows a cut that is not inside a member.
+fn has_lost_members(archive: &ArchiveFile, length: usize) -> bool {
+    let is_past_the_end = |symbol: ArchiveSymbol| saturated(symbol.offset().0) >= length;
+    let names_too_much = match archive.symbols() {
+        Ok(symbols) => symbols.into_iter().flatten().flatten().any(is_past_the_end),
+        Err(_) => archive.members().next().is_none(),
+    };
+    let is_whole = |member: object::Result<ArchiveMember>| {
+        let range = member.map(|member| member.file_range());
+        range.is_ok_and(|(offset, size)| saturated(offset.saturating_add(size)) <= length)
+    };
+    names_too_much && archive.members().all(is_whole)
 }
 
 /// What there is of a member, and the error if that is not all of it.

@@ -20,7 +20,7 @@ const BAR_STEPS: u64 = 1000;
 /// Why a command stopped early.
 pub enum Failure {
     Input(String),
-    /// The input is sound, but has none of the code that is wanted.
+    /// The input has code, but none that is wanted.
     NoMatch(String),
     Usage(String),
     /// Wrong usage that lies in the value of one long option.

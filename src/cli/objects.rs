@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use kdasm::bundle::Entry;
 use kdasm::query::{KernelGlob, Search, Selection};
-use kdasm::{CodeObject, Diagnostics, Source};
+use kdasm::{CodeObject, Diagnostics, Source, printable};
 
 use crate::binaries::{self, Binaries};
 use crate::binary::{ArchFilter, Binary};
-use crate::console::{Console, Failure, Outcome, origin, shown};
+use crate::console::{Console, Outcome, origin, shown};
 use crate::files::{self, Input};
 use crate::options::LLVM_ARCH;
 use crate::parallel;
@@ -30,10 +30,6 @@ impl Filter {
         // llvm-mc's `-arch=amdgcn` is true of all code.
         selection.targets.retain(|target| target != LLVM_ARCH);
         selection
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.selection().targets.is_empty() && !self.names_kernels()
     }
 
     pub fn names_kernels(&self) -> bool {
@@ -68,6 +64,15 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// What another build of `input` would call it too. A bundle's number is no part of that,
+    /// since a new source file shifts it.
+    pub fn within(&self, input: &Path) -> String {
+        let file = self.file.strip_prefix(files::name_of(input));
+        let member = self.entry.and_then(|entry| entry.bundle().member());
+        let part = member.map_or_else(|| self.combination.to_owned(), printable);
+        origin(file.unwrap_or(self.file), Some(&part))
+    }
+
     /// Such as `app: bundle 0, hipv4-amdgcn-amd-amdhsa--gfx906`.
     pub fn in_words(&self) -> String {
         origin(self.file, self.within_file().as_deref())
@@ -96,29 +101,30 @@ impl Objects<'_> {
         let in_binary = |binary: &Binary, entry: &Entry, object: &CodeObject| {
             work(&Place::in_binary(binary, entry), object)
         };
-        if !files::is_standard_stream(self.path) && self.path.is_dir() {
-            let paths = std::slice::from_ref(self.path);
-            let sources = self.sources_in(paths, console)?;
-            let of_sources = self.visit_sources(&sources, console, &work, &mut take);
-            let binaries = Binaries::at(inputs, paths, self.selection);
-            let of_binaries = binaries.visit_objects(console, in_binary, take);
-            return match (of_sources, of_binaries) {
-                (Err(Failure::NoMatch(_)), outcome) if sources.is_empty() => outcome,
-                (outcome, Err(Failure::NoMatch(_))) | (Err(Failure::NoMatch(_)), outcome) => {
-                    outcome
+        let (sources, binaries) = if files::is_standard_stream(self.path) || !self.path.is_dir() {
+            match inputs.source_or_binary(self.path)? {
+                Input::Source(source) => (vec![(self.path.clone(), source)], None),
+                Input::Binary(bytes) => {
+                    let selection = self.selection.clone();
+                    let binaries = Binaries::in_file(inputs, self.path, bytes, selection);
+                    (Vec::new(), Some(binaries))
                 }
-                (of_sources, of_binaries) => of_sources.and(of_binaries),
-            };
-        }
-        match inputs.source_or_binary(self.path)? {
-            Input::Source(source) => {
-                self.visit_sources(&[(self.path.clone(), source)], console, &work, &mut take)
             }
-            Input::Binary(bytes) => {
-                let binaries = Binaries::in_file(inputs, self.path, bytes, self.selection);
-                binaries.visit_objects(console, in_binary, take)
-            }
+        } else {
+            let paths = std::slice::from_ref(self.path);
+            let binaries = Binaries::at(inputs, paths, self.selection.clone());
+            (self.sources_in(paths, console)?, Some(binaries))
+        };
+        let search = Search::new(&self.selection);
+        let mut is_whole = self.visit_sources(&sources, &search, console, &work, &mut take)?;
+        if let Some(binaries) = binaries {
+            is_whole &= binaries.continue_search(&search, console, in_binary, take)?;
         }
+        // What could not be read or assembled may be where the wanted code is.
+        if !is_whole {
+            return Ok(());
+        }
+        binaries::finish(search, &shown(files::name_of(self.path)), console)
     }
 
     fn sources_in(
@@ -136,14 +142,15 @@ impl Objects<'_> {
         Ok(sources)
     }
 
+    /// Whether they all assemble.
     fn visit_sources<Made>(
         &self,
         sources: &[(PathBuf, Source)],
+        search: &Search,
         console: &mut Console,
         work: &impl Fn(&Place, &CodeObject) -> Made,
         take: &mut impl FnMut(&mut Console, Made) -> Outcome,
-    ) -> Outcome {
-        let search = Search::new(&self.selection);
+    ) -> Outcome<bool> {
         let mut has_errors = false;
         for (path, source) in sources {
             let assemblies = self.assemblies_of(path, source, console)?;
@@ -159,11 +166,7 @@ impl Objects<'_> {
                 }
             }
         }
-        // What did not assemble may be where the wanted code is.
-        if has_errors {
-            return Ok(());
-        }
-        binaries::finish(search, &shown(files::name_of(self.path)), console)
+        Ok(!has_errors)
     }
 
     /// Each combination that assembles and differs from those before it, with its label.

@@ -108,22 +108,16 @@ fn field_changes(launches: [&Launch; 2]) -> Vec<Change> {
 
 /// Between a header and a descriptor, only what both have is compared, under the descriptor's names.
 fn counterpart_changes(launches: [&Launch; 2]) -> Vec<Change> {
-    let mut changes = Vec::new();
-    for field in &header::FIELDS {
-        let mut first_bit = 0;
-        for &counterpart in field.counterparts {
-            let value_in = |launch: &Launch| match launch.is_header() {
-                true => Some((launch.value(field) >> first_bit & counterpart.mask()).into()),
-                false => launch.get(counterpart.name),
-            };
-            let values = launches.map(value_in);
-            if is_compared(counterpart) && !values.contains(&None) {
-                changes.extend(Change::of(Subject::Field, counterpart.name, values));
-            }
-            first_bit += counterpart.width;
-        }
-    }
-    changes
+    let change = |&field: &&'static Field| {
+        let values = launches.map(|launch| match launch.is_header() {
+            true => launch.counterpart_value(field).map(i128::from),
+            false => launch.get(field.name),
+        });
+        let is_shared = is_compared(field) && !values.contains(&None);
+        Change::of(Subject::Field, field.name, values).filter(|_| is_shared)
+    };
+    let counterparts = header::FIELDS.iter().flat_map(|field| field.counterparts);
+    counterparts.filter_map(change).collect()
 }
 
 /// The distance to the code follows from the layout of the file.

@@ -14,12 +14,16 @@ pub struct Kernel {
     as_built: Option<Box<Profile>>,
     pub(super) interface: Arc<Interface>,
     origin: Arc<str>,
+    pub(super) place: Arc<str>,
 }
 
 impl Kernel {
     /// Each kernel of the object. `origin` tells people where the object is.
-    pub fn all(object: &CodeObject, origin: &str) -> Vec<Self> {
-        let origin = Arc::from(origin);
+    ///
+    /// `place` is the part of that which both builds share, such as a path within the build's
+    /// folder. Kernels of one name are told apart by it.
+    pub fn all(object: &CodeObject, origin: &str, place: &str) -> Vec<Self> {
+        let (origin, place) = (Arc::from(origin), Arc::from(place));
         let metadata = object.metadata();
         let mut interfaces = Interfaces::default();
         let profiles = Profile::all_given(object, &metadata);
@@ -31,6 +35,7 @@ impl Kernel {
                 as_built: as_built(&profile, metadata).map(Box::new),
                 interface: interfaces.of(metadata),
                 origin: Arc::clone(&origin),
+                place: Arc::clone(&place),
                 profile,
             }
         });
@@ -45,6 +50,11 @@ impl Kernel {
     /// What [`all`](Self::all) was told.
     pub fn origin(&self) -> &str {
         &self.origin
+    }
+
+    /// With only what a binary records of the registers.
+    pub(super) fn as_built(&self) -> &Profile {
+        self.as_built.as_deref().unwrap_or(&self.profile)
     }
 
     /// Source has register counts that a binary only keeps rounded up, which is no change.

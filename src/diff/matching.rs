@@ -1,14 +1,9 @@
 //! Finds each kernel's counterpart in the other build.
 
-use std::collections::VecDeque;
-use std::hash::Hash;
-
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
-use super::changes::is_compared;
-use super::{Kernel, Sides};
-use crate::query::figure;
+use super::{Kernel, Sides, copies};
 use crate::target::TargetId;
 
 /// The kernels of one build that have the same name and target id.
@@ -58,7 +53,7 @@ fn pair_targets<'a>(old: &[Copies<'a>], new: &[Copies<'a>], pairs: &mut Vec<Side
     };
     for before in old {
         for after in new.iter().filter(|after| correspond(before, after)) {
-            pair_copies(&before.kernels, &after.kernels, pairs);
+            copies::pair_up(&before.kernels, &after.kernels, pairs);
         }
         if !new.iter().any(|after| correspond(before, after)) {
             pairs.extend(before.kernels.iter().copied().map(Sides::Removed));
@@ -69,34 +64,4 @@ fn pair_targets<'a>(old: &[Copies<'a>], new: &[Copies<'a>], pairs: &mut Vec<Side
             pairs.extend(after.kernels.iter().copied().map(Sides::Added));
         }
     }
-}
-
-/// Copies that are alike are paired first, so their order and number make no difference.
-/// The rest are paired in order, and a spare one with the first of the other side.
-fn pair_copies<'a>(old: &[&'a Kernel], new: &[&'a Kernel], pairs: &mut Vec<Sides<'a>>) {
-    if let ([old], [new]) = (old, new) {
-        return pairs.push(Sides::Both(old, new));
-    }
-    let twins: FxHashMap<_, _> = old.iter().map(|&old| (likeness(old), old)).collect();
-    let kept: FxHashSet<_> = new.iter().map(|new| likeness(new)).collect();
-    let is_gone = |old: &&'a Kernel| !kept.contains(&likeness(old));
-    let mut gone: VecDeque<&Kernel> = old.iter().copied().filter(is_gone).collect();
-    for &kernel in new {
-        let twin = twins.get(&likeness(kernel)).copied();
-        let before = twin.or_else(|| gone.pop_front()).unwrap_or(old[0]);
-        pairs.push(Sides::Both(before, kernel));
-    }
-    pairs.extend(gone.into_iter().map(|before| Sides::Both(before, new[0])));
-}
-
-/// It is equal for two copies between which nothing has changed.
-fn likeness(kernel: &Kernel) -> impl Hash + Eq {
-    let profile = kernel.profile();
-    let figures = figure::ALL.iter().map(|figure| (figure.read)(profile));
-    let fields = profile.launch.iter().flat_map(|launch| {
-        let compared = launch.rows().iter().filter(|field| is_compared(field));
-        compared.map(|field| Some(field.read(launch.encode())))
-    });
-    let numbers: Vec<_> = figures.chain(fields).collect();
-    (numbers, &kernel.interface)
 }

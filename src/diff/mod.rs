@@ -12,7 +12,7 @@
 //!             .amdhsa_next_free_sgpr 8
 //!         .end_amdhsa_kernel"#);
 //!     let assembly = kdasm::assemble(&Source::new("k.s", text), &Options::default(), &NoIncludes);
-//!     assembly.map(|assembly| Kernel::all(assembly.object(), "k.s"))
+//!     assembly.map(|assembly| Kernel::all(assembly.object(), "k.s", ""))
 //! };
 //! let (old, new) = (build(32)?, build(64)?);
 //!
@@ -27,6 +27,7 @@
 
 mod change;
 mod changes;
+mod copies;
 mod gate;
 mod interface;
 mod kernel;

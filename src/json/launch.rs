@@ -19,6 +19,7 @@ struct Shown<'a> {
     arguments: Vec<Slot<'a>>,
     resources: Resources,
     budgets: Vec<Budget>,
+    scratch_limit: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -52,6 +53,7 @@ pub fn launch(kernel: &Kernel, metadata: Option<KernelMetadata>, origin: &str) -
         arguments: arguments.map(|argument| slot(argument, launch)).collect(),
         resources: kernel.resources(metadata),
         budgets: kernel.budgets(metadata),
+        scratch_limit: launch.scratch_limit(),
     })
 }
 

@@ -3,7 +3,7 @@
 use super::descriptor::{Conflict, Settings, bits_of, range};
 use super::registers::{Registers, SGPR_GRANULE, granules, vgpr_granule};
 use crate::diagnostic::{Error, ErrorKind};
-use crate::spec::{Field, Kind, Release, descriptor, header};
+use crate::spec::{Field, Kind, MAX_WAVE_SCRATCH_BYTES, Release, descriptor, header};
 use crate::target::Target;
 use crate::text::{closest, shown};
 
@@ -352,6 +352,22 @@ impl Launch {
     /// The value of a header field that has one counterpart, whichever kind of block this is.
     pub(crate) fn shared(&self, header_field: &'static Field) -> u64 {
         self.value(self.row_for(header_field))
+    }
+
+    /// The bits of this header that a descriptor would store in `wanted`.
+    pub(crate) fn counterpart_value(&self, wanted: &Field) -> Option<u64> {
+        let mut fields = header::FIELDS.iter();
+        let field = fields.find(|field| field.counterparts.contains(&wanted))?;
+        let lower = field.counterparts.iter().take_while(|&&row| row != wanted);
+        let first_bit: usize = lower.map(|row| row.width).sum();
+        let is_known = wanted.is_stored() && !self.is_unknown(field);
+        is_known.then(|| self.value(field) >> first_bit & wanted.mask())
+    }
+
+    /// The most bytes of scratch memory that a work-item can have. `None` on an unknown processor.
+    pub fn scratch_limit(&self) -> Option<u64> {
+        let most = MAX_WAVE_SCRATCH_BYTES / self.unit().wave_size();
+        self.target.is_known().then_some(most)
     }
 
     pub(crate) fn declared_registers(&self) -> Option<Registers> {

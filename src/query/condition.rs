@@ -104,20 +104,25 @@ impl Quantity {
     }
 
     pub fn of(&self, kernel: &Profile) -> Option<i64> {
-        let launch = kernel.launch.as_ref();
-        let field = match *self {
+        let (in_header, in_descriptor) = match *self {
             Self::Figure(figure) => {
                 return (figure.read)(kernel).map(|value| value.try_into().unwrap_or(i64::MAX));
             }
-            Self::Field { in_header, .. } if launch?.is_header() => in_header?,
-            Self::Field { in_descriptor, .. } => {
-                descriptor::on(in_descriptor?, kernel.target().processor)?
-            }
+            Self::Field {
+                in_header,
+                in_descriptor,
+            } => (in_header, in_descriptor),
         };
-        let launch = launch?;
-        launch
-            .has(field)
-            .then(|| field.number(launch.value(field)) as i64)
+        let launch = kernel.launch.as_ref()?;
+        let field = match in_header {
+            Some(field) if launch.is_header() => field,
+            _ => descriptor::on(in_descriptor?, kernel.target().processor)?,
+        };
+        if launch.is_header() && in_header.is_none() {
+            return launch.counterpart_value(field).map(|value| value as i64);
+        }
+        let is_known = launch.has(field) && !launch.is_unknown(field);
+        is_known.then(|| field.number(launch.value(field)) as i64)
     }
 }
 

@@ -6,7 +6,9 @@ use crate::diagnostic::{Error, ErrorKind};
 use crate::source::Extent;
 use crate::spec::{Function, Processor, Shape};
 use crate::syntax::expression::{Binary, Term};
+use crate::syntax::literal;
 use crate::syntax::operands::Operands;
+use crate::syntax::token::{Token, tokens};
 use crate::text::shown;
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,7 @@ impl<Name> Formula<Name> {
                 Extent::new(0, text.len()),
             )
             .map_err(|mistake| ErrorKind::Invalid.about(mistake.message))?;
+        refuse_floats(&text)?;
         let spelling = |at: Extent| String::from_utf8_lossy(&text.as_bytes()[at]);
         let resolved = |term: &Term| {
             Ok(match *term {
@@ -44,7 +47,8 @@ impl<Name> Formula<Name> {
             .list
             .iter()
             .flat_map(|&operand| operands.terms(operand));
-        let terms = written.map(resolved).collect::<Result<_, Error>>()?;
+        let terms = written.map(resolved).collect::<Result<Vec<_>, Error>>()?;
+        refuse_chains(&terms)?;
         Ok(Self { text, terms })
     }
 
@@ -87,6 +91,46 @@ impl<Name> Formula<Name> {
             _ => None,
         })
     }
+}
+
+/// To the assembler, `1.1` is the bits of a double, which nobody means in a condition.
+fn refuse_floats(text: &str) -> Result<(), Error> {
+    let text = text.as_bytes();
+    for (token, at) in tokens(text, Extent::new(0, text.len())) {
+        if token == Token::Number && literal::is_float(&text[at]) {
+            return Err(ErrorKind::Invalid.about(format!(
+                "`{}` is not an integer; for a ratio, multiply both sides, as in `10 * a > 11 * b`",
+                shown(&text[at])
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A true comparison is -1, so `8 < vgprs < 64` would hold for every kernel.
+///
+/// Two comparisons may still be asked whether they agree.
+fn refuse_chains<Symbol, Call>(terms: &[Term<Symbol, Call>]) -> Result<(), Error> {
+    let mut are_comparisons: Vec<bool> = Vec::new();
+    for term in terms {
+        let operand_count = match term {
+            Term::Number(_) | Term::Symbol(_) => 0,
+            Term::Unary(_) => 1,
+            Term::Binary(_) => 2,
+            Term::Call(_, count) => *count as usize,
+        };
+        let first = are_comparisons.len().saturating_sub(operand_count);
+        let operands = are_comparisons.split_off(first);
+        let is_comparison = matches!(term, Term::Binary(operator) if operator.is_comparison());
+        let is_equality = matches!(term, Term::Binary(Binary::Equal | Binary::NotEqual));
+        let asks_agreement = is_equality && !operands.contains(&false);
+        if is_comparison && operands.contains(&true) && !asks_agreement {
+            let message = "a comparison is compared again; join comparisons with `&&` or `||`";
+            return Err(ErrorKind::Invalid.about(message));
+        }
+        are_comparisons.push(is_comparison);
+    }
+    Ok(())
 }
 
 fn function(name: &str, count: u32) -> Result<&'static Function, Error> {

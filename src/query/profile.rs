@@ -77,6 +77,14 @@ impl Profile {
         self.launch.as_ref().is_some_and(is_inexact) && allocated.is_some_and(|given| used < given)
     }
 
+    /// The same for its SGPRs.
+    pub fn has_padded_sgprs(&self) -> bool {
+        let used = self.resources.sgprs.into();
+        let allocated = self.resources.get(Resource::AllocatedSgprs);
+        let is_inexact = |launch: &Launch| !launch.allocates_sgprs_for(used);
+        self.launch.as_ref().is_some_and(is_inexact) && allocated.is_some_and(|given| used < given)
+    }
+
     /// Spilled VGPRs and SGPRs together. Metadata that mentions none stands for 0.
     pub fn spills(&self) -> u64 {
         let vgprs = self.resources.vgpr_spills.unwrap_or(0);

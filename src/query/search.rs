@@ -1,6 +1,6 @@
 //! One pass over a file, which remembers what it passed over.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::glob::Names;
@@ -28,10 +28,14 @@ struct Seen {
     has_entry: bool,
     /// The globs that have matched a kernel, by their place in the selection.
     matched_globs: BTreeSet<usize>,
+    /// The same for the targets that have matched an entry.
+    matched_targets: BTreeSet<usize>,
     /// The targets of the entries that are not wanted.
     other_targets: BTreeSet<String>,
     /// What the entries hold that were asked for their code object.
     contents: BTreeSet<Content>,
+    /// How many of those are for a device and hold something else, by what they hold.
+    unread: BTreeMap<Content, usize>,
 }
 
 impl<'a> Search<'a> {
@@ -53,7 +57,11 @@ impl<'a> Search<'a> {
         let mut wanted = Vec::new();
         for entry in all {
             match &entry {
-                Ok(entry) if self.selection.has_entry(entry) => seen.has_entry = true,
+                Ok(entry) if self.selection.has_entry(entry) => {
+                    seen.has_entry = true;
+                    let matched = self.targets_where(|request| entry.matches(request));
+                    seen.matched_targets.extend(matched);
+                }
                 Ok(entry) => {
                     seen.other_targets.insert(entry.target().to_owned());
                     continue;
@@ -72,6 +80,9 @@ impl<'a> Search<'a> {
         let content = entry.content();
         self.seen().contents.insert(content);
         if content != Content::CodeObject {
+            if content != Content::Empty && !entry.target().is_empty() {
+                *self.seen().unread.entry(content).or_default() += 1;
+            }
             return Ok(None);
         }
         Ok(self.with_wanted_kernels(entry.code_object()?))
@@ -82,13 +93,24 @@ impl<'a> Search<'a> {
     /// `None` also if its target is not wanted.
     pub fn lone_object<'b>(&self, object: CodeObject<'b>) -> Option<CodeObject<'b>> {
         let target = object.target();
-        let requests = &self.selection.targets;
-        if !requests.is_empty() && !requests.iter().any(|request| target.matches(request)) {
+        let matched = self.targets_where(|request| target.matches(request));
+        if matched.is_empty() && !self.selection.targets.is_empty() {
             self.seen().other_targets.insert(target.to_string());
             return None;
         }
-        self.seen().has_entry = true;
+        let mut seen = self.seen();
+        seen.has_entry = true;
+        seen.matched_targets.extend(matched);
+        seen.contents.insert(Content::CodeObject);
+        drop(seen);
         self.with_wanted_kernels(object)
+    }
+
+    /// The places in the selection of the targets that match.
+    fn targets_where(&self, matches: impl Fn(&str) -> bool) -> Vec<usize> {
+        let requests = &self.selection.targets;
+        let places = 0..requests.len();
+        places.filter(|&place| matches(&requests[place])).collect()
     }
 
     fn with_wanted_kernels<'b>(&self, mut object: CodeObject<'b>) -> Option<CodeObject<'b>> {
@@ -110,15 +132,38 @@ impl<'a> Search<'a> {
         (!object.is_empty()).then_some(object)
     }
 
-    /// The globs that have matched no kernel although others have, as a mistyped one would.
-    pub fn idle_globs(&self) -> Vec<&'a KernelGlob> {
-        let matched = &self.seen().matched_globs;
-        if matched.is_empty() {
-            return Vec::new();
+    /// What a search that succeeds has left out all the same, in printable words: each target or
+    /// glob that has matched nothing, as a mistyped one would, and code that is no code object.
+    pub fn warnings(&self) -> Vec<String> {
+        let seen = self.seen();
+        let mut warnings = Vec::new();
+        for (place, target) in self.selection.targets.iter().enumerate() {
+            if !seen.matched_targets.contains(&place) {
+                warnings.push(format!("no entry matches `{target}`"));
+            }
         }
-        let globs = self.selection.kernels.iter().enumerate();
-        let idle = globs.filter(|(index, _)| !matched.contains(index));
-        idle.map(|(_, glob)| glob).collect()
+        for (place, glob) in self.selection.kernels.iter().enumerate() {
+            if !seen.matched_globs.contains(&place) {
+                warnings.push(format!("no kernel matches `{glob}`"));
+            }
+        }
+        for (content, count) in &seen.unread {
+            let entries = if *count == 1 { "entry" } else { "entries" };
+            warnings.push(format!(
+                "passed over {count} {entries} of {content}; only a code object has kernels to read"
+            ));
+        }
+        let made_printable = |warning: &String| printable(warning.as_bytes());
+        warnings.iter().map(made_printable).collect()
+    }
+
+    /// Whether there was code to choose from, so that only the selection can have left nothing.
+    pub fn has_code(&self) -> bool {
+        let seen = self.seen();
+        if seen.has_entry {
+            return seen.contents.contains(&Content::CodeObject);
+        }
+        seen.other_targets.iter().any(|target| !target.is_empty())
     }
 
     /// Fails if nothing was wanted, and says what the file has instead.

@@ -20,7 +20,8 @@ pub use key::{Access, AddressSpace, ValueKind};
 pub(crate) use key::{Choice, Content, KEYS, Key, Level};
 pub(crate) use pal::{Bits, PAL_STAGES, PalStage};
 pub(crate) use processor::{
-    Feature, Generation, MAX_WORKGROUP_SIZE, PROCESSORS, Processor, TRAP_SGPRS,
+    Feature, Generation, MAX_WAVE_SCRATCH_BYTES, MAX_WORKGROUP_SIZE, PROCESSORS, Processor,
+    TRAP_SGPRS,
 };
 #[cfg(test)]
 pub(crate) use release::BEHAVIOURS;

@@ -93,6 +93,11 @@ pub(crate) fn float(spelling: &[u8]) -> Option<f64> {
     Some(sign * digits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
 }
 
+/// Whether a number token stands for the bits of a double.
+pub(crate) fn is_float(spelling: &[u8]) -> bool {
+    integer(spelling).is_err() && float(spelling).is_some()
+}
+
 /// Whether a number token is a reference to a numbered label, such as `1b` or `2f`.
 pub(crate) fn is_label_reference(spelling: &[u8]) -> bool {
     matches!(spelling, [digits @ .., b'b' | b'f'] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))

@@ -287,10 +287,16 @@ impl fmt::Display for TargetId {
 pub(crate) fn requested_target(name: &str) -> Cow<'_, str> {
     let name = name.trim();
     let target = Triple::split(name).map_or(name, |(_, target)| target);
+    let is_v3_feature = |name: &str| ["xnack", "sram-ecc"].contains(&name);
     if TargetId::is_v3_spelling(target)
+        && target.split('+').skip(1).all(is_v3_feature)
         && let Ok(id) = TargetId::parse_v3(target)
     {
-        return id.to_string().into();
+        // `parse_v3` leaves a named feature open, but a GPU has it on.
+        let [xnack, sramecc] = [id.xnack, id.sramecc].map(|setting| setting.is_none());
+        return TargetId::pinned(id.processor, xnack, sramecc)
+            .to_string()
+            .into();
     }
     target.into()
 }

@@ -3,9 +3,10 @@
 use kdasm::diff::{self, Kernel};
 use kdasm::{CodeObject, NoIncludes, Options, Source};
 
-use crate::bundles::fat_binary;
+use crate::bundles::{archive, fat_binary, plain};
 use crate::command::{Folder, LEGACY, MODERN, code_object};
 use crate::dump::library;
+use crate::many_binaries::wheel;
 use crate::query::{kernel_called, run_with};
 use crate::support::snapshot;
 
@@ -32,7 +33,7 @@ fn copies(all: &[(&str, u32)]) -> Vec<Kernel> {
                .amdhsa_reserve_flat_scratch 0
              .end_amdhsa_kernel"
         ));
-        Kernel::all(&CodeObject::parse(&elf).unwrap(), "")
+        Kernel::all(&CodeObject::parse(&elf).unwrap(), "", "")
     };
     all.iter().flat_map(copy).collect()
 }
@@ -89,10 +90,13 @@ fn a_port_differs_from_its_original_only_in_format() {
         report.contains("float_denorm_mode_16_64: 0 -> 2"),
         "{report}{port}"
     );
+    let gate = "new.float_denorm_mode_16_64>old.float_denorm_mode_16_64";
+    let run = folder.pipe(edited.as_bytes(), &format!("diff v2.s - --fail-if {gate}"));
+    run.refuses(1, "holds for 1 kernel");
 }
 
 #[test]
-fn the_order_and_number_of_copies_make_no_difference() {
+fn the_order_of_copies_and_spare_ones_make_no_difference() {
     let [small, middle, large] = [8, 32, 64].map(|vgprs| ("gfx906", vgprs));
     assert_eq!(
         verdicts(&[small, large], &[large, small]),
@@ -112,6 +116,100 @@ fn the_order_and_number_of_copies_make_no_difference() {
 }
 
 #[test]
+fn a_copy_that_becomes_like_another_has_changed() {
+    let [small, middle, large] = [8, 32, 64].map(|vgprs| ("gfx906", vgprs));
+    assert_eq!(
+        verdicts(&[small, small, large], &[small, large, large]),
+        "worse unchanged unchanged"
+    );
+    assert_eq!(
+        verdicts(&[small, middle, large], &[small, large, large]),
+        "worse unchanged unchanged"
+    );
+}
+
+fn source_with(vgprs: &str) -> Vec<u8> {
+    let text = format!(
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"
+         .amdhsa_kernel k
+           .amdhsa_next_free_vgpr {vgprs}
+           .amdhsa_next_free_sgpr 8
+         .end_amdhsa_kernel"
+    );
+    text.into_bytes()
+}
+
+fn binary_with(vgprs: &str) -> Vec<u8> {
+    code_object(std::str::from_utf8(&source_with(vgprs)).unwrap())
+}
+
+#[test]
+fn namesakes_are_told_apart_by_their_file_or_member() {
+    let [small, large] = ["8", "128"].map(binary_with);
+    let old: [(&str, &[u8]); 2] = [("a.o", &small), ("b.o", &large)];
+    let new: [(&str, &[u8]); 2] = [("a.o", &large), ("b.o", &small)];
+    let folder = Folder::with(&[
+        ("old/a.s", &source_with("8")),
+        ("old/b.s", &source_with("128")),
+        ("new/a.s", &source_with("128")),
+        ("new/b.s", &source_with("8")),
+        ("more/a.s", &source_with("8")),
+        ("more/b.s", &source_with("128")),
+        ("more/c.s", &source_with("64")),
+        ("p-1.whl", &wheel(&old)),
+        ("p-2.whl", &wheel(&new)),
+        ("old.a", &archive(&old)),
+        ("new.a", &archive(&new)),
+    ]);
+    for (sides, totals) in [
+        ("old new", "1 worse, 1 better"),
+        ("./old/ new", "1 worse, 1 better"),
+        ("p-1.whl p-2.whl", "1 worse, 1 better"),
+        ("old.a new.a", "1 worse, 1 better"),
+        ("old more", "1 added, 2 unchanged"),
+        ("more old", "1 removed, 2 unchanged"),
+    ] {
+        let report = folder.run(&format!("diff {sides}")).exits(0);
+        assert!(
+            report.ends_with(&format!(": {totals}\n")),
+            "{sides}: {report}"
+        );
+    }
+}
+
+#[test]
+fn sources_find_their_binaries_in_any_order() {
+    let with_code = |vgprs: &str| {
+        let code = ".text\n.type k,@function\nk: .long 0xbf810000\n.size k, 4\n.rodata\n";
+        code.to_owned() + std::str::from_utf8(&source_with(vgprs)).unwrap()
+    };
+    let [small, large] = ["5", "125"].map(with_code);
+    let folder = Folder::with(&[
+        ("src/a.s", small.as_bytes()),
+        ("src/b.s", large.as_bytes()),
+        ("out/1.o", &code_object(&large)),
+        ("out/2.o", &code_object(&small)),
+    ]);
+    let report = folder.run("diff src out").exits(0);
+    assert_eq!(report, "2 kernels: 2 unchanged\n");
+}
+
+#[test]
+fn a_side_with_no_code_object_is_refused_whatever_is_chosen() {
+    let bitcode = plain(&[("hip-amdgcn-amd-amdhsa--gfx906", b"BC\xc0\xde")]);
+    let folder = Folder::with(&[
+        ("k.co", &binary_with("8")),
+        ("rdc.o", &bitcode),
+        ("host.so", &fat_binary(&[])),
+    ]);
+    for filter in ["--arch gfx906", "--kernel k"] {
+        let run = |new: &str| folder.run(&format!("diff k.co {new} {filter} --fail-if worse"));
+        run("rdc.o").refuses(1, "no entry is a code object (bitcode)");
+        run("host.so").refuses(1, "no device code");
+    }
+}
+
+#[test]
 fn targets_match_exactly_or_else_where_one_leaves_a_feature_open() {
     let [any, off, on] = ["gfx906", "gfx906:xnack-", "gfx906:xnack+"].map(|target| (target, 8));
     assert_eq!(verdicts(&[any], &[off, on]), "changed changed");
@@ -126,7 +224,7 @@ fn two_sources_are_compared_by_their_exact_counts() {
         let text = MODERN.split(".amdgpu_metadata").next().unwrap();
         let source = Source::new("k.s", text.replace("70", &count.to_string()));
         let assembly = kdasm::assemble(&source, &Options::default(), &NoIncludes).unwrap();
-        Kernel::all(assembly.object(), "k.s")
+        Kernel::all(assembly.object(), "k.s", "")
     });
     assert_eq!(
         diff::compare(&old, &new)[0].changes()[0].to_string(),

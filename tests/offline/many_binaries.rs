@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::bundles::{host_object, plain};
+use crate::bundles::{archive, host_object, plain};
 use crate::command::{Folder, MODERN, Run, code_object};
 use crate::support::offer_seeds;
 
@@ -73,6 +73,42 @@ fn only_the_whole_input_has_to_match() {
         .refuses(1, "empty: there is no device code in it");
     let run = folder.run("bundle list missing lib/a.so --emit json");
     assert_eq!(files_listed(&run, 1), ["lib/a.so"]);
+}
+
+#[test]
+fn what_is_passed_over_is_named() {
+    let source = b".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"";
+    let folder = Folder::with(&[
+        ("lib/k.co", &code_object(MODERN)),
+        ("lib/k.s", source),
+        ("lib/rdc.o", &library("gfx1100", b"BC\xc0\xde")),
+        ("p.zip", &wheel(&[("p.whl", &wheel(&[("k", b"")]))])),
+    ]);
+    let run = |line: &str| folder.run(line);
+    run("dump lib").refuses(0, "warning: lib: passed over 1 entry of bitcode");
+    run("dump lib --arch gfx906,gfx924").refuses(0, "warning: lib: no entry matches `gfx924`");
+    run("dump lib p.zip").refuses(1, "p.zip/p.whl: a wheel in a zip file; unpack it first");
+    // One target is that of the source, and the other that of the binary.
+    let both = run("diff lib lib --arch gfx906,gfx900");
+    both.exits(0);
+    assert_eq!(both.stderr, "");
+}
+
+#[test]
+fn an_archive_that_is_cut_outside_a_member_is_damaged() {
+    let gpu = library("gfx906", b"code");
+    let with_index = |offset: u32| {
+        let index = [&1_u32.to_be_bytes()[..], &offset.to_be_bytes(), b"k\0"].concat();
+        archive(&[("", &index), ("a.o", &gpu)])
+    };
+    let first_part = with_index(0).len();
+    let mut whole = with_index(first_part as u32);
+    whole.extend(&archive(&[("b.o", &gpu)])[b"!<arch>\n".len()..]);
+    let list = |bytes: &[u8]| Folder::with(&[]).pipe(bytes, "bundle list -");
+    list(&whole).exits(0);
+    for length in [first_part, 70] {
+        list(&whole[..length]).refuses(1, "the archive lacks members that its index names");
+    }
 }
 
 #[test]

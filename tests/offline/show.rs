@@ -57,6 +57,7 @@ fn a_source_takes_the_options_and_the_filters() {
     let kernel = &folder.pipe(bare, line).json(0)["kernels"][0];
     assert_eq!(kernel["budgets"][0]["used"], 40);
     assert_eq!(kernel["budgets"][0]["limit"], 256);
+    assert_eq!(kernel["scratch_limit"], 8191 * 1024 / 32);
     folder
         .run("show k.s --arch gfx90a")
         .refuses(1, "it has gfx942");
@@ -79,11 +80,14 @@ fn a_count_that_is_only_rounded_up_is_not_past_the_limit() {
            .amdhsa_next_free_vgpr 8
            .amdhsa_next_free_sgpr 102
            .amdhsa_group_segment_fixed_size 65540
+           .amdhsa_private_segment_fixed_size 131060
          .end_amdhsa_kernel",
     );
     let text = folder().pipe(&object, "show -").exits(0);
     let row = |resource| text.lines().find(|row| row.starts_with(resource)).unwrap();
     assert!(row("SGPRs").ends_with("rounded up"), "{text}");
+    assert!(row("scratch").contains(" 131056 "), "{text}");
+    assert!(row("scratch").ends_with("past the limit"), "{text}");
     assert!(row("LDS").ends_with("past the limit"), "{text}");
 }
 

@@ -82,6 +82,8 @@ fn a_label_is_not_enough() {
         ("gfx90a", &other, "loads only on gfx906"),
         ("gfx90a", &v3, "loads only on gfx90a:sramecc+:xnack+"),
         ("gfx90a", &other[..100], "cannot be read"),
+        ("gfx90a", &[0; 64], "no known kind of code"),
+        ("gfx90a", &host_object(&[]), "for another machine"),
         ("gfx90a:sramecc-", b"code", "needs SRAMECC off"),
         ("gfx90a:xnack-:sramecc+", b"code", "xnack before sramecc"),
     ] {
@@ -90,6 +92,14 @@ fn a_label_is_not_enough() {
     let v2 = code_object(".hsa_code_object_isa 9,0,7,\"AMD\",\"AMDGPU\"\n");
     require(&v2, "gfx906:sramecc-:xnack+").exits(0);
     require(&v2, "gfx906:sramecc+").refuses(1, "loads only on gfx906:sramecc-:xnack+");
+}
+
+#[test]
+fn a_feature_in_an_old_name_is_on() {
+    let file = library(&["gfx906:xnack-"]);
+    require(&file, "gfx906+xnack").refuses(1, "gfx906:xnack- needs XNACK off");
+    require(&file, "gfx906+sram-ecc").refuses(0, "has code for gfx906:sramecc+:xnack-\n");
+    require(&file, "gfx906+xnak").exits(2);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use kdasm::bundle::Entry;
 use kdasm::query::{Search, Selection};
-use kdasm::{CodeObject, Severity, printable};
+use kdasm::{CodeObject, Severity};
 
 use self::walk::Walk;
 use crate::binary::Binary;
@@ -86,6 +86,22 @@ impl<'a> Binaries<'a> {
         })
     }
 
+    /// As [`visit_objects`](Self::visit_objects), within a search that the caller finishes.
+    ///
+    /// Returns whether everything could be read.
+    pub fn continue_search<Made: Send>(
+        self,
+        search: &Search,
+        console: &mut Console,
+        work: impl Fn(&Binary, &Entry, &CodeObject) -> Made + Sync,
+        mut take: impl FnMut(&mut Console, Made) -> Outcome,
+    ) -> Outcome<bool> {
+        self.start.walk(self.inputs, console, |console, binary| {
+            let work = |entry: &Entry, object: &CodeObject| work(binary, entry, object);
+            binary.visit_objects(search, console, work, &mut take)
+        })
+    }
+
     fn search(
         self,
         console: &mut Console,
@@ -93,14 +109,9 @@ impl<'a> Binaries<'a> {
     ) -> Outcome {
         let search = Search::new(&self.selection);
         let subject = self.start.subject();
-        let mut visit = |console: &mut Console, binary: &Binary| visit(console, binary, &search);
-        let mut walk = Walk::new(self.inputs, &mut visit);
-        match self.start {
-            Start::Paths(paths) => walk.paths(paths, console)?,
-            Start::Opened(path, bytes) => walk.file(path, bytes, console)?,
-        }
+        let visit = |console: &mut Console, binary: &Binary| visit(console, binary, &search);
         // What could not be read may be where the wanted code is.
-        if !walk.finish(console)? {
+        if !self.start.walk(self.inputs, console, visit)? {
             return Ok(());
         }
         finish(search, &subject, console)
@@ -109,17 +120,36 @@ impl<'a> Binaries<'a> {
 
 /// Says what was asked for and not found in the input that messages call `subject`.
 pub fn finish(search: Search, subject: &str, console: &Console) -> Outcome {
-    for glob in search.idle_globs() {
-        let glob = printable(glob.to_string().as_bytes());
-        let message = format!("{subject}: no kernel matches `{glob}`");
-        console.say(Severity::Warning, message);
+    let warnings = search.warnings();
+    let failure = if search.has_code() {
+        Failure::NoMatch
+    } else {
+        Failure::Input
+    };
+    let finished = search.finish();
+    finished.map_err(|error| failure(format!("{subject}: {error}")))?;
+    for warning in warnings {
+        console.say(Severity::Warning, format!("{subject}: {warning}"));
     }
-    search
-        .finish()
-        .map_err(|error| Failure::NoMatch(format!("{subject}: {error}")))
+    Ok(())
 }
 
 impl Start<'_> {
+    /// Whether everything could be read.
+    fn walk(
+        self,
+        inputs: &Inputs,
+        console: &mut Console,
+        mut visit: impl FnMut(&mut Console, &Binary) -> Outcome,
+    ) -> Outcome<bool> {
+        let mut walk = Walk::new(inputs, &mut visit);
+        match self {
+            Self::Paths(paths) => walk.paths(paths, console)?,
+            Self::Opened(path, bytes) => walk.file(path, bytes, console)?,
+        }
+        walk.finish(console)
+    }
+
     /// What a message about all the binaries calls them.
     fn subject(&self) -> String {
         match self {

@@ -89,6 +89,10 @@ impl<'a> Walk<'a> {
         let size_of = |member: &Member| member.stored_size;
         console.in_parts(&members, size_of, |console, member| {
             let name = name_in_wheel(path, &member.name);
+            if has_ending(&name, "whl") {
+                let refusal = Failure::in_file(&name, "a wheel in a zip file; unpack it first");
+                return self.readable::<()>(Err(refusal), console).map(drop);
+            }
             let expanded = console.in_part(0.0..0.5, |console| {
                 let progress = |done, total| console.progress(done, total);
                 wheel.expand(member, may_hold_code, progress)

@@ -112,14 +112,14 @@ impl Diff {
         let mut kernels = Vec::new();
         let visited = objects.visit(
             console,
-            |place, object| Kernel::all(object, &place.in_words()),
+            |place, object| Kernel::all(object, &place.in_words(), &place.within(path)),
             |_, more| {
                 kernels.extend(more);
                 Ok(())
             },
         );
         match visited {
-            Err(Failure::NoMatch(lack)) if !self.filter.is_empty() => Ok(Err(lack)),
+            Err(Failure::NoMatch(lack)) => Ok(Err(lack)),
             visited => visited.map(|()| Ok(kernels)),
         }
     }

@@ -77,10 +77,11 @@ fn as_text(text: &str) -> String {
         |character: char| character.is_ascii_digit() || " .,:/+-eE%$()".contains(character);
     let has_digit = text.contains(|character: char| character.is_ascii_digit());
     let is_number = has_digit && !text.starts_with(['e', 'E']) && text.chars().all(is_numeric);
+    let is_infinity_or_nan = text.parse::<f64>().is_ok();
     let is_truth = ["true", "false"]
         .iter()
         .any(|word| text.eq_ignore_ascii_case(word));
-    if starts_formula || is_number || is_truth {
+    if starts_formula || is_number || is_infinity_or_nan || is_truth {
         return format!("'{text}");
     }
     text.to_owned()

@@ -133,25 +133,40 @@ fn resources(budgets: &[Budget], kernel: &Profile) -> String {
             note(budget, kernel),
         ]
     });
-    let plain = |name: &str, resource: Resource, note: &str| {
-        [name, &figure(used, resource), "", "", "", note].map(str::to_owned)
-    };
-    let stack = if used.dynamic_stack {
-        "and a dynamic stack"
-    } else {
-        ""
-    };
-    let others = [
-        plain("scratch", Resource::ScratchBytes, stack),
-        plain("kernarg", Resource::KernargBytes, ""),
-    ];
+    let plain =
+        |name: &str, resource| [name, &figure(used, resource), "", "", "", ""].map(str::to_owned);
+    let others = [scratch(kernel), plain("kernarg", Resource::KernargBytes)];
     let unjudged = [
-        plain("VGPRs", Resource::Vgprs, ""),
-        plain("SGPRs", Resource::Sgprs, ""),
-        plain("LDS", Resource::LdsBytes, ""),
+        plain("VGPRs", Resource::Vgprs),
+        plain("SGPRs", Resource::Sgprs),
+        plain("LDS", Resource::LdsBytes),
     ];
     let limited = limited.chain(unjudged.into_iter().filter(|_| budgets.is_empty()));
     table::render(columns, &limited.chain(others).collect::<Vec<_>>())
+}
+
+fn scratch(kernel: &Profile) -> [String; 6] {
+    let (used, limit) = (
+        &kernel.resources,
+        kernel.launch.as_ref().and_then(Launch::scratch_limit),
+    );
+    let mut remarks = Vec::new();
+    if used.dynamic_stack {
+        remarks.push("and a dynamic stack");
+    }
+    if limit.is_some_and(|limit| used.scratch_bytes > limit) {
+        remarks.push("past the limit");
+    }
+    let bytes = figure(used, Resource::ScratchBytes);
+    [
+        "scratch",
+        &bytes,
+        "",
+        &optional(limit),
+        "",
+        &remarks.join(", "),
+    ]
+    .map(str::to_owned)
 }
 
 fn label(resource: Limiter) -> String {
@@ -168,15 +183,17 @@ fn note(budget: &Budget, kernel: &Profile) -> String {
             .filter(|&count| count > 0)
             .map(|count| format!("{count} {words}"))
     };
+    let padding = |is_padded: bool| is_padded.then(|| "the allocation is padded".to_owned());
     let remarks = match budget.resource {
         Limiter::Vgprs => vec![
             some(Some(used.agprs.into()), "AGPRs"),
             some(used.vgpr_spills, "spilled"),
-            kernel
-                .has_padded_vgprs()
-                .then(|| "the allocation is padded".to_owned()),
+            padding(kernel.has_padded_vgprs()),
         ],
-        Limiter::Sgprs => vec![some(used.sgpr_spills, "spilled")],
+        Limiter::Sgprs => vec![
+            some(used.sgpr_spills, "spilled"),
+            padding(kernel.has_padded_sgprs()),
+        ],
         _ => Vec::new(),
     };
     let mut remarks: Vec<String> = remarks.into_iter().flatten().collect();

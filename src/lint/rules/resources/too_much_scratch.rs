@@ -16,14 +16,12 @@ pub(super) static RULE: Rule = Rule {
     check: Check::Kernel(check),
 };
 
-const MOST_BYTES_PER_WAVE: u64 = 8191 * 1024;
-
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let field = kernel
         .launch
         .row_for(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE);
     let size = kernel.launch.value(field);
-    let most = MOST_BYTES_PER_WAVE / kernel.launch.unit().wave_size();
+    let most = kernel.launch.scratch_limit()?;
     if size <= most {
         return None;
     }
