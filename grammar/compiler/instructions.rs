@@ -26,6 +26,7 @@ struct Row {
     data_first: bool,
     role: Option<Role>,
     offset_unit: Option<i64>,
+    load_size: Option<i64>,
 }
 
 impl Spec {
@@ -64,13 +65,14 @@ impl Row {
         }
         Ok(format!(
             "InstructionKind {{ patterns: &{patterns:?}, processors: {:#x}, flow: Flow::{:?}, \
-             writes: Writes::{:?}, data_first: {}, role: {}, offset_unit: {} }}",
+             writes: Writes::{:?}, data_first: {}, role: {}, offset_unit: {}, load_size: {} }}",
             processors.matching(&self.on)?,
             self.flow.unwrap_or(Flow::Continues),
             self.writes.unwrap_or(Writes::First),
             self.data_first,
             optional_word("Role", self.role),
             self.offset_unit.unwrap_or(1),
+            self.load_size.unwrap_or(4),
         ))
     }
 }

@@ -3,7 +3,7 @@
 use object::elf as names;
 use object::read::elf::{Rela, SectionHeader, Sym};
 use object::{LittleEndian as Le, SymbolIndex};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::elf;
 use super::file::{File, Place, Symbols};
@@ -62,14 +62,18 @@ fn find_code(bytes: &[u8], target: Target) -> Option<MachineCode<'_>> {
             } else {
                 entry
             };
-            starts.push((kernel.file_offset?, entry, symbol));
+            let is_empty = ends.is_empty(kernel.name(), symbol);
+            starts.push((kernel.file_offset?, entry, symbol, is_empty));
         }
     }
     ends.boundaries.sort_unstable();
 
     let mut code = MachineCode::default();
-    for (block_offset, entry, symbol) in starts {
-        if let Some(found) = ends.code_from(&file, entry, symbol) {
+    for (block_offset, entry, symbol, is_empty) in starts {
+        if let Some(mut found) = ends.code_from(&file, entry, symbol) {
+            if is_empty {
+                found.bytes = &[];
+            }
             code.by_block.insert(block_offset, found);
         }
     }
@@ -178,15 +182,19 @@ fn relocated_distances(symbols: &Symbols) -> FxHashMap<Place, Option<Place>> {
 
 /// What it takes to tell where code ends.
 #[derive(Default)]
-struct Ends {
+struct Ends<'a> {
     /// The largest size that a symbol at each place has.
     sizes: FxHashMap<Place, u64>,
+    /// The functions whose symbols have the size 0.
+    unsized_functions: FxHashSet<(&'a [u8], Place)>,
+    /// The places of the others.
+    sized_functions: FxHashSet<Place>,
     /// Where a function, a block or a kernel's code starts.
     boundaries: Vec<Place>,
 }
 
-impl Ends {
-    fn of(symbols: &Symbols) -> Self {
+impl<'s> Ends<'s> {
+    fn of(symbols: &'s Symbols) -> Self {
         let mut ends = Self::default();
         for (index, symbol) in symbols.table.enumerate() {
             let Ok(Some(place)) = symbols.place(index) else {
@@ -194,11 +202,21 @@ impl Ends {
             };
             if symbol.st_type().0 == elf::STT_FUNC {
                 ends.boundaries.push(place);
+                if symbol.st_size(Le) > 0 {
+                    ends.sized_functions.insert(place);
+                } else if let Ok(name) = symbols.name(symbol) {
+                    ends.unsized_functions.insert((name, place));
+                }
             }
             let size = ends.sizes.entry(place).or_default();
             *size = symbol.st_size(Le).max(*size);
         }
         ends
+    }
+
+    /// A compiler writes no instruction for unreachable code, so the next function starts there too.
+    fn is_empty(&self, name: &[u8], place: Place) -> bool {
+        self.sized_functions.contains(&place) && self.unsized_functions.contains(&(name, place))
     }
 
     /// The code from `entry` on. `symbol` is the place of the symbol that may give its size.

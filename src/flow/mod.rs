@@ -35,6 +35,15 @@ pub(crate) struct Instruction<'a> {
     pub place: &'a dyn Fn(Extent) -> Span,
 }
 
+impl<'a> Instruction<'a> {
+    /// The operand that says where it jumps to, if it does.
+    pub fn target(&self, flow: Flow) -> Option<&'a [u8]> {
+        let operand = self.text[self.operands].trim_ascii();
+        let jumps = matches!(flow, Flow::Branches | Flow::Leaves) && !operand.is_empty();
+        jumps.then_some(operand)
+    }
+}
+
 /// What is kept from one instruction of a section to the next.
 #[derive(Default)]
 pub(crate) struct Stream {
@@ -118,7 +127,9 @@ impl Reader {
         if let Some(walk) = &mut stream.walk {
             walk.step(instruction, kind, &operations);
         }
-        used.is_partial |= kind.flow == Flow::Unknown;
+        // A jump takes the high bits along to code that is read without them.
+        let carries_high_bits = stream.high_bits != 0 && instruction.target(kind.flow).is_some();
+        used.is_partial |= kind.flow == Flow::Unknown || carries_high_bits;
         match kind.role {
             Some(Role::Scratch) if used.scratch.is_none() => {
                 used.scratch = Some((instruction.place)(instruction.mnemonic));

@@ -29,6 +29,8 @@ pub(super) struct Operation {
     written: usize,
     /// For a scalar load, the bytes that it takes, counted from its base, if they are constant.
     pub loaded: Option<Range<i64>>,
+    /// Whether the result is the same whatever the registers hold.
+    pub is_constant: bool,
 }
 
 pub(super) struct Operand {
@@ -73,6 +75,7 @@ impl Operation {
             written: count_written(kind.writes, &operands, parts.text).min(operands.len()),
             operands,
             loaded: None,
+            is_constant: false,
         };
         if kind.writes != Writes::Unknown {
             operation.apply_high_bits(high_bits, kind.data_first);
@@ -82,6 +85,12 @@ impl Operation {
             let offset = operation.offset(instruction, modifier, evaluator);
             operation.loaded = offset.and_then(|offset| operation.bytes_at(offset, kind));
         }
+        let is_zero = |source: &Operand| evaluator.number(instruction, source.at) == Some(0);
+        operation.is_constant = match operation.sources() {
+            // Such as `v_xor_b32 v1, v1, v1`.
+            [first, second] if first.names == second.names => true,
+            sources => kind.role == Some(Role::Product) && sources.iter().any(is_zero),
+        };
         operation
     }
 
@@ -134,9 +143,9 @@ impl Operation {
     }
 
     fn bytes_at(&self, offset: i64, kind: &InstructionKind) -> Option<Range<i64>> {
-        let words = self.destinations().first()?.registers()?.numbers.len() as i64;
+        let registers = self.destinations().first()?.registers()?.numbers.len() as i64;
         let start = offset.checked_mul(kind.offset_unit)?;
-        Some(start..start.checked_add(4 * words)?)
+        Some(start..start.checked_add(kind.load_size * registers)?)
     }
 }
 

@@ -1,19 +1,21 @@
 //! Goes down a kernel's code from its entry, and keeps track of the registers that it has set.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Instruction;
 use super::operands::{Names, Operand, Operation};
 use super::second_entry::SecondEntry;
-use crate::model::code_use::{EntryUse, Input, Load, Run};
+use crate::model::code_use::{EntryUse, Input, Load, Purpose, Run};
 use crate::spec::instruction::InstructionKind;
 use crate::spec::{Flow, RegisterFile, Role};
 
 pub(super) struct Walk {
     progress: Progress,
     written: Registers,
+    /// The written SGPRs that hold a value of the launch, and the SGPR that it came in.
+    copies: FxHashMap<u32, u32>,
     /// The operands that are among the inputs already.
-    read: FxHashSet<(Run, bool)>,
+    read: FxHashSet<(Run, Purpose)>,
     inputs: Vec<Input>,
     loads: Vec<Load>,
     pub second_entry: SecondEntry,
@@ -35,6 +37,7 @@ impl Walk {
         Self {
             progress: Progress::Straight,
             written: Registers::default(),
+            copies: FxHashMap::default(),
             read: FxHashSet::default(),
             inputs: Vec::new(),
             loads: Vec::new(),
@@ -71,7 +74,7 @@ impl Walk {
         // The halves of a dual instruction both read before either writes.
         for operation in operations {
             self.note_load(instruction, operation);
-            if self.progress == Progress::Straight {
+            if self.progress == Progress::Straight && !operation.is_constant {
                 self.note_reads(instruction, kind, operation.sources());
             }
         }
@@ -80,12 +83,63 @@ impl Walk {
             Flow::Branches => Progress::PastBranch,
             Flow::Leaves | Flow::Unknown => Progress::Stopped,
         };
-        for operand in operations.iter().flat_map(Operation::destinations) {
+        for operation in operations {
+            self.note_writes(kind, operation);
+        }
+    }
+
+    fn note_writes(&mut self, kind: &InstructionKind, operation: &Operation) {
+        let copied = match operation.sources() {
+            [source] if kind.role == Some(Role::Copy) => self.launch_sgprs(source),
+            _ => Vec::new(),
+        };
+        for operand in operation.destinations() {
             match &operand.names {
-                Names::Registers(run) => self.written.add(run),
+                Names::Registers(run) => self.write(run, &copied),
                 Names::Unknown => self.stop(),
                 Names::Other => {}
             }
+        }
+    }
+
+    fn write(&mut self, run: &Run, copied: &[Option<u32>]) {
+        self.written.add(run);
+        if run.file != RegisterFile::Scalar {
+            return;
+        }
+        for (index, number) in run.numbers.clone().enumerate() {
+            match copied.get(index).copied().flatten() {
+                Some(original) => self.copies.insert(number, original),
+                None => self.copies.remove(&number),
+            };
+        }
+    }
+
+    /// For each SGPR of an operand, the one in which the launch put its value, if it did.
+    fn launch_sgprs(&self, operand: &Operand) -> Vec<Option<u32>> {
+        let run = operand.registers();
+        let Some(run) = run.filter(|run| run.file == RegisterFile::Scalar) else {
+            return Vec::new();
+        };
+        let original = |number| {
+            if self.written.has(run.file, number) {
+                self.copies.get(&number).copied()
+            } else {
+                Some(number)
+            }
+        };
+        run.numbers.clone().map(original).collect()
+    }
+
+    fn purpose(&self, kind: &InstructionKind, sources: &[Operand], index: usize) -> Purpose {
+        match (kind.role, index) {
+            (Some(Role::ScalarLoad), 0) => Purpose::Address,
+            (Some(Role::Copy), _) => Purpose::Copied,
+            (Some(Role::Sum), 1) => match self.launch_sgprs(&sources[0])[..] {
+                [Some(base)] => Purpose::AddedTo(base),
+                _ => Purpose::Other,
+            },
+            _ => Purpose::Other,
         }
     }
 
@@ -95,25 +149,20 @@ impl Walk {
         kind: &InstructionKind,
         sources: &[Operand],
     ) {
-        // `v_xor_b32 v1, v1, v1` gives the same whatever v1 holds.
-        if matches!(sources, [first, second] if first.names == second.names) {
-            return;
-        }
         for (index, source) in sources.iter().enumerate() {
             let Some(run) = source.registers() else {
                 continue;
             };
-            let is_address = kind.role == Some(Role::ScalarLoad) && index == 0;
-            let is_unset = if is_address {
+            let purpose = self.purpose(kind, sources, index);
+            let is_unset = if purpose == Purpose::Address {
                 !self.written.has_all(run)
             } else {
                 !self.written.has_any(run)
             };
-            if is_unset && self.read.insert((run.clone(), is_address)) {
+            if is_unset && self.read.insert((run.clone(), purpose)) {
                 self.inputs.push(Input {
                     registers: self.written.lacking(run),
-                    is_address,
-                    is_copied: kind.role == Some(Role::Copy),
+                    purpose,
                     at: (instruction.place)(source.at),
                 });
             }
@@ -121,14 +170,13 @@ impl Walk {
     }
 
     fn note_load(&mut self, instruction: Instruction, operation: &Operation) {
-        let base = operation.sources().first().and_then(Operand::registers);
-        let (Some(base), Some(bytes)) = (base, &operation.loaded) else {
+        let (Some(address), Some(bytes)) = (operation.sources().first(), &operation.loaded) else {
             return;
         };
-        if base.file != RegisterFile::Scalar || self.written.has_any(base) {
-            return;
-        }
-        let base = base.numbers.start;
+        let base = match self.launch_sgprs(address)[..] {
+            [Some(low), Some(high)] if high == low + 1 => low,
+            _ => return,
+        };
         let reaches_as_far = |load: &Load| load.base == base && load.bytes.end >= bytes.end;
         if self.loads.iter().any(reaches_as_far) {
             return;

@@ -16,6 +16,8 @@ pub(super) fn with_code(
     examine: impl FnOnce(&ObjectView<'_>, Report<'_>),
 ) {
     let mut view = ObjectView::of_notes(object);
+    // No rule reads the code of an unknown processor.
+    let decoder = decoder.filter(|_| object.target().is_known());
     let decoded = decoder.and_then(|decoder| match Disassembly::of(object, decoder) {
         Ok(disassembly) => Some((decoder, disassembly)),
         Err(error) => {

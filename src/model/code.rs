@@ -17,7 +17,8 @@ pub struct MachineCode<'a> {
 /// One kernel's instructions, from the first that a wave runs.
 ///
 /// They end where the size of the kernel's symbol says. If it has none, they run up to the next
-/// function or kernel, or to the end of their section, and so may include padding.
+/// function or kernel, or to the end of their section, and so may include padding. A kernel of
+/// size 0 at the address of a function that has a size has none.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct KernelCode<'a> {
     pub(crate) entry: u64,

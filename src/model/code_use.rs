@@ -29,7 +29,7 @@ pub(crate) struct RegisterUse {
     pub xnack_mask: Option<Span>,
     /// The first instruction that reaches scratch memory by name.
     pub scratch: Option<Span>,
-    /// Whether it may reach other registers too: by a call, an index or an instruction written as data.
+    /// Whether it may reach other registers too: by a call, a jump, an index or an instruction written as data.
     pub is_partial: bool,
 }
 
@@ -56,17 +56,26 @@ pub(crate) struct EntryUse {
 #[derive(Clone, Debug)]
 pub(crate) struct Input {
     pub registers: Run,
-    /// Whether it is the address of a scalar load.
-    pub is_address: bool,
-    /// Whether it is only moved to another SGPR.
-    pub is_copied: bool,
+    pub purpose: Purpose,
     pub at: Span,
 }
 
-/// A scalar load through SGPRs that no instruction has written.
+/// What an instruction does with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Purpose {
+    /// It is the address of a scalar load.
+    Address,
+    /// It is moved to another SGPR.
+    Copied,
+    /// It is added to the value that the launch put in this SGPR.
+    AddedTo(u32),
+    Other,
+}
+
+/// A scalar load through an address that the launch gave, or a copy of it.
 #[derive(Clone, Debug)]
 pub(crate) struct Load {
-    /// The first SGPR of the address.
+    /// The first SGPR of the address, at launch.
     pub base: u32,
     /// Counted from that address.
     pub bytes: Range<i64>,
@@ -81,6 +90,10 @@ pub(crate) struct Run {
 }
 
 impl Input {
+    pub fn is_address(&self) -> bool {
+        self.purpose == Purpose::Address
+    }
+
     /// Compilers name a pair of which they use one half, so only an address needs every register.
     pub fn is_among(&self, initial: &[InitialRegister]) -> bool {
         let Run { file, numbers } = &self.registers;
@@ -89,7 +102,7 @@ impl Input {
                 .iter()
                 .any(|set| set.numbers_in(*file).contains(&number))
         };
-        if self.is_address {
+        if self.is_address() {
             numbers.clone().all(is_set)
         } else {
             numbers.clone().any(is_set)

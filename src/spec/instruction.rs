@@ -16,6 +16,7 @@ pub(crate) struct InstructionKind {
     pub data_first: bool,
     pub role: Option<Role>,
     pub offset_unit: i64,
+    pub load_size: i64,
 }
 
 impl InstructionKind {

@@ -342,6 +342,8 @@ pub(crate) enum Writes {
 pub(crate) enum Role {
     Nop,
     Copy,
+    Sum,
+    Product,
     ScalarLoad,
     Scratch,
     SetVgprMsb,

@@ -11,6 +11,7 @@ use crate::tools::{KDASM, run};
 const LOCAL: &str = include_str!("../inputs/silent/local-kernel.s");
 const LEGACY: &str = include_str!("../inputs/one_header.s");
 const HIP: &str = include_str!("../inputs/vadd.hip");
+const IDLE: &str = include_str!("../inputs/idle.hip");
 const NOTHING: [&str; 0] = [];
 
 fn findings(folder: &Path, file: &str) -> Vec<String> {
@@ -126,5 +127,22 @@ fn wrappers_are_followed_whichever_way_a_host_file_is_linked() {
             "--update-section .hip_fatbin=bundles host",
         );
         assert_eq!(findings(folder, "host"), ["stale-wrapper"], "{way}");
+    }
+}
+
+#[test]
+fn kernels_that_do_next_to_nothing_draw_no_finding() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("k.hip"), IDLE).unwrap();
+    for cpu in ["gfx803", "gfx906", "gfx942", "gfx1030", "gfx1201"] {
+        let device = format!("--offload-arch={cpu} --cuda-device-only --no-gpu-bundle-output");
+        for level in ["-O0", "-O2"] {
+            let compile = format!("k.hip {device} {level} -nogpulib -nogpuinc");
+            run(folder, "clang-22", &format!("{compile} -S -o k.s"));
+            run(folder, "clang-22", &format!("{compile} -o k.hsaco"));
+            let check = "check k.s k.hsaco --deny-warnings --toolchain /usr/lib/llvm-22/bin";
+            run(folder, KDASM, check);
+        }
     }
 }

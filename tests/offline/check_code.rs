@@ -104,6 +104,7 @@ fn every_result_of_an_instruction_counts_as_set() {
             "v_dual_mov_b32 v1, 0 :: v_dual_mov_b32 v2, 0; v_mov_b32 v3, v2",
         ),
         ("gfx900", "v_xor_b32 v1, v1, v1; v_mov_b32 v2, v1"),
+        ("gfx900", "v_and_b32 v1, 0, v1; s_mul_i32 s8, s8, 0x0"),
     ] {
         assert_eq!(found(cpu, code, KERNARG), NONE, "{code}");
     }
@@ -114,6 +115,7 @@ fn every_source_of_an_instruction_must_be_set() {
     for (cpu, code, register) in [
         ("gfx900", "v_add_u32 v1, s8, v0", "s8"),
         ("gfx900", "v_add_u32 v1, 1, v1", "v1"),
+        ("gfx900", "v_and_b32 v1, 1, v1", "v1"),
         ("gfx900", "s_cmp_eq_u32 s8, 0", "s8"),
         ("gfx900", "ds_write_b32 v5, v0", "v5"),
         ("gfx900", "global_store_dword v[4:5], v0, off", "v[4:5]"),
@@ -196,6 +198,86 @@ fn old_compilers_may_copy_a_scratch_offset_that_is_not_there() {
     assert_eq!(found(3, "s_mov_b32 s16, s6"), unset("s6"));
     assert_eq!(found(3, "s_add_u32 s16, s5, 1"), unset("s5"));
     assert_eq!(found(5, "s_mov_b32 s16, s5"), unset("s5"));
+}
+
+#[test]
+fn compilers_set_up_scratch_for_a_call_that_needs_none() {
+    let bases = "user_sgpr_private_segment_buffer 1; user_sgpr_flat_scratch_init 1";
+    let setup = "s_add_u32 flat_scratch_lo, s4, s7; s_add_u32 s0, s0, s7";
+    assert_eq!(found("gfx900", setup, bases), NONE);
+    assert_eq!(found("gfx803", "s_add_i32 s4, s4, s7", bases), NONE);
+    let moved = "s_mov_b64 s[16:17], s[0:1]; s_add_u32 s16, s16, s7";
+    assert_eq!(found("gfx900", moved, bases), NONE);
+
+    assert_eq!(found("gfx900", "s_add_u32 s0, s6, s7", bases), unset("s7"));
+    assert_eq!(found("gfx900", "s_add_u32 s0, s0, s8", bases), unset("s8"));
+    let used = format!("{setup}; v_mov_b32 v1, s7");
+    assert_eq!(found("gfx900", &used, bases), unset("s7"));
+}
+
+#[test]
+fn the_id_that_compilers_always_ask_for_needs_no_room() {
+    let found = |more: &str| {
+        let user =
+            "user_sgpr_private_segment_buffer 1; user_sgpr_queue_ptr 1; user_sgpr_dispatch_ptr 1";
+        let settings = format!("{user}; reserve_vcc 0; reserve_flat_scratch 0; {more}");
+        let text = kernel("gfx803", "s_endpgm", &settings);
+        messages(&checked(&text.replace("sgpr 32", "sgpr 8")))
+    };
+    assert_eq!(found(""), NONE);
+    assert_eq!(
+        found("system_sgpr_workgroup_id_y 1"),
+        ["has 8 SGPRs, but its launch loads 10: 8 user and 2 system"]
+    );
+}
+
+#[test]
+fn an_empty_kernel_does_not_own_the_code_of_the_next_function() {
+    let next = ".type f, @function; f:";
+    let code = "v_mov_b32 v40, s9";
+    let empty = format!(".size k, . - k; {next}; {code}");
+    assert_eq!(found("gfx900", &empty, ""), NONE);
+    assert_eq!(found("gfx900", &format!("{next}; {code}"), "").len(), 2);
+    assert_eq!(found("gfx900", &format!(".size k, 0; {code}"), "").len(), 2);
+
+    let code_size = |sizes: &str| {
+        let code = format!(".type k, @function; {next}; .long 0, 0; {sizes}");
+        let source = Source::new("k.s", kernel("gfx900", &code, ""));
+        let assembly = kdasm::assemble(&source, &Options::default(), &NoIncludes);
+        let elf = assembly.unwrap().to_elf();
+        let object = CodeObject::parse(&elf).unwrap();
+        object.code().kernel(&object.kernels()[0]).unwrap().size()
+    };
+    assert_eq!(code_size(".size f, 8"), 0);
+    assert_eq!(code_size(".size f, 8; .size k, 8"), 8);
+    assert_eq!(code_size(""), 8);
+}
+
+#[test]
+fn a_load_through_a_copy_of_the_pointer_counts() {
+    let load = |copy: &str| {
+        found(
+            "gfx900",
+            &format!("{copy}; s_load_dword s4, s[8:9], 24"),
+            KERNARG,
+        )
+    };
+    let past = ["loads bytes 24 to 27 of 24 bytes of arguments"];
+    assert_eq!(load("s_mov_b64 s[8:9], s[0:1]; s_mov_b32 s0, 0"), past);
+    assert_eq!(load("s_mov_b32 s8, s0; s_mov_b32 s9, s1"), past);
+    assert_eq!(load("s_mov_b32 s8, s0; s_mov_b32 s9, s2"), NONE);
+    assert_eq!(load("s_mov_b64 s[8:9], s[0:1]; s_sub_u32 s8, s8, 24"), NONE);
+}
+
+#[test]
+fn a_narrow_load_may_take_the_last_bytes() {
+    let load = |code: &str| found("gfx1200", code, &KERNARG.replace("24", "16"));
+    assert_eq!(load("s_load_u8 s4, s[0:1], 15"), NONE);
+    assert_eq!(load("s_load_i16 s4, s[0:1], 14"), NONE);
+    assert_eq!(
+        load("s_load_u16 s4, s[0:1], 16"),
+        ["loads bytes 16 to 17 of 16 bytes of arguments"]
+    );
 }
 
 #[test]

@@ -99,7 +99,8 @@ fn the_metadata_follows_a_raised_count() {
 
 #[test]
 fn missing_counts_come_from_the_code() {
-    let code = "v_mov_b32 v9, s20\nv_accvgpr_write_b32 a15, v0";
+    let code = "top: v_mov_b32 v9, s20\n1: v_accvgpr_write_b32 a15, v0\n\
+                s_cbranch_scc0 top\ns_cbranch_scc1 1b\ns_endpgm";
     assert_eq!(
         mended(&kernel("gfx908", code, "")),
         kernel("gfx908", code, &counts(16, 21))
@@ -127,6 +128,17 @@ fn no_count_is_derived_from_code_that_cannot_be_read() {
     ] {
         assert_untouched(&kernel("gfx900", code, ""));
     }
+    for code in [
+        "s_branch f",
+        "s_cbranch_scc0 f\ns_endpgm",
+        "s_setpc_b64 s[0:1]",
+        "s_nop 0",
+    ] {
+        let code = format!("{code}\n.type f, @function\nf: v_mov_b32 v99, 0\ns_endpgm");
+        assert_untouched(&kernel("gfx900", &code, ""));
+    }
+    let high = "s_set_vgpr_msb 0x40\ns_branch on\non: v_mov_b32 v1, 0\ns_endpgm";
+    assert_untouched(&kernel("gfx1250", high, ""));
     assert_untouched(&kernel("gfx900", ".include \"absent.inc\"", ""));
     assert_untouched(&kernel("gfx900", "s_endpgm", ".amdhsa_next_fre_vgpr 8\n"));
 }

@@ -50,6 +50,8 @@ pub(crate) struct Symbol {
     pub binding: Option<Binding>,
     pub visibility: u8,
     pub size: u64,
+    /// Whether `.size` gave it 0, which is also the size of a symbol that was given none.
+    pub is_empty: bool,
     /// Whether an expression that waits refers to it.
     pub is_awaited: bool,
     pub is_predefined: bool,
@@ -100,6 +102,11 @@ impl Definition {
 impl Symbol {
     pub fn is_undefined(&self) -> bool {
         matches!(self.definition, Definition::Undefined)
+    }
+
+    pub fn set_size(&mut self, size: u64) {
+        self.size = size;
+        self.is_empty = size == 0;
     }
 
     pub fn constant(&self) -> Option<i64> {

@@ -50,7 +50,7 @@ fn settle(builder: &mut Builder<'_>, deferred: &Deferred) -> Option<Reference> {
     let value = builder.symbols.evaluate(&deferred.formula);
     let number = value.and_then(|value| number_of(&builder.symbols, value, destination));
     match (number, destination) {
-        (Ok(size), Destination::SizeOf(id)) => builder.symbols[id].size = size as u64,
+        (Ok(size), Destination::SizeOf(id)) => builder.symbols[id].set_size(size as u64),
         (Ok(number), Destination::Data { at, size, .. }) => {
             builder
                 .sections

@@ -172,7 +172,7 @@ fn type_number(kind: Operand<'_>) -> Result<u8, Mistake> {
 pub(crate) fn set_size(builder: &mut Builder<'_>, name: Operand<'_>, size: Operand<'_>) -> Handled {
     let id = builder.declare(name)?;
     match builder.evaluate(size)? {
-        Evaluated::Now(bytes) => builder.symbols[id].size = bytes as u64,
+        Evaluated::Now(bytes) => builder.symbols[id].set_size(bytes as u64),
         Evaluated::Later(formula, _) => builder.defer(size, formula, Destination::SizeOf(id)),
     }
     Ok(())

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::assemble::contents::{Location, Sections};
 use crate::flow::{Instruction, Reader, Stream};
 use crate::model::code_use::{EntryUse, RegisterUse};
+use crate::spec::Flow;
 
 /// A place, as [`Location::key`] gives it.
 type Key = (usize, usize, u32);
@@ -55,15 +56,16 @@ impl Entries {
         here: Location,
         instruction: Instruction,
         used: &mut RegisterUse,
-    ) {
+    ) -> Flow {
         self.track_up_to(here);
         let track = &mut self.by_section[here.section];
-        self.reader.read(instruction, &mut track.stream, used);
+        let flow = self.reader.read(instruction, &mut track.stream, used);
         let (section, offset, gaps) = here.key();
         track.reached = match instruction.size {
             Some(size) => (section, offset + usize::from(size), gaps),
             None => (section, offset, gaps + 1),
         };
+        flow
     }
 
     pub fn padding(&mut self, from: Location, to: Location, alignment: u64) {

@@ -76,7 +76,10 @@ impl Observer for Origins {
                     .regions
                     .current(here.section)
                     .unwrap_or(&mut unlabelled);
-                self.entries.instruction(here, instruction, used);
+                let flow = self.entries.instruction(here, instruction, used);
+                let target = instruction.target(flow);
+                scene.budget.keep_records(target.iter().len());
+                self.regions.note_flow(here.section, flow, target);
             }
             Event::Register { file, count, at } => {
                 if let Some(used) = self.regions.current(scene.sections.current()) {
@@ -180,6 +183,7 @@ impl Origins {
     fn finish(&mut self, blocks: &[Block], scene: Scene<'_>) {
         let labels = blocks.iter().filter_map(|block| block.symbol);
         let registers = self.regions.use_by_kernel(labels.collect(), scene.symbols);
+        let empty = self.regions.empty_functions(scene.symbols);
         self.entries.finish(scene.sections);
         let mut written = std::mem::take(&mut self.kernels).into_iter();
         for block in blocks {
@@ -187,9 +191,12 @@ impl Origins {
                 .next()
                 .unwrap_or_else(|| origin_of_data(block, scene));
             origin.block_address = scene.sections.address(block.location);
-            origin.code.entry = self.entry_use(block, scene);
+            if !block.symbol.is_some_and(|id| empty.contains(&id)) {
+                let used = block.symbol.and_then(|id| registers.get(&id));
+                origin.code.registers = used.copied().unwrap_or_default();
+                origin.code.entry = self.entry_use(block, scene);
+            }
             if let Some(id) = block.symbol {
-                origin.code.registers = registers.get(&id).copied().unwrap_or_default();
                 describe_label(&mut origin, id, block.launch.is_header(), scene);
             }
             if block.is_sound {

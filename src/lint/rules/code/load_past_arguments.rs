@@ -28,7 +28,7 @@ const SEGMENT_ALIGNMENT: i128 = 16;
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let entry = kernel.entry().filter(|entry| !entry.loads.is_empty())?;
-    let pointer = kernel.kernarg_pointer()?.sgprs().start;
+    let pointer = kernel.first_sgpr_of(header::ENABLE_SGPR_KERNARG_SEGMENT_PTR)?;
     let load = entry.loads.iter().find(|load| load.base == pointer)?;
     let size = i128::from(kernel.largest_size(header::KERNARG_SEGMENT_BYTE_SIZE));
     let is_size_given = size > 0 || kernel.metadata.is_some();

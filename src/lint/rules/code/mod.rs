@@ -7,7 +7,6 @@ mod scratch_not_enabled;
 mod unset_register;
 
 use super::{Check, Rule};
-use crate::model::InitialRegister;
 use crate::model::code_use::{EntryUse, Input};
 use crate::model::view::KernelView;
 use crate::spec::{Field, header};
@@ -35,10 +34,19 @@ impl<'a> KernelView<'a> {
         inputs.filter(|input| !input.is_among(&initial)).collect()
     }
 
-    fn kernarg_pointer(&self) -> Option<InitialRegister> {
-        let field = self.launch.row_for(header::ENABLE_SGPR_KERNARG_SEGMENT_PTR);
+    /// Where the launch puts the value that a field asks for.
+    fn first_sgpr_of(&self, header_field: &'static Field) -> Option<u32> {
+        let field = self.launch.row_for(header_field);
         let mut initial = self.launch.initial_registers().into_iter();
-        initial.find(|register| register.field == field)
+        initial
+            .find(|register| register.field == field)?
+            .sgprs()
+            .next()
+    }
+
+    fn asks_for_scratch(&self) -> bool {
+        self.largest_size(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE) > 0
+            || self.launch.shared(header::IS_DYNAMIC_CALLSTACK) != 0
     }
 
     /// The larger of the two sizes that a runtime may give a segment.

@@ -28,7 +28,7 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         .launch
         .row_for(header::ENABLE_SGPR_KERNARG_SEGMENT_PTR);
     let unset = kernel.unset_inputs();
-    let load = unset.iter().find(|input| input.is_address);
+    let load = unset.iter().find(|input| input.is_address());
     let severity = match load {
         Some(_) => Severity::Error,
         None => Severity::Warning,

@@ -28,8 +28,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let instruction = kernel.registers().scratch;
-    let size = kernel.largest_size(header::WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE);
-    let has_scratch = size > 0 || kernel.launch.shared(header::IS_DYNAMIC_CALLSTACK) != 0;
+    let has_scratch = kernel.asks_for_scratch();
     let enable = enable_bit(kernel);
     let (field, message, help) = match (kernel.launch.value(enable), has_scratch, instruction) {
         (0, true, _) => (

@@ -1,6 +1,6 @@
 use super::{Check, Rule, no_kernarg_pointer};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::model::code_use::Input;
+use crate::model::code_use::{Input, Purpose};
 use crate::model::view::KernelView;
 use crate::spec::{Field, RegisterFile, header};
 use crate::text::listed;
@@ -21,20 +21,22 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let mut unset = kernel.unset_inputs();
-    unset.retain(|input| !is_idle_copy(kernel, input));
+    unset.retain(|input| !is_idle_scratch_setup(kernel, input));
     if is_cause_reported(kernel) {
         unset.retain(|input| input.registers.file != RegisterFile::Scalar);
     }
     let is_scalar = |input: &Input| input.registers.file == RegisterFile::Scalar;
     let worst = unset
         .iter()
-        .min_by_key(|input| (!input.is_address, !is_scalar(input)))?;
+        .min_by_key(|input| (!input.is_address(), !is_scalar(input)))?;
     let registers = &worst.registers;
     let mut message = format!("{kernel} reads {registers}, which nothing has set");
-    if unset.len() > 1 {
-        message += &format!(", and {} more such operands", unset.len() - 1);
+    match unset.len() - 1 {
+        0 => {}
+        1 => message += ", and 1 more such operand",
+        more => message += &format!(", and {more} more such operands"),
     }
-    let severity = if worst.is_address {
+    let severity = if worst.is_address() {
         Severity::Error
     } else {
         Severity::Warning
@@ -49,14 +51,21 @@ fn is_cause_reported(kernel: &KernelView) -> bool {
     user_sgprs < kernel.launch.enabled_user_sgprs() || no_kernarg_pointer::is_lacking(kernel)
 }
 
-/// The compilers of v2 and v3 copy the wave's scratch offset even in a kernel that has none.
-fn is_idle_copy(kernel: &KernelView, input: &Input) -> bool {
+/// Compilers set up scratch memory for a call even if nothing needs any. They then add the wave's
+/// offset to its base without asking for that offset, and those of v2 and v3 also copy it.
+fn is_idle_scratch_setup(kernel: &KernelView, input: &Input) -> bool {
     let launch = kernel.launch;
     let after_system = launch.shared(header::USER_SGPR_COUNT) + launch.enabled_system_sgprs();
-    input.is_copied
-        && kernel.target().version <= 3
-        && launch.shared(header::ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER) != 0
-        && u64::from(input.registers.numbers.start) == after_system
+    if u64::from(input.registers.numbers.start) != after_system || kernel.asks_for_scratch() {
+        return false;
+    }
+    let buffer = kernel.first_sgpr_of(header::ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER);
+    let flat = kernel.first_sgpr_of(header::ENABLE_SGPR_FLAT_SCRATCH_INIT);
+    match input.purpose {
+        Purpose::AddedTo(base) => [buffer, flat].contains(&Some(base)),
+        Purpose::Copied => buffer.is_some() && kernel.target().version <= 3,
+        Purpose::Address | Purpose::Other => false,
+    }
 }
 
 fn advice(kernel: &KernelView, input: &Input) -> String {
@@ -88,7 +97,7 @@ struct Remedy {
 ///
 /// Any user SGPR could be meant, and would move the others, so none is tried.
 fn remedy(kernel: &KernelView, input: &Input) -> Option<Remedy> {
-    if input.is_address {
+    if input.is_address() {
         return None;
     }
     let file = input.registers.file;
