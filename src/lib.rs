@@ -8,6 +8,7 @@
 //! |---|---|
 //! | Assemble text to kernels, notes and an ELF object | [`assemble`] |
 //! | Read a code object, and print it as directives | [`CodeObject`] |
+//! | Turn a code object into source, with its code and data | [`lift`] |
 //! | Decode and encode a header or descriptor, and get and set its fields | [`Launch`] |
 //! | Walk or create a fat binary | [`bundle`] |
 //! | Choose kernels, and compare those of two builds | [`query`], [`diff`] |
@@ -51,6 +52,7 @@ mod explain;
 mod flow;
 mod format;
 pub mod json;
+mod lift;
 mod limits;
 mod lint;
 mod lower;
@@ -79,6 +81,7 @@ pub use disassemble::{Decoder, Decoding};
 pub use edit::{Rewrite, TextEdit};
 pub use explain::{Explanation, TopicKind, explain, explanations};
 pub use format::{FormatOptions, Indent, format};
+pub use lift::{Lifted, lift};
 pub use limits::{MAX_SHOWN_DIAGNOSTICS, MAX_SOURCE_BYTES, MAX_WHEEL_MEMBER_BYTES};
 pub use lint::{
     CheckOptions, Fixed, RuleInfo, check, check_disassembled, check_entry, check_host,

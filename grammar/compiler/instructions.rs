@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::words::{Flow, Role, Writes};
+use super::words::{Address, Flow, Role, Writes};
 use super::{Refusal, alternatives, emit_rows, optional_word, processors, require_distinct};
 
 #[derive(Deserialize)]
@@ -25,6 +25,7 @@ struct Row {
     #[serde(default)]
     data_first: bool,
     role: Option<Role>,
+    address: Option<Address>,
     offset_unit: Option<i64>,
     load_size: Option<i64>,
 }
@@ -65,12 +66,14 @@ impl Row {
         }
         Ok(format!(
             "InstructionKind {{ patterns: &{patterns:?}, processors: {:#x}, flow: Flow::{:?}, \
-             writes: Writes::{:?}, data_first: {}, role: {}, offset_unit: {}, load_size: {} }}",
+             writes: Writes::{:?}, data_first: {}, role: {}, address: {}, offset_unit: {}, \
+             load_size: {} }}",
             processors.matching(&self.on)?,
             self.flow.unwrap_or(Flow::Continues),
             self.writes.unwrap_or(Writes::First),
             self.data_first,
             optional_word("Role", self.role),
+            optional_word("Address", self.address),
             self.offset_unit.unwrap_or(1),
             self.load_size.unwrap_or(4),
         ))

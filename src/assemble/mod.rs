@@ -27,7 +27,7 @@ mod origins;
 mod resolve;
 mod run;
 
-pub(crate) use builder::{Unknowns, split_specifier};
+pub(crate) use builder::{SPECIFIERS, Unknowns, split_specifier};
 pub(crate) use code_sizes::CodeSizes;
 pub(crate) use handlers::sections::S_NOP;
 pub(crate) use observer::{Event, Observer, Scene};

@@ -8,14 +8,24 @@ use object::{LittleEndian as Le, SymbolIndex};
 
 use super::elf;
 use super::file::{File, Place, Symbols};
+use crate::limits;
+use crate::spec::Binding;
 
-/// The sections of a relocatable file that are loaded, its symbols and its relocations.
+/// The sections of a file that are loaded, its symbols and its relocations.
 #[derive(Default)]
 pub(crate) struct Contents<'a> {
     /// By their numbers.
     pub sections: BTreeMap<usize, Loaded<'a>>,
+    /// The names of the other sections that hold data, such as debug information.
+    pub unloaded: Vec<&'a [u8]>,
+    /// Of those that share a name, the last, which is the global one if any is.
     pub symbols: BTreeMap<&'a [u8], Named<'a>>,
+    /// All of them, in the file's order.
+    pub symbol_table: Vec<Named<'a>>,
     pub relocations: BTreeMap<Place, Fixup<'a>>,
+    pub is_linked: bool,
+    /// The address and the number of each section of a linked file that takes memory.
+    by_address: BTreeMap<u64, usize>,
 }
 
 pub(crate) struct Loaded<'a> {
@@ -24,15 +34,33 @@ pub(crate) struct Loaded<'a> {
     /// Empty if the file stores none.
     pub bytes: &'a [u8],
     pub is_code: bool,
+    pub kind: u32,
+    pub flags: u64,
+    pub alignment: u64,
+    /// 0 in a relocatable file.
+    pub address: u64,
+    pub file_offset: u64,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Named<'a> {
+    pub name: &'a [u8],
     pub referent: Referent<'a>,
     pub is_global: bool,
+    pub binding: Binding,
+    pub kind: u8,
+    pub visibility: u8,
+    pub size: u64,
+    /// For a symbol that the linker places: the special section, and the alignment.
+    pub common: Option<(u16, u64)>,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Fixup<'a> {
     pub kind: u32,
+    /// The symbol's name, unless it is local.
+    pub global: Option<&'a [u8]>,
+    pub addend: i64,
     /// With the addend.
     pub referent: Referent<'a>,
 }
@@ -47,41 +75,132 @@ pub(crate) enum Referent<'a> {
 }
 
 impl<'a> Contents<'a> {
+    /// `None` if a table is damaged, or its names are past the limit.
     pub fn of(bytes: &'a [u8]) -> Option<Self> {
         let file = File::parse(bytes).ok()?;
-        let symbols = file.symbols().ok()?;
-        let mut contents = Self::default();
+        let mut contents = Self {
+            is_linked: file.is_linked(),
+            ..Self::default()
+        };
+        // Sections can share their bytes, and symbols one long name, which would make the work quadratic.
+        let mut budget = limits::SECTION_BYTES.most;
+        contents.read_sections(&file, &mut budget)?;
+        contents.read_symbols(&file, &mut budget)?;
+        contents.read_relocations(&file, &mut budget)?;
+        Some(contents)
+    }
+
+    fn read_sections(&mut self, file: &File<'a>, budget: &mut usize) -> Option<()> {
         for (index, section) in file.sections.enumerate() {
-            let flags = section.sh_flags(Le).0;
-            if flags & elf::SHF_ALLOC != 0 && section.sh_type(Le) != names::SHT_NOTE {
-                let loaded = Loaded {
-                    name: file.sections.section_name(Le, section).ok()?,
-                    size: section.sh_size(Le),
-                    bytes: section.data(Le, bytes).ok()?,
-                    is_code: flags & elf::SHF_EXECINSTR != 0,
-                };
-                contents.sections.insert(index.0, loaded);
+            let (flags, kind) = (section.sh_flags(Le).0, section.sh_type(Le).0);
+            let name = file.sections.section_name(Le, section).ok()?;
+            let size = section.sh_size(Le);
+            *budget = budget.checked_sub(name.len())?;
+            if flags & elf::SHF_ALLOC == 0 || kind == elf::SHT_NOTE {
+                if kind == elf::SHT_PROGBITS && size > 0 {
+                    self.unloaded.push(name);
+                }
+                continue;
             }
-            let table = section.rela(Le, bytes).ok()?;
-            for entry in table.into_iter().flat_map(|(entries, _)| entries) {
-                let place = Place {
-                    section: section.sh_info(Le) as usize,
-                    offset: entry.r_offset.get(Le),
-                };
-                let info = entry.r_info.get(Le);
-                let (symbol, kind) = (SymbolIndex((info >> 32) as usize), info as u32);
-                let referent = referent(&symbols, symbol, entry.r_addend.get(Le) as u64)?;
-                contents.relocations.insert(place, Fixup { kind, referent });
+            let loaded = Loaded {
+                name,
+                size,
+                bytes: section.data(Le, file.bytes).ok()?,
+                is_code: flags & elf::SHF_EXECINSTR != 0,
+                kind,
+                flags,
+                alignment: section.sh_addralign(Le),
+                address: file.start_address(section),
+                file_offset: section.sh_offset(Le),
+            };
+            if self.is_linked && size > 0 {
+                self.by_address.insert(loaded.address, index.0);
             }
+            self.sections.insert(index.0, loaded);
         }
+        Some(())
+    }
+
+    fn read_symbols(&mut self, file: &File<'a>, budget: &mut usize) -> Option<()> {
+        let symbols = file.symbols().ok()?;
         for (index, symbol) in symbols.table.enumerate() {
+            let section = symbol.st_shndx(Le).0;
+            let is_common = matches!(section, elf::SHN_COMMON | elf::SHN_AMDGPU_LDS);
             let named = Named {
+                name: symbols.name(symbol).ok()?,
                 referent: referent(&symbols, index, 0)?,
                 is_global: !symbol.is_local(),
+                binding: match (symbol.is_local(), symbol.is_weak()) {
+                    (true, _) => Binding::Local,
+                    (_, true) => Binding::Weak,
+                    _ => Binding::Global,
+                },
+                kind: symbol.st_type().0,
+                visibility: symbol.st_visibility().0,
+                size: symbol.st_size(Le),
+                common: is_common.then(|| (section, symbol.st_value(Le))),
             };
-            contents.symbols.insert(symbols.name(symbol).ok()?, named);
+            *budget = budget.checked_sub(named.name.len())?;
+            self.symbols.insert(named.name, named);
+            self.symbol_table.push(named);
         }
-        Some(contents)
+        Some(())
+    }
+
+    fn read_relocations(&mut self, file: &File<'a>, budget: &mut usize) -> Option<()> {
+        for section in file.sections.iter() {
+            let Some((entries, link)) = section.rela(Le, file.bytes).ok()? else {
+                continue;
+            };
+            // What a linker has applied and kept is not loaded.
+            if self.is_linked && section.sh_flags(Le).0 & elf::SHF_ALLOC == 0 {
+                continue;
+            }
+            let table = file.sections.symbol_table_by_index(Le, file.bytes, link);
+            let symbols = Symbols {
+                file,
+                table: table.unwrap_or_default(),
+                file_offset: 0,
+            };
+            for entry in entries {
+                let offset = entry.r_offset.get(Le);
+                let place = if self.is_linked {
+                    self.place_at(offset)?
+                } else {
+                    let section = section.sh_info(Le) as usize;
+                    Place { section, offset }
+                };
+                let fixup = self.fixup(&symbols, entry)?;
+                let name_length = fixup.global.map_or(0, <[u8]>::len);
+                *budget = budget.checked_sub(size_of_val(entry) + name_length)?;
+                self.relocations.insert(place, fixup);
+            }
+        }
+        Some(())
+    }
+
+    fn fixup(&self, symbols: &Symbols<'_, 'a>, entry: &names::Rela64<Le>) -> Option<Fixup<'a>> {
+        let (info, addend) = (entry.r_info.get(Le), entry.r_addend.get(Le));
+        let (index, kind) = (SymbolIndex((info >> 32) as usize), info as u32);
+        let symbol = symbols.table.symbol(index).ok();
+        let global = symbol.filter(|symbol| !symbol.is_local());
+        let referent = match self.place_at(addend as u64) {
+            Some(place) if kind == elf::R_AMDGPU_RELATIVE64 => Referent::Place(place),
+            _ => referent(symbols, index, addend as u64)?,
+        };
+        Some(Fixup {
+            kind,
+            global: global.and_then(|symbol| symbols.name(symbol).ok()),
+            addend,
+            referent,
+        })
+    }
+
+    /// The place that an address of a linked file stands for. It may be the end of its section.
+    pub fn place_at(&self, address: u64) -> Option<Place> {
+        let (start, &section) = self.by_address.range(..=address).next_back()?;
+        let offset = address - start;
+        (offset <= self.sections[&section].size).then_some(Place { section, offset })
     }
 
     pub fn place_of(&self, name: &[u8]) -> Option<Place> {

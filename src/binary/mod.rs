@@ -11,7 +11,9 @@ mod relabel;
 mod tables;
 mod write;
 
-pub(crate) use contents::{Contents, Referent, executable_sections, exported_symbols};
+pub(crate) use contents::{
+    Contents, Fixup, Loaded, Named, Referent, executable_sections, exported_symbols,
+};
 pub(crate) use file::{Place, is_relocatable};
 pub(crate) use layout::{Definition, DynamicRelocation, Layout, Linked, Reference, Segment};
 pub(crate) use notes::{notes_in_segments, with_payloads};
@@ -41,12 +43,14 @@ pub(crate) mod elf {
     pub const SHF_ALLOC: u64 = 2;
     pub const SHF_EXECINSTR: u64 = 4;
     pub const SHF_MERGE: u64 = 0x10;
+    pub const SHF_MASKOS: u64 = 0x0ff0_0000;
     pub const SHF_EXCLUDE: u64 = 0x8000_0000;
 
     pub const STT_NOTYPE: u8 = 0;
     pub const STT_OBJECT: u8 = 1;
     pub const STT_FUNC: u8 = 2;
     pub const STT_SECTION: u8 = 3;
+    pub const STT_FILE: u8 = 4;
     pub const STT_TLS: u8 = 6;
     pub const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
@@ -65,5 +69,11 @@ pub(crate) mod elf {
     pub const R_AMDGPU_REL32: u32 = 4;
     pub const R_AMDGPU_REL64: u32 = 5;
     pub const R_AMDGPU_ABS32: u32 = 6;
+    pub const R_AMDGPU_GOTPCREL: u32 = 7;
+    pub const R_AMDGPU_GOTPCREL32_LO: u32 = 8;
+    pub const R_AMDGPU_GOTPCREL32_HI: u32 = 9;
+    pub const R_AMDGPU_REL32_LO: u32 = 10;
+    pub const R_AMDGPU_REL32_HI: u32 = 11;
     pub const R_AMDGPU_RELATIVE64: u32 = 13;
+    pub const R_AMDGPU_REL16: u32 = 14;
 }

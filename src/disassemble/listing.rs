@@ -1,5 +1,6 @@
 //! Pieces of code as lines of text.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -19,8 +20,16 @@ const HALF_REGISTERS: &str = "+real-true16";
 #[derive(Clone, Copy)]
 pub(crate) struct Piece<'a> {
     pub bytes: &'a [u8],
+    pub mode: Mode,
+}
+
+/// What decides the spelling of operands, besides the processor.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mode {
     /// Some operands are one SGPR in a wave of 32, and two in a wave of 64.
     pub is_wave32: bool,
+    /// Without this, the release decides whether an operand can be half of a VGPR.
+    pub names_halves: bool,
 }
 
 #[derive(Default)]
@@ -53,8 +62,9 @@ impl Listing {
             pieces: vec![0..0; pieces.len()],
             ..Self::default()
         };
-        for is_wave32 in [false, true] {
-            let batch = Batch::of(pieces, is_wave32);
+        let modes: BTreeSet<Mode> = pieces.iter().map(|piece| piece.mode).collect();
+        for mode in modes {
+            let batch = Batch::of(pieces, mode);
             if !batch.code.is_empty() {
                 listing.add(batch, target, decoder)?;
             }
@@ -111,26 +121,26 @@ impl Listing {
     }
 }
 
-/// The pieces of one wave size, laid end to end.
+/// The pieces of one mode, laid end to end.
 struct Batch {
-    is_wave32: bool,
+    mode: Mode,
     code: Vec<u8>,
     /// Each with its place among all pieces, and in `code`.
     members: Vec<(usize, Range<usize>)>,
 }
 
 impl Batch {
-    fn of(pieces: &[Piece<'_>], is_wave32: bool) -> Self {
+    fn of(pieces: &[Piece<'_>], mode: Mode) -> Self {
         let mut code = Vec::new();
         let mut members = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
-            if piece.is_wave32 == is_wave32 && !piece.bytes.is_empty() {
+            if piece.mode == mode && !piece.bytes.is_empty() {
                 members.push((index, code.len()..code.len() + piece.bytes.len()));
                 code.extend_from_slice(piece.bytes);
             }
         }
         Self {
-            is_wave32,
+            mode,
             code,
             members,
         }
@@ -163,11 +173,14 @@ impl Batch {
     }
 
     fn features(&self, target: &Target) -> Vec<String> {
-        let features: &[&str] = match (target.processor.is_rdna(), self.is_wave32) {
-            (false, _) => &[],
-            (true, true) => &["+wavefrontsize32", "-wavefrontsize64", HALF_REGISTERS],
-            (true, false) => &["-wavefrontsize32", "+wavefrontsize64", HALF_REGISTERS],
+        if !target.processor.is_rdna() {
+            return Vec::new();
+        }
+        let mut features = match self.mode.is_wave32 {
+            true => vec!["+wavefrontsize32", "-wavefrontsize64"],
+            false => vec!["-wavefrontsize32", "+wavefrontsize64"],
         };
+        features.extend(self.mode.names_halves.then_some(HALF_REGISTERS));
         features.iter().map(ToString::to_string).collect()
     }
 }

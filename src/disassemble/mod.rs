@@ -5,4 +5,5 @@ mod listing;
 mod usage;
 
 pub use decoder::{Decoder, Decoding};
+pub(crate) use listing::{Listing, Mode, Piece};
 pub(crate) use usage::{Disassembly, undecoded_use};

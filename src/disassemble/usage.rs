@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Decoder;
-use super::listing::{Line, Listing, Piece};
+use super::listing::{Line, Listing, Mode, Piece};
 use crate::diagnostic::Error;
 use crate::flow::{Instruction, Reader, Stream};
 use crate::model::code_use::{CodeUse, RegisterUse};
@@ -83,7 +83,10 @@ impl<'a> Disassembly<'a> {
         let bodies = bodies(object);
         let pieces = bodies.iter().map(|body| Piece {
             bytes: body.code.bytes(),
-            is_wave32: body.kernels[0].launch.is_wave32(),
+            mode: Mode {
+                is_wave32: body.kernels[0].launch.is_wave32(),
+                names_halves: true,
+            },
         });
         let listing = Listing::of(&pieces.collect::<Vec<_>>(), &object.target(), decoder)?;
         Ok(Self { listing, bodies })

@@ -8,13 +8,13 @@ use crate::spec::{Binding, Dialect};
 use crate::syntax::literal;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Declaration {
-    kind: u8,
-    binding: Option<Binding>,
-    visibility: u8,
-    size: u64,
+pub(crate) struct Declaration {
+    pub kind: u8,
+    pub binding: Option<Binding>,
+    pub visibility: u8,
+    pub size: u64,
     /// For a symbol that the linker places: the special section, and the alignment.
-    common: Option<(u16, u64)>,
+    pub common: Option<(u16, u64)>,
 }
 
 impl Declaration {
@@ -35,13 +35,13 @@ impl Declaration {
         (declaration != Self::default()).then_some(declaration)
     }
 
+    /// `name` is as the text spells it.
     pub fn directives(&self, name: &[u8], dialect: Dialect) -> Vec<Vec<u8>> {
-        let name = spelled(name);
         let mut lines = Vec::new();
         let mut add = |directive: &str, rest: &str| {
             let mut line = Vec::new();
             let _ = write!(line, "\t{directive} ");
-            line.extend(&name);
+            line.extend(name);
             line.extend(rest.as_bytes());
             lines.push(line);
         };
@@ -73,7 +73,9 @@ impl Declaration {
             Some((elf::SHN_AMDGPU_LDS, alignment)) => {
                 add(".amdgpu_lds", &format!(", {size}, {alignment}"));
             }
-            Some((_, alignment)) => add(".comm", &format!(", {size}, {}", alignment.ilog2())),
+            Some((_, alignment)) => {
+                add(".comm", &format!(", {size}, {}", alignment.max(1).ilog2()))
+            }
             None if size != 0 => add(".size", &format!(", {size}")),
             None => {}
         }

@@ -2,6 +2,11 @@
 
 use std::io;
 
+use bstr::ByteSlice;
+
+/// Each instruction whose encoding is wanted follows a label that starts so, and ends in its number.
+pub(crate) const MEASURED_LABEL: &str = ".Lkdasm_measured_";
+
 /// An assembler for instructions, such as llvm-mc.
 pub trait Encoder {
     /// What messages call it.
@@ -59,5 +64,21 @@ impl Reply {
             output,
             messages,
         }
+    }
+
+    /// The number and the bytes of each labelled instruction that was taken. A byte that depends on
+    /// a symbol is `None`.
+    pub(crate) fn encodings(&self) -> impl Iterator<Item = (usize, Vec<Option<u8>>)> {
+        let byte =
+            |word: &[u8]| u8::from_str_radix(word.to_str().ok()?.strip_prefix("0x")?, 16).ok();
+        let mut number = None;
+        self.output.lines().filter_map(move |line| {
+            if let Some(digits) = line.strip_prefix(MEASURED_LABEL.as_bytes()) {
+                number = digits.to_str_lossy().trim_end_matches(':').parse().ok();
+            }
+            let (_, rest) = line.rsplit_once_str("; encoding: [")?;
+            let (bytes, _) = rest.split_once_str("]")?;
+            Some((number.take()?, bytes.split_str(",").map(byte).collect()))
+        })
     }
 }

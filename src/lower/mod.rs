@@ -10,7 +10,7 @@
 //! | `print`, `data`, `early_uses`, `relocations`, `flat` | Prints it for one release |
 //! | `encoder`, `toolchain`, `messages` | Hands it to the toolchain, and reads the reply |
 
-mod data;
+pub(crate) mod data;
 mod declaration;
 mod early_uses;
 mod encoder;
@@ -24,6 +24,8 @@ mod recording;
 mod relocations;
 mod toolchain;
 
+pub(crate) use declaration::Declaration;
+pub(crate) use encoder::MEASURED_LABEL;
 pub use encoder::{Encoder, Job, Output, Reply};
 pub(crate) use recorded::Recorded;
 pub(crate) use toolchain::Toolchain;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declaration::spelled;
+use super::encoder::MEASURED_LABEL;
 use super::flat::{Flat, Place};
 use super::passages::PassageId;
 use super::recording::{Fill, Hole, Padding, Piece};
@@ -16,8 +17,6 @@ use crate::diagnostic::{Findings, codes};
 use crate::respell::{Respeller, Respelling};
 use crate::spec::{Behaviour, Dialect, Meaning, Predefined, Release, descriptor};
 
-/// Each instruction that is to be measured follows a label that starts so.
-pub(super) const MEASURED_LABEL: &str = ".Lkdasm_measured_";
 const CODE_LABEL: &str = ".Lkdasm_code_";
 
 /// An instruction ends in its literal, which has this size.
@@ -271,7 +270,7 @@ impl<'a> Printer<'a> {
         };
         let is_first_time = self.declared.insert(name);
         if is_first_time {
-            for line in declaration.directives(name, self.reader.dialect) {
+            for line in declaration.directives(&spelled(name), self.reader.dialect) {
                 self.flat.join(&[&line]);
             }
         }
@@ -283,10 +282,14 @@ impl<'a> Printer<'a> {
         let holes = &self.recorded.recording.holes;
         let mut printed = range.start;
         for (&(_, offset), hole) in holes.range((index, range.start)..(index, range.end)) {
-            data::print(&mut self.flat, &section.bytes[printed..offset], is_text);
+            self.data(&section.bytes[printed..offset], is_text);
             printed = offset + self.hole(hole, index, offset);
         }
-        data::print(&mut self.flat, &section.bytes[printed..range.end], is_text);
+        self.data(&section.bytes[printed..range.end], is_text);
+    }
+
+    fn data(&mut self, bytes: &[u8], is_text: bool) {
+        data::print(&mut |line| self.flat.print(line), bytes, is_text);
     }
 
     /// Returns its size.

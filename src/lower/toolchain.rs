@@ -2,13 +2,11 @@
 
 use std::io;
 
-use bstr::ByteSlice;
-
 use super::Recorded;
 use super::encoder::{Encoder, Job, Output, Reply};
 use super::flat::Flat;
 use super::messages::{self, Messages};
-use super::print::{MEASURED_LABEL, Printer, Reader};
+use super::print::{Printer, Reader};
 use crate::binary;
 use crate::diagnostic::{Error, Finding, Findings, Severity, codes};
 use crate::spec::{Dialect, Os, Release};
@@ -26,16 +24,9 @@ impl Toolchain<'_> {
         let flat = Printer::new(self.recorded, self.reader()?, findings).instructions();
         let reply = self.run(&flat, Output::Encodings, findings)?;
         let mut sizes = vec![None; self.recorded.instructions().count()];
-        let mut number = None;
-        for line in reply.output.lines() {
-            if let Some(digits) = line.strip_prefix(MEASURED_LABEL.as_bytes()) {
-                number = digits.to_str_lossy().trim_end_matches(':').parse().ok();
-            } else if let Some((_, bytes)) = line.rsplit_once_str("; encoding: [")
-                && let Some(size) = number
-                    .take()
-                    .and_then(|number: usize| sizes.get_mut(number))
-            {
-                *size = u8::try_from(bytes.split_str(",").count()).ok();
+        for (number, bytes) in reply.encodings() {
+            if let Some(size) = sizes.get_mut(number) {
+                *size = u8::try_from(bytes.len()).ok();
             }
         }
         Ok(sizes)

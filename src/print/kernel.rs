@@ -47,6 +47,11 @@ impl Printer {
             )?;
             return self.raw_block(&kernel.launch, Some(&format!("{name} - {symbol}")));
         };
+        self.descriptor(&name, &settings)
+    }
+
+    /// `name` is as the text spells it.
+    pub fn descriptor(&mut self, name: &str, settings: &Settings) -> fmt::Result {
         writeln!(self.out, "\t.amdhsa_kernel {name}")?;
         for (field, value) in settings.iter() {
             writeln!(self.out, "\t\t{}{} {value}", descriptor::PREFIX, field.name)?;
@@ -68,7 +73,7 @@ impl Printer {
         Ok(())
     }
 
-    fn header(&mut self, launch: &Launch) -> fmt::Result {
+    pub fn header(&mut self, launch: &Launch) -> fmt::Result {
         let (target, release) = (self.setup.target, self.setup.release);
         let fields = header::FIELDS
             .iter()
@@ -99,7 +104,7 @@ impl Printer {
     }
 
     /// Directives that give exactly these bytes, if there are any.
-    fn settings(&self, launch: &Launch) -> Option<Settings> {
+    pub fn settings(&self, launch: &Launch) -> Option<Settings> {
         if !launch.target.is_known() {
             return None;
         }

@@ -28,9 +28,10 @@ pub struct PrintOptions {
     pub llvm: Option<Release>,
 }
 
-struct Printer {
-    out: String,
-    setup: Setup,
+#[derive(Clone)]
+pub(crate) struct Printer {
+    pub out: String,
+    pub setup: Setup,
     is_compact: bool,
     /// The symbols that are defined so far.
     names: FxHashSet<Vec<u8>>,
@@ -40,29 +41,8 @@ struct Printer {
 impl CodeObject<'_> {
     /// The directives that give this object's target, notes, headers and descriptors.
     pub fn to_asm(&self, options: &PrintOptions) -> String {
-        let mut setup = self.setup.clone();
-        if let Some(release) = options.llvm {
-            (setup.release, setup.is_strict) = (release, true);
-        }
-        let before = self.elf_flags();
-        if setup.target.is_known() {
-            setup = setup.for_its_release();
-        }
-        let mut printer = Printer {
-            out: String::new(),
-            setup,
-            is_compact: options.compact,
-            names: FxHashSet::default(),
-            renames: 0,
-        };
-        let after = ElfIdentity::of(&printer.setup.target).flags;
+        let mut printer = Printer::new(self, options);
         // Writing to a string cannot fail.
-        if after != before {
-            let _ = writeln!(
-                printer.out,
-                "; The object has e_flags {before:#x}, and this text gives {after:#x}."
-            );
-        }
         let _ = printer.object(self);
         printer.out
     }
@@ -74,24 +54,58 @@ impl CodeObject<'_> {
 }
 
 impl Printer {
-    fn object(&mut self, object: &CodeObject<'_>) -> fmt::Result {
-        self.preamble(object)?;
-        let leading = object
-            .notes
-            .iter()
-            .take_while(|note| note.is(VERSION) || note.is(ISA))
-            .count();
-        for note in &object.notes[..leading] {
-            self.note(note, false)?;
+    pub fn new(object: &CodeObject<'_>, options: &PrintOptions) -> Self {
+        let mut setup = object.setup.clone();
+        if let Some(release) = options.llvm {
+            (setup.release, setup.is_strict) = (release, true);
         }
+        if setup.target.is_known() {
+            setup = setup.for_its_release();
+        }
+        let (before, after) = (object.elf_flags(), ElfIdentity::of(&setup.target).flags);
+        let mut out = String::new();
+        if after != before {
+            out =
+                format!("; The object has e_flags {before:#x}, and this text gives {after:#x}.\n");
+        }
+        Self {
+            out,
+            setup,
+            is_compact: options.compact,
+            names: FxHashSet::default(),
+            renames: 0,
+        }
+    }
+
+    fn object(&mut self, object: &CodeObject<'_>) -> fmt::Result {
+        writeln!(
+            self.out,
+            "; Instructions are left out. For LLVM {}: {}",
+            self.setup.release,
+            self.setup.llvm_options()
+        )?;
+        self.opening(object)?;
         for kernel in &object.kernels {
             self.kernel(kernel)?;
         }
-        object
-            .lds_variables
-            .iter()
-            .try_for_each(|variable| self.lds_variable(variable))?;
-        for (index, note) in object.notes.iter().enumerate().skip(leading) {
+        for variable in &object.lds_variables {
+            self.lds_variable(variable)?;
+        }
+        self.closing(object)
+    }
+
+    /// The target, and the notes that name it.
+    pub fn opening(&mut self, object: &CodeObject<'_>) -> fmt::Result {
+        self.target(object)?;
+        for note in &object.notes[..leading_notes(object)] {
+            self.note(note, false)?;
+        }
+        Ok(())
+    }
+
+    /// The other notes.
+    pub fn closing(&mut self, object: &CodeObject<'_>) -> fmt::Result {
+        for (index, note) in object.notes.iter().enumerate().skip(leading_notes(object)) {
             self.out.push('\n');
             self.note(note, index + 1 == object.notes.len())?;
         }
@@ -118,14 +132,8 @@ impl Printer {
         )
     }
 
-    fn preamble(&mut self, object: &CodeObject<'_>) -> fmt::Result {
+    fn target(&mut self, object: &CodeObject<'_>) -> fmt::Result {
         let target = self.setup.target;
-        writeln!(
-            self.out,
-            "; Instructions are left out. For LLVM {}: {}",
-            self.setup.release,
-            self.setup.llvm_options()
-        )?;
         let is_modern = target.dialect() == Dialect::Modern;
         let needs_target =
             is_modern || (target.os == Os::Amdhsa && !object.notes.iter().any(|note| note.is(ISA)));
@@ -146,4 +154,11 @@ impl Printer {
         let directive = Directive::with_action(|action| action == wanted);
         directive.releases.contains(self.setup.release) && self.setup.target.takes(directive)
     }
+}
+
+fn leading_notes(object: &CodeObject<'_>) -> usize {
+    let notes = object.notes.iter();
+    notes
+        .take_while(|note| note.is(VERSION) || note.is(ISA))
+        .count()
 }

@@ -8,7 +8,7 @@ use crate::text::shown;
 
 impl Printer {
     /// `name` if source can still define it with each of the `suffixes`, else a name like it.
-    pub(super) fn claim_name(&mut self, name: &[u8], suffixes: &[&[u8]]) -> Vec<u8> {
+    pub fn claim_name(&mut self, name: &[u8], suffixes: &[&[u8]]) -> Vec<u8> {
         let symbols = |name: &[u8]| {
             suffixes
                 .iter()

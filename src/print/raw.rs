@@ -9,7 +9,7 @@ use crate::syntax::literal;
 
 impl Printer {
     /// A block as words, each under the fields that start in it. `entry` is a descriptor's relocation.
-    pub(super) fn raw_block(&mut self, launch: &Launch, entry: Option<&str>) -> fmt::Result {
+    pub fn raw_block(&mut self, launch: &Launch, entry: Option<&str>) -> fmt::Result {
         writeln!(
             self.out,
             "\t; As data, because no directives of LLVM {} give these bytes.",

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Flow, Processor, Role, Writes, spelling};
+use super::{Address, Flow, Processor, Role, Writes, spelling};
 
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
 
@@ -15,6 +15,7 @@ pub(crate) struct InstructionKind {
     pub writes: Writes,
     pub data_first: bool,
     pub role: Option<Role>,
+    pub address: Option<Address>,
     pub offset_unit: i64,
     pub load_size: i64,
 }

@@ -28,8 +28,8 @@ pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 pub(crate) use words::{
-    Action, Alignment, Binding, Computation, Data, Dialect, Flow, InfoValue, Input, Kind, Meaning,
-    Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, StatedAs, Test,
+    Action, Address, Alignment, Binding, Computation, Data, Dialect, Flow, InfoValue, Input, Kind,
+    Meaning, Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, Test,
     V2Support, Visibility, Writes,
 };
 

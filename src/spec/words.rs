@@ -336,6 +336,21 @@ pub(crate) enum Writes {
     Unknown,
 }
 
+/// An instruction's part in an address that counts from the program counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Address {
+    Words,
+    Bytes,
+    Other,
+    Counter,
+    Extend,
+    Add,
+    Subtract,
+    Carry,
+    AddWide,
+}
+
 /// What a rule knows an instruction as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

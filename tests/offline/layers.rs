@@ -14,7 +14,14 @@ const LAYERS: &[&[&str]] = &[
     &[
         "lint", "migrate", "lower", "patch", "explain", "query", "diff", "json",
     ],
-    &["analysis", "build", "config", "preprocessor", "scan"],
+    &[
+        "analysis",
+        "build",
+        "config",
+        "lift",
+        "preprocessor",
+        "scan",
+    ],
 ];
 
 /// The crate roots, and the generator of the reference pages, which is a test.

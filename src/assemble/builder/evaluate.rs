@@ -14,17 +14,17 @@ use crate::syntax::statement::symbol_name;
 use crate::text::{NEWER_KDASM, shown};
 
 /// What can follow a symbol's name, and the relocation that it asks for.
-const SPECIFIERS: [(&str, u32); 10] = [
+pub(crate) const SPECIFIERS: [(&str, u32); 10] = [
     ("@abs32@lo", elf::R_AMDGPU_ABS32_LO),
     ("@abs32@hi", elf::R_AMDGPU_ABS32_HI),
     ("@abs64", elf::R_AMDGPU_ABS64),
     ("@rel32", elf::R_AMDGPU_REL32),
     ("@rel64", elf::R_AMDGPU_REL64),
-    ("@gotpcrel", 7),
-    ("@gotpcrel32@lo", 8),
-    ("@gotpcrel32@hi", 9),
-    ("@rel32@lo", 10),
-    ("@rel32@hi", 11),
+    ("@gotpcrel", elf::R_AMDGPU_GOTPCREL),
+    ("@gotpcrel32@lo", elf::R_AMDGPU_GOTPCREL32_LO),
+    ("@gotpcrel32@hi", elf::R_AMDGPU_GOTPCREL32_HI),
+    ("@rel32@lo", elf::R_AMDGPU_REL32_LO),
+    ("@rel32@hi", elf::R_AMDGPU_REL32_HI),
 ];
 
 /// The value of an expression, now or at the end of the file.

@@ -4,7 +4,7 @@ mod evaluate;
 mod unknown;
 mod unresolved;
 
-pub(crate) use evaluate::{Evaluated, split_specifier, truncation};
+pub(crate) use evaluate::{Evaluated, SPECIFIERS, split_specifier, truncation};
 pub(crate) use unknown::Unknowns;
 
 use super::contents::{

@@ -1,21 +1,22 @@
 //! `kdasm dump`.
 
 mod conditions;
+mod source;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use kdasm::bundle::Entry;
 use kdasm::query::Profile;
-use kdasm::{CodeObject, Release, Severity, json, printable};
+use kdasm::{CodeObject, Release, json};
 
 use self::conditions::Conditions;
-use super::asm::print_options;
 use crate::binaries::Binaries;
 use crate::binary::Binary;
 use crate::console::{Console, Failure, Outcome, origin, shown};
 use crate::files::Inputs;
 use crate::objects::Filter;
+use crate::toolchain::ToolchainOptions;
 use crate::view::csv;
 use crate::view::kernels::{self, Origin, Row, SortKey, Style};
 use crate::view::width::Width;
@@ -29,6 +30,7 @@ Examples:
   kdasm dump plugin.whl --emit csv                        One row for each kernel
   kdasm dump app --kernel 'gemm*' --emit json             Fields, resources and metadata
   kdasm dump kernel.hsaco --emit asm                      Directives that assemble to the same bytes
+  kdasm dump kernel.hsaco --emit asm --code               Source to edit and build, with code and data
 
 EXPR is an expression of the assembler over vgprs, agprs, sgprs, lds, scratch, dynamic_stack, kernarg,
 spills, occupancy, code_size and the names of fields.")]
@@ -58,6 +60,11 @@ pub struct Dump {
     /// With --emit asm, print for this LLVM release
     #[arg(long, value_name = "N")]
     llvm: Option<Release>,
+    /// With --emit asm, print the whole code object, as source for `kdasm build`
+    #[arg(long)]
+    code: bool,
+    #[command(flatten)]
+    toolchain: ToolchainOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -73,6 +80,9 @@ impl Dump {
         if self.compact && self.emit != Emit::Asm {
             return Err(Failure::usage("--compact needs --emit asm"));
         }
+        if self.code && self.emit != Emit::Asm {
+            return Err(Failure::usage("--code needs --emit asm"));
+        }
         let is_sorted = self.sort.is_some();
         match self.emit {
             Emit::Table if is_sorted || self.conditions.has_filter() => self.one_table(console),
@@ -81,7 +91,7 @@ impl Dump {
             Emit::Csv => self.csv(console),
             _ if is_sorted => Err(Failure::usage("--sort needs --emit table or csv")),
             Emit::Json => self.json(console),
-            Emit::Asm => self.directives(console),
+            Emit::Asm => self.source(console),
         }
     }
 
@@ -174,37 +184,6 @@ impl Dump {
             return console.print(list.end_even_if_empty());
         }
         console.print(list.end()).and(visited)
-    }
-
-    /// Several objects are printed as a text bundle, as by `clang -S`. Its markers are comments.
-    fn directives(&self, console: &mut Console) -> Outcome {
-        let options = print_options(self.compact, self.llvm);
-        let print = |binary: &Binary, entry: &Entry, object: &CodeObject| {
-            let mut object = object.clone();
-            if self.filter.names_kernels() || self.conditions.has_filter() {
-                object.trim_metadata();
-            }
-            let text = object.to_asm(&options);
-            if entry.place().is_none() && binary.is_all_of(&self.paths) {
-                return text;
-            }
-            let id = printable(entry.id().as_bytes());
-            let marker = |edge: &str| format!("\n# __CLANG_OFFLOAD_BUNDLE____{edge}__ {id}\n");
-            [marker("START"), text, marker("END")].concat()
-        };
-        let mut count = 0;
-        self.visit(console, print, |console, text| {
-            count += 1;
-            console.print(text)
-        })?;
-        if count > 1 {
-            let advice = "choose one with --arch, or split the text with `kdasm bundle extract`";
-            console.say(
-                Severity::Note,
-                format!("these {count} code objects assemble one at a time; {advice}"),
-            );
-        }
-        Ok(())
     }
 
     /// Runs `work` on each code object that has kernels to show, and then reports on the conditions.

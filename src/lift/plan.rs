@@ -1,0 +1,162 @@
+//! What stands at each place of the sections that the source is to give.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::blocks::Block;
+use super::instruction::Instruction;
+use super::symbols::Symbol;
+use crate::binary::{Contents, Loaded, Place, elf};
+use crate::diagnostic::{Findings, codes};
+use crate::print::Printer;
+use crate::text::{listed, shown};
+
+/// A linker makes these itself, or they describe code that an edit would change.
+const LINKER_SECTIONS: [&[u8]; 2] = [b".got", b".relro_padding"];
+const UNWIND_SECTIONS: [&[u8]; 2] = [b".eh_frame", b".eh_frame_hdr"];
+
+/// It names the compiler, and its loss is not worth a word.
+const COMMENT_SECTION: &[u8] = b".comment";
+
+pub(super) const WORD: u64 = 4;
+
+pub(super) struct Plan<'a> {
+    pub contents: &'a Contents<'a>,
+    /// Those of the file that the source gives, by their numbers.
+    pub sections: BTreeMap<usize, &'a Loaded<'a>>,
+    pub symbols: Vec<Symbol<'a>>,
+    /// By their names in the file. Of those that share one, the global one.
+    pub symbols_by_name: FxHashMap<&'a [u8], usize>,
+    /// No two overlap.
+    pub items: BTreeMap<Place, Item<'a>>,
+    pub marks: BTreeMap<Place, Mark>,
+    pub printer: Printer,
+    pub findings: Findings,
+}
+
+/// Bytes that are one statement or block.
+pub(super) struct Item<'a> {
+    pub size: u64,
+    pub body: Body<'a>,
+}
+
+pub(super) enum Body<'a> {
+    Instruction(Instruction),
+    Block(Box<Block<'a>>),
+    /// The expression of a `.long` or `.quad`.
+    Address(String),
+}
+
+/// What the source says at a place without adding bytes, padding apart.
+#[derive(Default)]
+pub(super) struct Mark {
+    /// The symbols that end here, and those that start here.
+    pub ends: Vec<usize>,
+    pub starts: Vec<usize>,
+    pub label: Option<String>,
+    pub alignment: u64,
+    /// For the first instruction of a kernel, whether its waves have 32 lanes.
+    pub is_wave32: Option<bool>,
+    pub warning: Option<&'static str>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(contents: &'a Contents<'a>, printer: Printer) -> Self {
+        let sections = contents.sections.iter();
+        let sections = sections.filter(|(_, section)| is_given_by_source(section));
+        let mut plan = Self {
+            contents,
+            sections: sections.map(|(index, section)| (*index, section)).collect(),
+            symbols: Vec::new(),
+            symbols_by_name: FxHashMap::default(),
+            items: BTreeMap::new(),
+            marks: BTreeMap::new(),
+            printer,
+            findings: Findings::default(),
+        };
+        plan.note_what_is_left_out();
+        plan
+    }
+
+    fn note_what_is_left_out(&mut self) {
+        let loaded = self.contents.sections.values().map(|section| section.name);
+        let unwinding = loaded.filter(|name| UNWIND_SECTIONS.contains(name));
+        let unloaded = self.contents.unloaded.iter().copied();
+        let names = unwinding.chain(unloaded.filter(|name| *name != COMMENT_SECTION));
+        let names = listed(names.map(shown));
+        if !names.is_empty() {
+            let message = format!("the source leaves out {}", shown(names));
+            self.findings.push(codes::LEFT_OUT.about(message));
+        }
+    }
+
+    pub fn mark(&mut self, place: Place) -> &mut Mark {
+        self.marks.entry(place).or_default()
+    }
+
+    /// Keeps a place at a multiple of `alignment`, if it is at one now.
+    pub fn align(&mut self, place: Place, alignment: u64) {
+        if place.offset.is_multiple_of(alignment) {
+            let mark = self.mark(place);
+            mark.alignment = mark.alignment.max(alignment);
+        }
+    }
+
+    /// Says, there and in a finding, what an edit would break at a place.
+    pub fn warn(&mut self, place: Place, problem: &'static str) {
+        self.mark(place).warning = Some(problem);
+        let message = format!("{}: {problem}", self.in_words(place));
+        self.findings.push(codes::FIXED_DISTANCE.about(message));
+    }
+
+    /// Such as `.text at 0x1a04`, with the address that a disassembler shows.
+    pub fn in_words(&self, place: Place) -> String {
+        let name = shown(self.contents.sections[&place.section].name);
+        format!("{name} at {:#x}", self.address_of(place))
+    }
+
+    pub fn address_of(&self, place: Place) -> u64 {
+        let section = &self.contents.sections[&place.section];
+        section.address.wrapping_add(place.offset)
+    }
+
+    /// Empty unless the file stores all of them.
+    pub fn bytes(&self, place: Place, size: u64) -> &'a [u8] {
+        let section = self.sections.get(&place.section);
+        let rest = section.and_then(|section| section.bytes.get(place.offset as usize..));
+        rest.and_then(|rest| rest.get(..size as usize))
+            .unwrap_or_default()
+    }
+
+    /// The item that holds the byte at a place, and where it starts.
+    pub fn item_over(&self, place: Place) -> Option<(Place, &Item<'a>)> {
+        let (start, item) = self.items.range(..=place).next_back()?;
+        (place < start.plus(item.size)).then_some((*start, item))
+    }
+
+    /// Whether these bytes are stored, and no item has any of them.
+    pub fn is_free(&self, place: Place, size: u64) -> bool {
+        !self.bytes(place, size).is_empty()
+            && self.item_over(place).is_none()
+            && self.items.range(place..place.plus(size)).next().is_none()
+    }
+}
+
+fn is_given_by_source(section: &Loaded<'_>) -> bool {
+    let holds_data = matches!(
+        section.kind,
+        elf::SHT_PROGBITS | elf::SHT_NOBITS | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY
+    );
+    holds_data
+        && !LINKER_SECTIONS.contains(&section.name)
+        && !UNWIND_SECTIONS.contains(&section.name)
+}
+
+/// `+8` or `-8`, and nothing for 0.
+pub(super) fn plus(distance: i64) -> String {
+    match distance {
+        0 => String::new(),
+        _ => format!("{distance:+}"),
+    }
+}

@@ -1,0 +1,161 @@
+//! The file's symbols, and a name for every other place that needs one.
+
+use super::plan::{Plan, plus};
+use crate::binary::{Named, Place, Referent, elf};
+use crate::lower::Declaration;
+use crate::spec::Binding;
+use crate::syntax::literal;
+
+pub(super) struct Symbol<'a> {
+    pub named: Named<'a>,
+    /// As the text spells it. It is another name if source cannot define the file's.
+    pub spelling: String,
+    /// Its size is 0 if a mark gives that.
+    pub declaration: Declaration,
+    /// Whether `.amdhsa_kernel` defines it.
+    pub is_implied: bool,
+}
+
+impl Symbol<'_> {
+    pub fn place(&self) -> Option<Place> {
+        match self.named.referent {
+            Referent::Place(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// A linker refuses a distance to a symbol that another file could replace.
+    fn is_final(&self) -> bool {
+        match self.named.binding {
+            Binding::Local => true,
+            Binding::Global => self.named.visibility != 0,
+            Binding::Weak => false,
+        }
+    }
+}
+
+/// A name, and a distance from it.
+pub(super) struct Reference {
+    pub name: String,
+    pub distance: i64,
+}
+
+impl Reference {
+    /// With a specifier such as `@rel32@lo`, or with none.
+    pub fn spelled(&self, specifier: &str) -> String {
+        format!("{}{specifier}{}", self.name, plus(self.distance))
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// Global symbols go first, so that a local one of the same name is the one to be renamed.
+    pub fn add_symbols(&mut self) {
+        for is_global in [true, false] {
+            for named in &self.contents.symbol_table {
+                if named.is_global == is_global && self.is_worth_keeping(named) {
+                    self.add_symbol(*named);
+                }
+            }
+        }
+    }
+
+    /// A local number is what is left of a `.set`, and its name could be read as an operand's.
+    fn is_worth_keeping(&self, named: &Named<'_>) -> bool {
+        if named.name.is_empty() || matches!(named.kind, elf::STT_SECTION | elf::STT_FILE) {
+            return false;
+        }
+        match named.referent {
+            Referent::Place(place) => self.sections.contains_key(&place.section),
+            Referent::Number(_) => named.is_global,
+            Referent::External(..) => true,
+        }
+    }
+
+    pub fn add_symbol(&mut self, named: Named<'a>) -> usize {
+        let index = self.symbols.len();
+        let mut declaration = Declaration {
+            kind: named.kind,
+            binding: named.is_global.then_some(named.binding),
+            visibility: named.visibility,
+            size: named.size,
+            common: named.common,
+        };
+        if let Referent::Place(place) = named.referent {
+            self.mark(place).starts.push(index);
+            let section = self.sections[&place.section];
+            let room = section.size.saturating_sub(place.offset);
+            if (1..=room).contains(&named.size) {
+                self.mark(place.plus(named.size)).ends.push(index);
+                declaration.size = 0;
+            }
+            if named.kind == elf::STT_OBJECT {
+                // The file does not say what a variable needs, so it keeps all that it has.
+                let zeros = (place.offset | section.alignment.max(1)).trailing_zeros();
+                self.align(place, 1 << zeros);
+            }
+        }
+        let name = self.printer.claim_name(named.name, &[b""]);
+        self.symbols_by_name.entry(named.name).or_insert(index);
+        self.symbols.push(Symbol {
+            named,
+            spelling: literal::symbol(&name),
+            declaration,
+            is_implied: false,
+        });
+        index
+    }
+
+    /// `None` if the source does not give that section.
+    pub fn reference_to(&mut self, place: Place) -> Option<Reference> {
+        let size = self.sections.get(&place.section)?.size;
+        let is_before_start = (place.offset as i64) < 0;
+        let offset = if is_before_start {
+            0
+        } else {
+            place.offset.min(size)
+        };
+        let inside = Place { offset, ..place };
+        let base = self.variable_over(inside).unwrap_or(inside);
+        Some(Reference {
+            name: self.name_of(base),
+            distance: place.offset.wrapping_sub(base.offset) as i64,
+        })
+    }
+
+    /// The start of the variable that a place is in, if no other mark lies between them.
+    fn variable_over(&self, place: Place) -> Option<Place> {
+        let (start, mark) = self.marks.range(..=place).next_back()?;
+        let mut symbols = mark.starts.iter().map(|index| self.symbols[*index].named);
+        let covers =
+            |named: Named<'_>| named.kind == elf::STT_OBJECT && place < start.plus(named.size);
+        symbols.any(covers).then_some(*start)
+    }
+
+    /// A symbol that is at the place, or else a label.
+    pub fn name_of(&mut self, place: Place) -> String {
+        let starts = self.marks.get(&place).map_or(&[][..], |mark| &mark.starts);
+        let mut symbols = starts.iter().map(|index| &self.symbols[*index]);
+        match symbols.find(|symbol| symbol.is_final()) {
+            Some(symbol) => symbol.spelling.clone(),
+            None => self.label(place),
+        }
+    }
+
+    fn label(&mut self, place: Place) -> String {
+        if let Some(label) = &self.mark(place).label {
+            return label.clone();
+        }
+        let label = self.new_label(".L", place);
+        self.mark(place).label.insert(label).clone()
+    }
+
+    /// Named after the address that a disassembler shows.
+    pub fn new_label(&mut self, prefix: &str, place: Place) -> String {
+        let name = if self.contents.is_linked {
+            format!("{prefix}_{:x}", self.address_of(place))
+        } else {
+            format!("{prefix}{}_{:x}", place.section, place.offset)
+        };
+        literal::symbol(&self.printer.claim_name(name.as_bytes(), &[b""]))
+    }
+}
