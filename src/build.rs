@@ -28,6 +28,9 @@ impl Built {
 }
 
 /// Builds the object that the source's own release of LLVM makes, with any release as the `encoder`.
+///
+/// If all its kernels have waves of 64 and the options choose no wave size or release, instructions
+/// that are written for that size are taken too.
 pub fn build(
     source: &Source,
     options: &Options,
@@ -45,7 +48,12 @@ pub fn build(
     });
     let diagnostics = findings.resolve(&recorded.map);
     let Some(object) = object else {
-        return Err(diagnostics);
+        let Some(options) = with_wave_size_of_kernels(&recorded) else {
+            return Err(diagnostics);
+        };
+        return build(source, &options, loader, encoder).map_err(|others| {
+            std::cmp::min_by_key(diagnostics, others, |errors| errors.iter().len())
+        });
     };
     Ok(Built {
         undefined: errors_for_undefined(&object, &recorded),
@@ -73,6 +81,21 @@ pub fn build_ported(
         diagnostics: port.diagnostics,
         undefined: original.undefined,
     })
+}
+
+/// `None` if the options would be no different, or the user has chosen.
+fn with_wave_size_of_kernels(recorded: &Recorded<'_>) -> Option<Options> {
+    let claims = recorded.options.claims().ok()?;
+    let is_chosen =
+        recorded.setup().is_strict || claims.wave32.is_some() || claims.wave64.is_some();
+    let kernels = recorded.kernels();
+    let are_wide = !kernels.is_empty() && kernels.iter().all(|kernel| !kernel.launch.is_wave32());
+    if is_chosen || !are_wide || recorded.setup().target.wave_size() == 64 {
+        return None;
+    }
+    let mut options = recorded.options.clone();
+    options.mattr.push("+wavefrontsize64".to_owned());
+    Some(options)
 }
 
 fn errors_for_undefined(object: &[u8], recorded: &Recorded<'_>) -> Vec<(Vec<u8>, Diagnostics)> {

@@ -97,7 +97,7 @@ impl<'a> Plan<'a> {
     }
 
     fn descriptor(&mut self, kernel: &'a Kernel, place: Place, entry: Place) -> Block<'a> {
-        if let Some(settings) = self.printer.settings(&kernel.launch)
+        if let Some(mut settings) = self.printer.settings(&kernel.launch)
             && let Some((code, own)) = self.symbols_for_directive(kernel, place, entry)
         {
             // The directive copies the visibility, and then makes the code protected if it has none.
@@ -105,6 +105,11 @@ impl<'a> Plan<'a> {
                 self.symbols[code].declaration.visibility = 0;
             }
             self.symbols[own].is_implied = true;
+            // The text is to mean the same without the option that chooses waves of 64.
+            let wave32 = descriptor::WAVEFRONT_SIZE32;
+            if self.printer.setup.target.wave64 && kernel.launch.has(wave32) {
+                settings.set(wave32, Some(kernel.launch.value(wave32)));
+            }
             return Block::Descriptor {
                 settings,
                 code,

@@ -1,6 +1,7 @@
 //! Has the toolchain decode the code, and keeps as text only what it encodes to the same bytes.
 
 use std::fmt::Write;
+use std::io;
 
 use bstr::ByteSlice;
 use indexmap::IndexSet;
@@ -11,7 +12,7 @@ use super::plan::{Body, Item, Plan, WORD};
 use crate::binary::{Place, elf};
 use crate::diagnostic::{Error, ErrorKind, codes};
 use crate::disassemble::{Decoder, Listing, Mode, Piece};
-use crate::lower::{Encoder, Job, MEASURED_LABEL, Output};
+use crate::lower::{Encoder, Job, MEASURED_LABEL, Output, lacks_processor};
 use crate::respell::{Respeller, Respelling};
 use crate::spec::Release;
 use crate::spec::instruction::InstructionKind;
@@ -59,7 +60,7 @@ impl<'a> Plan<'a> {
             if end_of_last.replace(place.plus(size)) != Some(place) {
                 self.warn(
                     place,
-                    "these bytes do not decode, so they may hide a branch or an address",
+                    "these bytes do not decode; they may hide a distance, or be one instruction with what follows",
                 );
             }
         }
@@ -185,7 +186,7 @@ impl<'a> Plan<'a> {
         &self,
         texts: &IndexSet<String>,
         encoder: &dyn Encoder,
-    ) -> std::io::Result<FxHashMap<usize, Vec<Option<u8>>>> {
+    ) -> io::Result<FxHashMap<usize, Vec<Option<u8>>>> {
         let setup = &self.printer.setup;
         let writer = setup.is_strict.then_some(setup.release);
         let reader = Release::nearest(encoder.version()?);
@@ -202,12 +203,19 @@ impl<'a> Plan<'a> {
         }
         let job = Job {
             text: source.as_bytes(),
-            triple: setup.triple.to_string(),
+            triple: setup.triple.without_isa().to_string(),
             processor: setup.target.processor.name,
             features: setup.target.llvm_features(),
             output: Output::Encodings,
         };
-        Ok(encoder.run(&job)?.encodings().collect())
+        let reply = encoder.run(&job)?;
+        if lacks_processor(&reply) {
+            return Err(io::Error::other(format!(
+                "it does not know {}",
+                job.processor
+            )));
+        }
+        Ok(reply.encodings().collect())
     }
 
     /// An assembler may take `v1.l` only when asked to. The source is to build without that.

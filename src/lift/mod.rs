@@ -80,9 +80,10 @@ pub fn lift(
     plan.add_blocks(&object);
     plan.add_code(toolchain);
     plan.add_relocations();
+    plan.report_warnings();
     let text = print::source(&mut plan, &object);
     if let Some((_, encoder)) = toolchain
-        && let Some(difference) = verify::difference(&text, &plan, encoder)
+        && let Some(difference) = verify::difference(&text, file.0, &plan, encoder)
     {
         plan.findings.push(difference);
     }

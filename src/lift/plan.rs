@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::blocks::Block;
@@ -12,8 +13,10 @@ use crate::diagnostic::{Findings, codes};
 use crate::print::Printer;
 use crate::text::{listed, shown};
 
-/// A linker makes these itself, or they describe code that an edit would change.
+/// A linker makes these itself.
 const LINKER_SECTIONS: [&[u8]; 2] = [b".got", b".relro_padding"];
+
+/// These describe the code by its offsets, as debug information does.
 const UNWIND_SECTIONS: [&[u8]; 2] = [b".eh_frame", b".eh_frame_hdr"];
 
 /// It names the compiler, and its loss is not worth a word.
@@ -58,7 +61,7 @@ pub(super) struct Mark {
     pub alignment: u64,
     /// For the first instruction of a kernel, whether its waves have 32 lanes.
     pub is_wave32: Option<bool>,
-    pub warning: Option<&'static str>,
+    pub warnings: Vec<&'static str>,
 }
 
 impl<'a> Plan<'a> {
@@ -103,11 +106,28 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Says, there and in a finding, what an edit would break at a place.
+    /// Says what an edit would break at a place.
     pub fn warn(&mut self, place: Place, problem: &'static str) {
-        self.mark(place).warning = Some(problem);
-        let message = format!("{}: {problem}", self.in_words(place));
-        self.findings.push(codes::FIXED_DISTANCE.about(message));
+        self.mark(place).warnings.push(problem);
+    }
+
+    /// One finding for each kind of problem. The text has a comment at every place.
+    pub fn report_warnings(&mut self) {
+        let mut kinds: IndexMap<&str, (Place, usize)> = IndexMap::new();
+        for (place, mark) in &self.marks {
+            for problem in &mark.warnings {
+                kinds.entry(problem).or_insert((*place, 0)).1 += 1;
+            }
+        }
+        for (problem, (first, count)) in kinds {
+            let mut places = self.in_words(first);
+            if count > 1 {
+                places += &format!(", and {} more", count - 1);
+            }
+            let finding = codes::FIXED_DISTANCE.about(format!("{places}: {problem}"));
+            self.findings
+                .push(finding.help("look for `; Warning:` in the source before you edit it"));
+        }
     }
 
     /// Such as `.text at 0x1a04`, with the address that a disassembler shows.

@@ -169,7 +169,7 @@ impl Writer<'_, '_> {
         if let Some(label) = &mark.label {
             self.define(label, position)?;
         }
-        if let Some(warning) = mark.warning {
+        for warning in &mark.warnings {
             writeln!(self.printer.out, "\t; Warning: {warning}.")?;
         }
         Ok(())

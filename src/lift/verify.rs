@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Body, Plan};
 use super::relocations::size_of_value;
-use crate::binary::{Contents, Place};
+use crate::binary::{Contents, Place, flags_of};
 use crate::build::build;
 use crate::diagnostic::{Finding, Severity, codes};
 use crate::lower::Encoder;
@@ -15,11 +15,15 @@ use crate::text::printable;
 /// The first way in which the text builds to something else.
 pub(super) fn difference(
     text: &str,
+    file: &[u8],
     plan: &Plan<'_>,
     encoder: &dyn Encoder,
 ) -> Option<Box<Finding>> {
     let options = options_for(&plan.printer.setup);
     let message = match build(&Source::new("source", text), &options, &NoIncludes, encoder) {
+        Ok(built) if flags_of(&built.object) != flags_of(file) => {
+            "the source builds to other `e_flags`".to_owned()
+        }
         Ok(built) => match Contents::of(&built.object) {
             Some(again) => {
                 let place = first_difference(plan, &again)?;

@@ -51,7 +51,7 @@ fn position_in(place: &[u8]) -> Option<(usize, usize)> {
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
-pub(super) fn lacks_processor(reply: &Reply) -> bool {
+pub(crate) fn lacks_processor(reply: &Reply) -> bool {
     reply.messages.contains_str(UNKNOWN_PROCESSOR)
 }
 

@@ -27,6 +27,7 @@ mod toolchain;
 pub(crate) use declaration::Declaration;
 pub(crate) use encoder::MEASURED_LABEL;
 pub use encoder::{Encoder, Job, Output, Reply};
+pub(crate) use messages::lacks_processor;
 pub(crate) use recorded::Recorded;
 pub(crate) use toolchain::Toolchain;
 

@@ -9,6 +9,7 @@ use crate::assemble::{CodeSizes, Outcome, Product, Request};
 use crate::binary::Section;
 use crate::diagnostic::{Diagnostics, Findings, Severity, codes};
 use crate::limits;
+use crate::model::Kernel;
 use crate::source::{Loader, Source, SourceMap, Span};
 use crate::target::{Options, Setup};
 
@@ -149,6 +150,10 @@ impl<'a> Recorded<'a> {
 
     pub fn setup(&self) -> &Setup {
         &self.product.object.setup
+    }
+
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.product.object.kernels
     }
 
     pub fn sections(&self) -> &[Section] {

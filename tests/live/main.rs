@@ -3,6 +3,7 @@
 mod assemble;
 mod build;
 mod hip;
+mod lift;
 mod migrate;
 mod neovim;
 mod occupancy;

@@ -21,6 +21,7 @@ mod front_end;
 mod fuzzed;
 mod kpack;
 mod layers;
+mod lift;
 mod limits;
 mod linking;
 mod lsp;
