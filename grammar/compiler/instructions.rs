@@ -11,6 +11,27 @@ pub struct Spec {
     returning: Vec<String>,
     #[serde(deserialize_with = "super::named_rows")]
     instructions: Vec<Row>,
+    borrowed_decoder: BorrowedDecoder,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BorrowedDecoder {
+    on: String,
+    decoded_as: String,
+    #[serde(deserialize_with = "super::named_rows")]
+    formats: Vec<Format>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Format {
+    name: String,
+    mask: u32,
+    bits: u32,
+    size: usize,
+    #[serde(default)]
+    may_branch: bool,
 }
 
 #[derive(Deserialize)]
@@ -44,9 +65,37 @@ impl Spec {
         )?;
         Ok(format!(
             "static KINDS: [InstructionKind; {}] = [\n{rows}];\n\
-             pub(crate) const RETURNING: &[&str] = &{:?};\n",
+             pub(crate) const RETURNING: &[&str] = &{:?};\n{}",
             self.instructions.len(),
             self.returning,
+            self.borrowed_decoder.emit(processors)?,
+        ))
+    }
+}
+
+impl BorrowedDecoder {
+    fn emit(&self, processors: &processors::Spec) -> Result<String, Refusal> {
+        let formats = emit_rows(&self.formats, |row| row.name.clone(), |_, row| row.emit())?;
+        Ok(format!(
+            "pub(crate) static BORROWED_DECODER: BorrowedDecoder = BorrowedDecoder {{ \
+             processors: {:#x}, decoded_as: {:?}, formats: &[\n{formats}] }};\n",
+            processors.matching(&self.on)?,
+            self.decoded_as,
+        ))
+    }
+}
+
+impl Format {
+    fn emit(&self) -> Result<String, Refusal> {
+        if self.bits & !self.mask != 0 {
+            return Err("some of its bits are outside its mask".to_owned());
+        }
+        if !matches!(self.size, 4 | 8) {
+            return Err("its size is neither one word nor two".to_owned());
+        }
+        Ok(format!(
+            "Format {{ mask: {:#x}, bits: {:#x}, size: {}, may_branch: {} }}",
+            self.mask, self.bits, self.size, self.may_branch,
         ))
     }
 }

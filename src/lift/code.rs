@@ -15,8 +15,12 @@ use crate::disassemble::{Decoder, Listing, Mode, Piece};
 use crate::lower::{Encoder, Job, MEASURED_LABEL, Output, lacks_processor};
 use crate::respell::{Respeller, Respelling};
 use crate::spec::Release;
-use crate::spec::instruction::InstructionKind;
+use crate::spec::instruction::{BORROWED_DECODER, InstructionKind};
+use crate::target::Target;
 use crate::text::printable;
+
+pub(super) const UNDECODED: &str =
+    "these bytes do not decode; they may hide a distance, or be one instruction with what follows";
 
 impl<'a> Plan<'a> {
     pub fn add_code(&mut self, toolchain: Option<(&dyn Decoder, &dyn Encoder)>) {
@@ -32,7 +36,7 @@ impl<'a> Plan<'a> {
             },
         };
         self.items
-            .retain(|_, item| !matches!(item.body, Body::Instruction(_)));
+            .retain(|_, item| !matches!(item.body, Body::Instruction(_) | Body::Opaque));
         let message = format!("the code is printed as `.long`, because {cause}");
         let help = "its branches and addresses are numbers, which are wrong once code or data moves, \
                     or the linker lays the sections out differently";
@@ -46,23 +50,10 @@ impl<'a> Plan<'a> {
         decoder: &dyn Decoder,
         encoder: &dyn Encoder,
     ) -> Result<(), Error> {
-        let mut undecoded = Vec::new();
-        for (place, size, instruction) in self.decode(pieces, decoder)? {
-            if let Some(instruction) = instruction {
-                let body = Body::Instruction(instruction);
-                self.items.insert(place, Item { size, body });
-            } else if self.bytes(place, size).iter().any(|byte| *byte != 0) {
-                undecoded.push((place, size));
-            }
-        }
-        let mut end_of_last = None;
-        for (place, size) in undecoded {
-            if end_of_last.replace(place.plus(size)) != Some(place) {
-                self.warn(
-                    place,
-                    "these bytes do not decode; they may hide a distance, or be one instruction with what follows",
-                );
-            }
+        let target = self.printer.setup.target;
+        match BORROWED_DECODER.lender_to(target.processor) {
+            Some(lender) => self.add_borrowed(pieces, lender, decoder, encoder)?,
+            None => self.add_decoded(pieces, decoder)?,
         }
         self.name_addresses();
         self.name_relocated_literals();
@@ -75,6 +66,26 @@ impl<'a> Plan<'a> {
                     place,
                     "the toolchain encodes this differently, so its distance stays a number",
                 );
+            }
+        }
+        Ok(())
+    }
+
+    fn add_decoded(
+        &mut self,
+        pieces: &[(Place, Piece<'a>)],
+        decoder: &dyn Decoder,
+    ) -> Result<(), Error> {
+        let mut end_of_undecoded = None;
+        for (place, size, instruction) in decode(pieces, &self.printer.setup.target, decoder)? {
+            if let Some(instruction) = instruction {
+                let body = Body::Instruction(instruction);
+                self.items.insert(place, Item { size, body });
+            } else if self.bytes(place, size).iter().any(|byte| *byte != 0) {
+                if end_of_undecoded != Some(place) {
+                    self.warn(place, UNDECODED);
+                }
+                end_of_undecoded = Some(place.plus(size));
             }
         }
         Ok(())
@@ -115,40 +126,6 @@ impl<'a> Plan<'a> {
         pieces
     }
 
-    /// The place and the size of each line, with its instruction if it is one.
-    fn decode(
-        &self,
-        pieces: &[(Place, Piece<'a>)],
-        decoder: &dyn Decoder,
-    ) -> Result<Vec<(Place, u64, Option<Instruction>)>, Error> {
-        let target = self.printer.setup.target;
-        let bare: Vec<Piece> = pieces.iter().map(|(_, piece)| *piece).collect();
-        let listing = Listing::of(&bare, &target, decoder)?;
-        let mut kinds = FxHashMap::default();
-        let mut decoded = Vec::new();
-        for (index, (start, piece)) in pieces.iter().enumerate() {
-            for line in listing.lines(index) {
-                let text = &listing.text.as_slice()[line.statement];
-                let (mnemonic, _) = split_mnemonic(text);
-                let kind_of = || InstructionKind::of(mnemonic, target.processor);
-                let instruction = line.is_instruction.then(|| Instruction {
-                    text: printable(text),
-                    kind: kinds.entry(mnemonic).or_insert_with(kind_of),
-                    is_wave32: piece.mode.is_wave32,
-                    label: None,
-                    is_symbolic: false,
-                    is_confirmed: false,
-                });
-                decoded.push((
-                    start.plus(line.offset as u64),
-                    line.size as u64,
-                    instruction,
-                ));
-            }
-        }
-        Ok(decoded)
-    }
-
     fn unconfirmed(&self) -> Vec<(Place, u64, Instruction)> {
         let items = self.items.iter();
         let open = items.filter_map(|(place, item)| match &item.body {
@@ -161,7 +138,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Each distinct text is encoded once.
-    fn confirm(&mut self, encoder: &dyn Encoder) -> Result<(), Error> {
+    pub fn confirm(&mut self, encoder: &dyn Encoder) -> Result<(), Error> {
         let open = self.unconfirmed();
         let mut texts = IndexSet::new();
         let number_of = |(.., open): &(_, _, Instruction)| texts.insert_full(open.text.clone()).0;
@@ -238,7 +215,7 @@ impl<'a> Plan<'a> {
             (*place, Piece { bytes, mode })
         };
         let pieces: Vec<_> = open.iter().map(piece_of).collect();
-        for (place, size, again) in self.decode(&pieces, decoder)? {
+        for (place, size, again) in decode(&pieces, &self.printer.setup.target, decoder)? {
             if let (Some(item), Some(again)) = (self.items.get_mut(&place), again)
                 && item.size == size
             {
@@ -260,6 +237,39 @@ impl<'a> Plan<'a> {
     pub fn body_at(&mut self, place: Place) -> Option<&mut Body<'a>> {
         self.items.get_mut(&place).map(|item| &mut item.body)
     }
+}
+
+/// The place and the size of each line, with its instruction if it is one.
+pub(super) fn decode(
+    pieces: &[(Place, Piece<'_>)],
+    target: &Target,
+    decoder: &dyn Decoder,
+) -> Result<Vec<(Place, u64, Option<Instruction>)>, Error> {
+    let bare: Vec<Piece> = pieces.iter().map(|(_, piece)| *piece).collect();
+    let listing = Listing::of(&bare, target, decoder)?;
+    let mut kinds = FxHashMap::default();
+    let mut decoded = Vec::new();
+    for (index, (start, piece)) in pieces.iter().enumerate() {
+        for line in listing.lines(index) {
+            let text = &listing.text.as_slice()[line.statement];
+            let (mnemonic, _) = split_mnemonic(text);
+            let kind_of = || InstructionKind::of(mnemonic, target.processor);
+            let instruction = line.is_instruction.then(|| Instruction {
+                text: printable(text),
+                kind: kinds.entry(mnemonic).or_insert_with(kind_of),
+                is_wave32: piece.mode.is_wave32,
+                label: None,
+                is_symbolic: false,
+                is_confirmed: false,
+            });
+            decoded.push((
+                start.plus(line.offset as u64),
+                line.size as u64,
+                instruction,
+            ));
+        }
+    }
+    Ok(decoded)
 }
 
 fn split_mnemonic(text: &[u8]) -> (&[u8], &[u8]) {

@@ -67,7 +67,7 @@ impl Instruction {
         };
         let place = self.operand_places().swap_remove(operand);
         self.text.replace_range(place, expression);
-        self.is_symbolic = true;
+        (self.is_symbolic, self.is_confirmed) = (true, false);
         true
     }
 }

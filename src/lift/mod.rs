@@ -6,12 +6,13 @@
 //! |---|---|
 //! | `plan` | The sections, with their items and the marks between those |
 //! | `symbols`, `blocks` | Adds the symbols and names places; adds the headers and descriptors |
-//! | `instruction`, `code` | Has the toolchain decode instructions, and encode them again |
+//! | `instruction`, `code`, `borrowed` | Has the toolchain decode instructions, and encode them again |
 //! | `addresses`, `relocations` | Puts names where the file has distances and relocations |
 //! | `print`, `verify` | Prints the plan; builds the text and compares |
 
 mod addresses;
 mod blocks;
+mod borrowed;
 mod code;
 mod instruction;
 mod plan;

@@ -46,6 +46,8 @@ pub(super) struct Item<'a> {
 
 pub(super) enum Body<'a> {
     Instruction(Instruction),
+    /// An instruction of which only the size is known.
+    Opaque,
     Block(Box<Block<'a>>),
     /// The expression of a `.long` or `.quad`.
     Address(String),

@@ -238,6 +238,10 @@ impl Writer<'_, '_> {
             Body::Instruction(instruction) => {
                 self.instruction(instruction, self.plan.bytes(place, item.size))
             }
+            Body::Opaque => self.data(
+                place..place.plus(item.size),
+                self.plan.sections[&place.section],
+            ),
             Body::Block(block) => self.block(block, place),
             Body::Address(expression) => {
                 let directive = data::integer_directive(item.size as usize);

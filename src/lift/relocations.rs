@@ -75,7 +75,7 @@ impl Plan<'_> {
                 Body::Instruction(named) if named.is_symbolic && named.is_confirmed => {
                     return Some(());
                 }
-                Body::Instruction(_) => self.items.remove(&start),
+                Body::Instruction(_) | Body::Opaque => self.items.remove(&start),
                 Body::Block(_) => return (fixup.kind == elf::R_AMDGPU_REL64).then_some(()),
                 Body::Address(_) => return None,
             };

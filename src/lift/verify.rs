@@ -101,6 +101,7 @@ fn is_named(plan: &Plan<'_>, place: Place) -> bool {
     plan.item_over(place)
         .is_some_and(|(_, item)| match &item.body {
             Body::Instruction(instruction) => instruction.is_symbolic,
+            Body::Opaque => false,
             Body::Block(_) | Body::Address(_) => true,
         })
 }

@@ -35,6 +35,36 @@ impl InstructionKind {
     }
 }
 
+/// How to decode for the processors that LLVM has no disassembler for.
+pub(crate) struct BorrowedDecoder {
+    processors: u128,
+    decoded_as: &'static str,
+    formats: &'static [Format],
+}
+
+pub(crate) struct Format {
+    mask: u32,
+    bits: u32,
+    pub size: usize,
+    pub may_branch: bool,
+}
+
+impl BorrowedDecoder {
+    /// The processor whose disassembler stands in for that of `processor`, if one has to.
+    pub fn lender_to(&self, processor: &Processor) -> Option<&'static Processor> {
+        let is_needed = self.processors >> processor.index & 1 == 1;
+        Processor::find(self.decoded_as).filter(|_| is_needed)
+    }
+
+    /// That of the instruction which starts the code. `None` if less than a word is left.
+    pub fn format(&self, code: &[u8]) -> Option<&Format> {
+        let word = u32::from_le_bytes(*code.first_chunk()?);
+        self.formats
+            .iter()
+            .find(|format| word & format.mask == format.bits)
+    }
+}
+
 fn matches(pattern: &str, mnemonic: &[u8]) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern.as_bytes() == mnemonic;

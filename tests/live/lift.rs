@@ -10,7 +10,8 @@ use crate::tools::{KDASM, run};
 const KERNELS: &str = include_str!("../inputs/addresses.cl");
 
 /// Six bits make most branches long ones. With fewer, clang may never end.
-const COMPILERS: [(&str, &str); 6] = [
+const COMPILERS: [(&str, &str); 7] = [
+    ("clang-22", "-mcpu=gfx700 -mllvm -amdgpu-s-branch-bits=6"),
     ("clang-14", "-mcpu=gfx803 -mcode-object-version=2"),
     ("clang-22", "-mcpu=gfx900 -mllvm -amdgpu-s-branch-bits=6"),
     (

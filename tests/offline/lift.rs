@@ -214,6 +214,21 @@ fn what_encodes_differently_is_data() {
 }
 
 #[test]
+fn gfx7_keeps_only_the_borrowed_text_that_it_encodes_alike() {
+    // A scalar load, a VOP3 whose second word looks like a branch, and an odd `s_endpgm`.
+    let words = "k: .long 0xc0400100, 0xd2820000, 0xbf820000, 0xbf810100, 0xbf82fffb, 0xbf810000";
+    let elf = code_object(&[&TARGET.replace("gfx900", "gfx700"), words, DESCRIPTOR].concat());
+    let lifted = lifted_with(&elf, &elf);
+    let start = "k:\n\t.long 0xc0400100\n\t.long 0xd2820000, 0xbf820000\n\t; Warning";
+    let end = "\t.long 0xbf810100\n\ts_branch k\n\ts_endpgm\n";
+    assert!(
+        lifted.text.contains(start) && lifted.text.contains(end),
+        "{}",
+        lifted.text
+    );
+}
+
+#[test]
 fn what_an_edit_would_break_draws_a_warning() {
     assert_code(
         "0xbf820001, 0x7e0002ff, 7, 0xbf820100",
