@@ -17,7 +17,7 @@ const ENTRY_ALIGNMENT: u64 = 256;
 pub(super) enum Block<'a> {
     Header(&'a Launch),
     Descriptor {
-        settings: Settings,
+        settings: Box<Settings>,
         /// The symbols `NAME` and `NAME.kd`.
         code: usize,
         own: usize,
@@ -91,7 +91,7 @@ impl<'a> Plan<'a> {
             entry.map(|entry| self.descriptor(kernel, place, entry))
         };
         if let Some(block) = block {
-            let body = Body::Block(Box::new(block));
+            let body = Body::Block(block);
             self.items.insert(place, Item { size, body });
         }
     }
@@ -111,7 +111,7 @@ impl<'a> Plan<'a> {
                 settings.set(wave32, Some(kernel.launch.value(wave32)));
             }
             return Block::Descriptor {
-                settings,
+                settings: Box::new(settings),
                 code,
                 own,
             };

@@ -78,7 +78,7 @@ pub(super) fn number(operand: &str) -> Option<i64> {
     if !digits.starts_with(|first: char| first.is_ascii_digit()) {
         return None;
     }
-    let value = literal::integer(digits.as_bytes()).ok()? as i64;
+    let value = literal::integer(digits.as_bytes()).ok()?;
     Some(if digits == operand {
         value
     } else {

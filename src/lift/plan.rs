@@ -48,7 +48,7 @@ pub(super) enum Body<'a> {
     Instruction(Instruction),
     /// An instruction of which only the size is known.
     Opaque,
-    Block(Box<Block<'a>>),
+    Block(Block<'a>),
     /// The expression of a `.long` or `.quad`.
     Address(String),
 }
