@@ -51,14 +51,18 @@ fn advice(contents: &[u8], wanted: Content) -> &'static str {
 
 /// The runtime picks an entry by its label, so the code has to load on each device that does that.
 fn require_target(label: &str, old: Option<&CodeObject>, new: &CodeObject) -> Result<(), Error> {
-    let code = as_loaded(new).to_string();
+    let code = id_of(new);
+    // Without metadata, a later processor has only its number, which the old code gives a meaning.
+    if !new.target().is_known() && old.is_some_and(|old| id_of(old) == code) {
+        return Ok(());
+    }
     let gpu = label.parse::<Gpu>().ok();
     let Some(gpu) = gpu.filter(|gpu| processor_of(&gpu.to_string()) == processor_of(&code)) else {
         let label = if label.is_empty() { "the host" } else { label };
         let message = format!("it is for {code}, but the entry is for {}", shown(label));
         return Err(ErrorKind::Invalid.about(message));
     };
-    let old = old.map(|old| as_loaded(old).to_string());
+    let old = old.map(id_of);
     let is_lost = |device: &String| {
         let was_served = old.as_ref().is_none_or(|old| target_satisfies(old, device));
         was_served && !target_satisfies(&code, device)
@@ -68,6 +72,15 @@ fn require_target(label: &str, old: Option<&CodeObject>, new: &CodeObject) -> Re
             "it is for {code}, but the entry is for {gpu}, and has to load on {device}"
         ))),
         None => Ok(()),
+    }
+}
+
+/// Code for a processor that is newer than this kdasm has to be taken at its word.
+fn id_of(object: &CodeObject) -> String {
+    if object.target().is_known() {
+        as_loaded(object).to_string()
+    } else {
+        object.target().to_string()
     }
 }
 

@@ -307,6 +307,19 @@ fn the_bytes_that_a_refusal_lacks_are_exact() {
 }
 
 #[test]
+fn harder_compression_makes_room() {
+    let words = noise(20_000)
+        .into_iter()
+        .map(|byte| format!("word{} ", byte % 40));
+    let text: String = words.collect();
+    let bundle = |payload: &[u8]| compressed(&aligned(payload, b"other"), 3, Method::Zstd);
+    let file = library(&[bundle(text.as_bytes())]);
+    let longer = [text.as_bytes(), &noise(500)].concat();
+    assert!(bundle(&longer).len() > bundle(text.as_bytes()).len());
+    assert!(device_entries(&replaced(&file, &longer).unwrap())[0].1 == longer);
+}
+
+#[test]
 fn the_padding_of_other_bundles_makes_room() {
     let small = || aligned(b"one", b"two");
     let file = library(&[small(), small(), small()]);

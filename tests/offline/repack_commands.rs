@@ -7,7 +7,7 @@ use kdasm::bundle;
 use crate::bundles::{archive, host_object, plain};
 use crate::command::{Folder, code_object};
 use crate::containers::{empty_object, entries};
-use crate::linking::Linked;
+use crate::linking::{E_FLAGS, Linked};
 use crate::many_binaries::wheel;
 use crate::repack::{GFX906, GFX1100, HOST, aligned, library, noise};
 use crate::support::snapshot;
@@ -112,6 +112,46 @@ fn replace_refuses_and_warns() {
         "replace lib.a --member b.o gfx906=large -o out",
     ];
     snapshot("bundle_replace", &(refusals + &transcript(&folder, &done)));
+}
+
+#[test]
+fn code_for_a_later_processor_has_to_be_for_that_of_the_old_code() {
+    let later = |machine| {
+        Linked(kernels("gfx906", &["add"]))
+            .with(E_FLAGS, &[machine])
+            .0
+    };
+    let file = plain(&[("hip-amdgcn-amd-amdhsa--gfx998", &later(0xfe))]);
+    let folder = Folder::with(&[
+        ("file", &file),
+        ("same", &later(0xfe)),
+        ("other", &later(0xfd)),
+    ]);
+    folder
+        .run("bundle replace file gfx998=same -o out")
+        .exits(0);
+    folder
+        .run("bundle replace file gfx998=other -o out")
+        .refuses(1, "it is for unknown-0xfd");
+}
+
+#[test]
+fn a_later_code_object_version_draws_a_warning() {
+    let of_version = |version: u8| {
+        let text = format!(
+            ".amdhsa_code_object_version {version}\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"\n"
+        );
+        code_object(&text)
+    };
+    let folder = Folder::with(&[
+        ("file", &plain(&[(GFX906, &of_version(4))])),
+        ("new", &of_version(6)),
+    ]);
+    let run = folder.run("bundle replace file gfx906=new -o out");
+    run.refuses(
+        0,
+        "warning: new: it is code object v6, where the old one is v4",
+    );
 }
 
 #[test]
