@@ -77,6 +77,19 @@ pub fn same_entries(theirs: &[u8], ours: &[u8]) -> Result<()> {
     require_equal("bundle entries", &entry_ranges(theirs), &entry_ranges(ours))
 }
 
+/// Whether a pruned library has that target's entries of the whole one, by their sizes, and no other.
+pub fn only_entries_for(target: &str, whole: &[u8], pruned: &[u8]) -> Result<()> {
+    fn sizes(listing: &[u8]) -> Vec<&[u8]> {
+        let ranges = entry_ranges(listing).into_iter();
+        ranges
+            .filter_map(|range| Some(range.split_once_str("&")?.1))
+            .collect()
+    }
+    let kept = whole.lines().filter(|line| line.contains_str(target));
+    let kept = bstr::join("\n", kept);
+    require_equal("bundle entries", &sizes(&kept), &sizes(pruned))
+}
+
 /// The `offset=N&size=M` of each URI, apart from the host's empty entries.
 fn entry_ranges(listing: &[u8]) -> Vec<&[u8]> {
     let ranges = listing

@@ -42,6 +42,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     source_row(bench, kernel, "build -c", agreement::same_objects_and_code)?;
     library_rows(bench)?;
     diff_row(bench)?;
+    prune_row(bench)?;
     formatter(bench)
 }
 
@@ -105,6 +106,29 @@ fn diff_row(bench: &Bench) -> Result<()> {
     agreement::all_unchanged(&bench.read("first.out")?, &bench.read("second.out")?)?;
     let ratio = diff.seconds / dump.seconds;
     println!("{name:<18}{dump}  {diff}  {ratio:.2} times one dump, which is on the left");
+    Ok(())
+}
+
+/// The first column is not LLVM's, but a copy of the library.
+fn prune_row(bench: &Bench) -> Result<()> {
+    let name = "rocsparse-prune";
+    let Some((bench, _folder)) = beside_library(bench, name)? else {
+        return Ok(());
+    };
+    let [copy, prune] = side_by_side(
+        &Job::new(&bench.folder, "cp", ["library.so", "copy.so"]),
+        &bench.kdasm("bundle prune library.so --keep gfx1030 -o pruned.so"),
+    )?;
+    for (file, listing) in [("library.so", "first.out"), ("pruned.so", "second.out")] {
+        Job::new(&bench.folder, "llvm-readelf-22", ["--offloading", file]).run_to(listing)?;
+    }
+    agreement::only_entries_for(
+        "gfx1030",
+        &bench.read("first.out")?,
+        &bench.read("second.out")?,
+    )?;
+    let ratio = prune.seconds / copy.seconds;
+    println!("{name:<18}{copy}  {prune}  {ratio:.2} times cp, which is on the left");
     Ok(())
 }
 
