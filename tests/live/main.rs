@@ -11,6 +11,7 @@ mod pal;
 mod patch;
 #[path = "../recorded/mod.rs"]
 mod recorded;
+mod repack;
 mod runtime;
 mod spellings;
 mod tools;
