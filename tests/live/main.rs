@@ -2,6 +2,7 @@
 
 mod assemble;
 mod build;
+mod editing;
 mod hip;
 mod lift;
 mod migrate;
