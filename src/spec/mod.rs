@@ -29,8 +29,8 @@ pub use release::Release;
 pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
 pub(crate) use words::{
     Action, Address, Alignment, Binding, Computation, Data, Dialect, Flow, InfoValue, Input, Kind,
-    Meaning, Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, Test,
-    V2Support, Visibility, Writes,
+    Meaning, Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, StatedAs,
+    Test, V2Support, Visibility, Writes,
 };
 
 /// `amd_kernel_code_t`.
