@@ -2,7 +2,7 @@
 
 from ._command import Error, executable
 from ._jobs import Options, assemble, build, check, diff, read
-from ._results import Change, CodeObject, Diagnostic, Kernel, KernelDiff, Note, Place, Resources, Side
+from ._results import Change, CodeObject, Diagnostic, Kernel, KernelDiff, Note, Place, Resources, Shader, Side
 
 __all__ = [
     "Change",
@@ -15,6 +15,7 @@ __all__ = [
     "Options",
     "Place",
     "Resources",
+    "Shader",
     "Side",
     "assemble",
     "build",

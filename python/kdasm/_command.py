@@ -26,8 +26,13 @@ class Error(Exception):
 def executable() -> Path:
     """Where the `kdasm` command of this installation is."""
     for file in importlib.metadata.files("kdasm") or []:
-        if file.name in ("kdasm", "kdasm.exe"):
-            return Path(file.locate()).resolve()
+        if file.name not in ("kdasm", "kdasm.exe"):
+            continue
+        # `pip install --target` moves the command beside the module, and leaves the old path on record.
+        beside_module = Path(__file__).parent.parent / file.parent.name / file.name
+        for path in (beside_module, Path(file.locate())):
+            if path.is_file():
+                return path.resolve()
     raise Error("the kdasm command is not among the package's files; install the wheel again")
 
 
@@ -40,9 +45,10 @@ class Run:
     diagnostics: list[Diagnostic]
     messages: list[str]
 
-    def failure(self) -> Error:
-        lines = [*map(str, self.diagnostics), *self.messages]
-        return Error("\n".join(lines) or f"kdasm ended with status {self.status}", self.diagnostics)
+    def failure(self, findings: Iterable[Diagnostic] = ()) -> Error:
+        diagnostics = [*self.diagnostics, *findings]
+        lines = [*map(str, diagnostics), *self.messages]
+        return Error("\n".join(lines) or f"kdasm ended with status {self.status}", diagnostics)
 
     def require_success(self) -> None:
         if self.status != 0:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -22,7 +23,7 @@ class Options(TypedDict, total=False):
     mattr: str | None
     triple: str | None
     code_object_version: int | None
-    llvm: int | None
+    llvm: float | None
     include: Sequence[AnyPath]
     defsym: Mapping[str, int]
     toolchain: AnyPath | None
@@ -46,10 +47,17 @@ def read(
 def check(*paths: AnyPath, allow: Sequence[str] = (), **options: Unpack[Options]) -> list[Diagnostic]:
     """What is wrong with sources, binaries and folders. It raises only if something could not be checked."""
     done = run("check", ["--emit=json", *_flags("--allow", allow), *_source_flags(options)], paths)
-    is_incomplete = any(message.startswith("error") for message in done.messages)
-    if done.status not in (0, 1) or is_incomplete:
+    if done.status not in (0, 1) or not done.output:
         raise done.failure()
-    return [Diagnostic._of(diagnostic) for diagnostic in json.loads(done.output)["diagnostics"]]
+    document = json.loads(done.output)
+    findings = [Diagnostic._of(diagnostic) for diagnostic in document["diagnostics"]]
+    if any(message.startswith("error") for message in done.messages):
+        raise done.failure(findings)
+    if document["omitted"]:
+        warnings.warn(
+            f"{document['omitted']} findings past the limit for one file are left out", stacklevel=2
+        )
+    return findings
 
 
 def build(
@@ -94,11 +102,11 @@ def _source_flags(options: Options) -> list[str]:
     ]
 
 
-def _flag(name: str, value: AnyPath | int | None) -> list[str]:
+def _flag(name: str, value: AnyPath | float | None) -> list[str]:
     """Joined by `=`, so that a value which starts with a dash stays a value."""
     if value is None:
         return []
-    text = str(value) if isinstance(value, int) else os.fspath(value)
+    text = str(value) if isinstance(value, int | float) else os.fspath(value)
     return [f"{name}={text}"]
 
 

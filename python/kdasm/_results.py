@@ -58,6 +58,19 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Shader:
+    """One stage of a PAL pipeline."""
+
+    name: str
+    stage: str
+    resources: Resources
+
+    @staticmethod
+    def _of(json: Json) -> Shader:
+        return _from_json(Shader, json, resources=_from_json(Resources, json["resources"]))
+
+
+@dataclass(frozen=True)
 class Note:
     """An ELF note. Only a short one has its `payload`."""
 
@@ -85,13 +98,15 @@ class CodeObject:
     bundle: int | None
     id: str | None
     kernels: list[Kernel]
+    shaders: list[Shader]
     notes: list[Note]
 
     @staticmethod
     def _of(json: Json) -> CodeObject:
         kernels = [Kernel._of(kernel) for kernel in json["kernels"]]
         notes = [Note._of(note) for note in json["notes"]]
-        return _from_json(CodeObject, json, kernels=kernels, notes=notes)
+        shaders = [Shader._of(shader) for shader in json["shaders"]]
+        return _from_json(CodeObject, json, kernels=kernels, shaders=shaders, notes=notes)
 
 
 @dataclass(frozen=True)

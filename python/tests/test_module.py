@@ -56,8 +56,15 @@ def test_a_failure_holds_its_diagnostics():
 def test_check_returns_findings_and_raises_for_what_it_cannot_read():
     found = kdasm.check("-k.s", allow=["missing-metadata"], **{**OPTIONS, "defsym": {"LAST": 9}})
     assert [(one.code, one.labels[0].line) for one in found] == [("vgpr-overflow", 5)]
-    with pytest.raises(kdasm.Error, match="missing.s"):
-        kdasm.check("-k.s", "missing.s", **OPTIONS)
+    with pytest.raises(kdasm.Error, match="missing.s") as raised:
+        kdasm.check("-k.s", "missing.s", **{**OPTIONS, "defsym": {"LAST": 9}})
+    assert found[0] in raised.value.diagnostics
+
+
+def test_check_warns_when_it_leaves_findings_out():
+    Path("many.s").write_text(".long 1 +\n" * 5000)
+    with pytest.warns(UserWarning, match="left out"):
+        assert len(kdasm.check("many.s", mcpu="gfx906")) < 5000
 
 
 def test_build_read_and_diff_agree():
