@@ -269,7 +269,7 @@ pub(crate) enum Via {
 }
 
 /// The files of one assembly, and the trails that its spans refer to.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SourceMap {
     files: Vec<(usize, Source)>,
     steps: Vec<(Via, Span)>,

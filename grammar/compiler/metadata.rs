@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Refusal, emit_rows, releases, require_distinct, variant};
+use super::{Refusal, emit_rows, processors, releases, require_distinct, variant};
 
 /// The level that no key leads to.
 const TOP: &str = "top";
@@ -22,6 +22,8 @@ pub struct Spec {
 #[derive(Deserialize, Default)]
 #[serde(deny_unknown_fields, default)]
 struct Row {
+    #[serde(default)]
+    on: String,
     level: String,
     key: Option<String>,
     v2: Option<String>,
@@ -75,7 +77,11 @@ impl Forms {
 }
 
 impl Spec {
-    pub fn emit(&self, releases: &releases::Spec) -> Result<String, Refusal> {
+    pub fn emit(
+        &self,
+        releases: &releases::Spec,
+        processors: &processors::Spec,
+    ) -> Result<String, Refusal> {
         let names = self
             .keys
             .iter()
@@ -93,7 +99,7 @@ impl Spec {
         let rows = emit_rows(
             &self.keys,
             |row| row.name().to_owned(),
-            |_, row| self.emit_row(row, releases),
+            |_, row| self.emit_row(row, releases, processors),
         )?;
         let count = self.keys.len();
         let constants = self.emit_constants();
@@ -112,7 +118,12 @@ impl Spec {
             .ok_or_else(|| format!("a kernel's metadata has no key `{name}`"))
     }
 
-    fn emit_row(&self, row: &Row, releases: &releases::Spec) -> Result<String, Refusal> {
+    fn emit_row(
+        &self,
+        row: &Row,
+        releases: &releases::Spec,
+        processors: &processors::Spec,
+    ) -> Result<String, Refusal> {
         if !self.has_level(&row.level) {
             return Err(format!("no key leads to the level `{}`", row.level));
         }
@@ -123,11 +134,12 @@ impl Spec {
             Some("never") => "None".to_owned(),
             first => format!("Some({})", releases.range(first, None)?),
         };
+        let processors = processors.matching(&row.on)?;
         let kept_by = releases.range(None, row.until.as_deref())?;
         Ok(format!(
             "Key {{ level: Level::{}, name: {:?}, modern: {:?}, v2: {:?}, v2_2017: {:?}, \
              runtime: {:?}, content: Content::{content}, required_in_v2: {}, required_from_v3: {}, \
-             absent: {}, log2_in_2017: {}, checked_by: {checked_by}, kept_by: {kept_by}, doc: {:?} }}",
+             absent: {}, log2_in_2017: {}, checked_by: {checked_by}, kept_by: {kept_by}, processors: {processors:#x}, doc: {:?} }}",
             variant(&row.level),
             row.name(),
             row.key,

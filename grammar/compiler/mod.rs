@@ -58,7 +58,7 @@ pub fn compile(read: Read<'_>) -> Result<Vec<Table>, Refusal> {
         ("launch", launch.emit(&context)),
         ("instructions", instructions.emit(&processors)),
         ("directives", directives.emit(&releases)),
-        ("metadata", metadata.emit(&releases)),
+        ("metadata", metadata.emit(&releases, &processors)),
         ("pal", pal.emit()),
         ("spellings", spellings.emit(&releases, &processors)),
     ]

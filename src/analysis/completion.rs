@@ -34,14 +34,17 @@ impl Analysis {
             return Vec::new();
         };
         let setup = self.object.as_ref().map(|object| &object.setup);
-        let candidates = match cursor.block.map(|block| (block, block.opener.action)) {
-            Some((block, Action::Metadata(schema))) => keys(&cursor, block.body, schema),
+        let mut candidates = match cursor.block.map(|block| (block, block.opener.action)) {
+            Some((block, Action::Metadata(schema))) => keys(&cursor, block.body, schema, setup),
             _ if !cursor.starts_statement() => Vec::new(),
             Some((block, _)) if block.kind == Block::Header => fields(&header::FIELDS, "", setup),
             Some(_) => fields(&descriptor::FIELDS, descriptor::PREFIX, setup),
             None if cursor.name().starts_with(b".") => directives(setup),
             None => Vec::new(),
         };
+        if let Some(block) = cursor.block.filter(|_| cursor.starts_statement()) {
+            candidates.push((block.opener.closer.to_owned(), "Ends the block."));
+        }
         let range = cursor.word.start()..cursor.word.end();
         let completion = |(name, summary)| Completion {
             name,
@@ -85,16 +88,17 @@ fn directives(setup: Option<&Setup>) -> Candidates {
     found
 }
 
-fn keys(cursor: &Cursor<'_>, body: usize, schema: Schema) -> Candidates {
+fn keys(cursor: &Cursor<'_>, body: usize, schema: Schema, setup: Option<&Setup>) -> Candidates {
     let is_key_position = matches!(
         cursor.before_word().trim_ascii_end(),
         [] | [.., b'-' | b'{' | b',']
     );
-    if !is_key_position {
+    if !is_key_position || schema == Schema::Pal {
         return Vec::new();
     }
     let above = &cursor.text()[body.min(cursor.word.start())..cursor.word.start()];
     Key::at(level_after(above, schema), schema)
+        .filter(|(_, key)| setup.is_none_or(|setup| key.is_on(setup.target.processor)))
         .map(|(name, key)| (name.to_owned(), key.doc))
         .collect()
 }
@@ -103,9 +107,10 @@ fn keys(cursor: &Cursor<'_>, body: usize, schema: Schema) -> Candidates {
 fn level_after(yaml: &[u8], schema: Schema) -> Level {
     let mut outer_than = usize::MAX;
     for (index, line) in yaml.rsplit_str("\n").enumerate() {
+        let line = without_comment(line);
         let content = line.trim_start_with(|c| matches!(c, ' ' | '\t' | '-'));
         let indentation = line.len() - content.len();
-        let is_blank = matches!(content.trim_ascii(), [] | [b'#', ..]);
+        let is_blank = content.trim_ascii().is_empty();
         if indentation >= outer_than || (is_blank && index > 0) {
             continue;
         }
@@ -115,6 +120,11 @@ fn level_after(yaml: &[u8], schema: Schema) -> Level {
         outer_than = indentation;
     }
     Level::Top
+}
+
+fn without_comment(line: &[u8]) -> &[u8] {
+    let starts = ["#", ";", "//"].map(|marker| line.find(marker).unwrap_or(line.len()));
+    &line[..starts.into_iter().min().unwrap_or(line.len())]
 }
 
 /// The level of the last key in a line whose maps are still to come.

@@ -1,5 +1,6 @@
 //! What stands at one place of a source, going by its text alone.
 
+use crate::diagnostic::Label;
 use crate::source::{Extent, Source};
 use crate::spec::Directive;
 use crate::syntax::outline::{Block, Item, Outline, Role};
@@ -78,6 +79,18 @@ impl<'a> Cursor<'a> {
         self.text()
             .get(line.start..self.word.start())
             .unwrap_or_default()
+    }
+
+    pub fn is_at(&self, place: &Label) -> bool {
+        let range = place.range.start..=place.range.end;
+        place.source.path() == self.source.path() && range.contains(&self.offset)
+    }
+
+    /// Whether the word can be a symbol: it is not a macro's parameter, or part of a string.
+    pub fn is_on_symbol(&self) -> bool {
+        let before = self.before_word();
+        let quotes = before.iter().filter(|byte| **byte == b'"').count();
+        !before.ends_with(b"\\") && quotes.is_multiple_of(2)
     }
 
     /// Whether the word is the first of its statement.

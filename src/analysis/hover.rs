@@ -46,23 +46,28 @@ impl Analysis {
     }
 
     fn about_macro(&self, cursor: &Cursor<'_>) -> Option<String> {
-        let called = self.macro_at(cursor)?;
+        let called = self.macros_at(cursor).last()?;
         let signature = [&called.name[..], b" ", &called.parameters.join(&b", "[..])].concat();
         Some(format!("macro {}", code(signature.trim_ascii_end())))
     }
 
     fn about_symbol(&self, cursor: &Cursor<'_>) -> Option<String> {
+        if !cursor.is_on_symbol() {
+            return None;
+        }
         let name = code(cursor.name());
         if let Some(value) = self.value_of(cursor.name(), cursor) {
             return Some(format!("{name} = {value} ({value:#x})"));
         }
-        let symbols = self.symbols_named(cursor.name(), cursor);
-        let last = symbols.last()?;
-        let is_named = |place: &&KernelPlace| place.name == last.name;
-        Some(match (self.kernels.iter().find(is_named), last.value) {
-            (Some(kernel), _) => format!("kernel {}: {}", code(&kernel.name), kernel.summary()),
+        let last = self.settings_seen(cursor.name(), cursor).pop()?;
+        let kernel = self
+            .kernels
+            .iter()
+            .find(|kernel| kernel.name == cursor.name());
+        Some(match (kernel, last.value) {
+            (Some(kernel), _) => format!("kernel {name}: {}", kernel.summary()),
             (None, Some(value)) => format!("{name} has several values; the last is {value}"),
-            (None, None) => format!("{name} is a label, or depends on one or on a later symbol"),
+            (None, None) => format!("{name} is a label, or has no fixed value here"),
         })
     }
 

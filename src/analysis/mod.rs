@@ -2,23 +2,21 @@
 
 mod completion;
 mod cursor;
+mod definitions;
 mod hover;
 mod kernels;
 mod names;
-
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+mod timeline;
 
 pub use self::completion::Completion;
+use self::definitions::Definitions;
 pub use self::hover::Hover;
 pub use self::kernels::KernelPlace;
-use crate::assemble::contents::label_number;
-use crate::assemble::{Event, Observer, Scene};
+use self::timeline::Timeline;
 use crate::diagnostic::{Diagnostics, Label};
-use crate::expand::Notice;
 use crate::lint::{CheckOptions, Pass};
 use crate::model::CodeObject;
-use crate::source::{Extent, Loader, Source};
+use crate::source::{Loader, Source, SourceMap};
 use crate::target::Options;
 
 /// What [`analyze`] could make of a source.
@@ -38,6 +36,9 @@ pub struct Analysis {
     /// The kernels of `object`.
     pub kernels: Vec<KernelPlace>,
     defsyms: Vec<(String, i64)>,
+    timeline: Timeline,
+    functions: Vec<(usize, Vec<u8>)>,
+    map: SourceMap,
 }
 
 /// A label or an assignment.
@@ -50,8 +51,6 @@ pub struct SymbolDefinition {
     pub place: Label,
     /// The number that it was last given there. `None` for a label, or a value that had to wait.
     pub value: Option<i64>,
-    /// Whether it was given different values there, as in a macro that is called twice.
-    varies: bool,
 }
 
 /// An `.include`.
@@ -111,17 +110,18 @@ pub fn analyze(
         symbols,
         macros,
         includes,
+        timeline,
+        functions,
+        ..
     } = definitions;
     let map = &pass.map;
-    let symbols =
-        symbols.into_iter().map(
-            |((name, written), Values { last, varies })| SymbolDefinition {
-                name,
-                place: Label::new(map, written, String::new()),
-                value: last,
-                varies,
-            },
-        );
+    let symbols = symbols
+        .into_iter()
+        .map(|((name, written), value)| SymbolDefinition {
+            name,
+            place: Label::new(map, written, String::new()),
+            value,
+        });
     let macros = macros
         .into_iter()
         .map(|((name, written), parameters)| MacroDefinition {
@@ -145,69 +145,8 @@ pub fn analyze(
         macros: macros.collect(),
         diagnostics: pass.findings.resolve(map),
         object: pass.object,
-    }
-}
-
-/// By name and place in the source map, so that a line which runs many times counts once.
-type ByPlace<T> = IndexMap<(Vec<u8>, Extent), T, FxBuildHasher>;
-
-#[derive(Default)]
-struct Definitions {
-    symbols: ByPlace<Values>,
-    macros: ByPlace<Vec<Vec<u8>>>,
-    includes: ByPlace<Source>,
-}
-
-/// What one line has set a symbol to.
-#[derive(Default)]
-struct Values {
-    last: Option<i64>,
-    varies: bool,
-}
-
-impl Definitions {
-    fn count(&self) -> usize {
-        self.symbols.len() + self.macros.len() + self.includes.len()
-    }
-}
-
-impl Observer for Definitions {
-    fn observe(&mut self, event: Event<'_>, scene: Scene<'_>) {
-        let symbols = scene.symbols;
-        let known = self.count();
-        match event {
-            Event::Label(id) if label_number(symbols.name(id)).is_none() => {
-                self.symbols.insert(
-                    (symbols.name(id).to_vec(), symbols[id].span.written),
-                    Values::default(),
-                );
-            }
-            Event::Assigned { id, name } => {
-                let key = (symbols.name(id).to_vec(), name.text.locate(name.at));
-                let last = symbols[id].constant();
-                let values = self.symbols.entry(key).or_insert(Values {
-                    last,
-                    varies: false,
-                });
-                values.varies |= values.last != last;
-                values.last = last;
-            }
-            Event::Expander(Notice::MacroDefined {
-                name,
-                at,
-                signature,
-            }) => {
-                let parameters = signature.parameter_names().map(<[u8]>::to_vec);
-                self.macros
-                    .insert((name.to_vec(), at.written), parameters.collect());
-            }
-            Event::Expander(Notice::Included { at, file }) => {
-                let path = file.path().as_os_str().as_encoded_bytes();
-                self.includes
-                    .insert((path.to_vec(), at.written), file.clone());
-            }
-            _ => {}
-        }
-        scene.budget.keep_records(self.count() - known);
+        timeline,
+        functions,
+        map: pass.map,
     }
 }

@@ -1,98 +1,90 @@
 //! Leads from a name to the places that define it.
 
 use super::cursor::Cursor;
-use super::{Analysis, KernelPlace, MacroDefinition, SymbolDefinition};
+use super::timeline::{Period, Setting};
+use super::{Analysis, KernelPlace, MacroDefinition};
 use crate::diagnostic::Label;
 use crate::source::Source;
 
 impl Analysis {
     /// Where the symbol, macro or included file at an offset of `source` is defined.
     ///
-    /// A symbol that is set many times gives the last setting above, or else all of them.
+    /// A symbol that is set many times gives the settings that are in force when that line runs.
     pub fn definitions(&self, source: &Source, offset: usize) -> Vec<Label> {
         let Some(cursor) = Cursor::at(source, offset) else {
             return Vec::new();
         };
-        let is_here = |place: &Label| is_in(place, source) && place.range.contains(&offset);
-        if let Some(include) = self.includes.iter().find(|include| is_here(&include.place)) {
+        if let Some(include) = self.includes.iter().find(|it| cursor.is_at(&it.place)) {
             return vec![Label::at_start(&include.file)];
         }
-        if let Some(called) = self.macro_at(&cursor) {
-            return vec![called.place.clone()];
+        let macros: Vec<Label> = self.macros_at(&cursor).map(|it| it.place.clone()).collect();
+        if !macros.is_empty() || !cursor.is_on_symbol() {
+            return macros;
         }
-        let symbols = self.symbols_named(cursor.name(), &cursor);
-        symbols.iter().map(|symbol| symbol.place.clone()).collect()
+        let settings = self.settings_seen(cursor.name(), &cursor);
+        let mut definitions: Vec<usize> = settings.iter().map(|it| it.definition).collect();
+        definitions.sort_unstable();
+        definitions.dedup();
+        let symbols = definitions
+            .into_iter()
+            .filter_map(|index| self.symbols.get(index));
+        symbols.map(|symbol| symbol.place.clone()).collect()
     }
 
-    pub(super) fn macro_at(&self, cursor: &Cursor<'_>) -> Option<&MacroDefinition> {
-        if !cursor.starts_statement() {
-            return None;
-        }
-        let named = self
-            .macros
-            .iter()
-            .filter(|known| known.name == cursor.name());
-        in_force(named.collect(), |known| &known.place, cursor).pop()
+    pub(super) fn macros_at(&self, cursor: &Cursor<'_>) -> impl Iterator<Item = &MacroDefinition> {
+        let is_called =
+            |known: &&MacroDefinition| known.name == cursor.name() && cursor.starts_statement();
+        self.macros.iter().filter(is_called)
     }
 
-    pub(super) fn symbols_named(&self, name: &[u8], cursor: &Cursor<'_>) -> Vec<&SymbolDefinition> {
-        let named: Vec<_> = self
-            .symbols
-            .iter()
-            .filter(|known| known.name == name)
-            .collect();
-        in_force(named, |known| &known.place, cursor)
+    /// The settings of a symbol that the cursor's line may see. On a definition, those that it makes.
+    pub(super) fn settings_seen(&self, name: &[u8], cursor: &Cursor<'_>) -> Vec<Setting> {
+        let all = self.timeline.settings_of(name);
+        let is_made_here = |setting: &&Setting| {
+            let symbol = self.symbols.get(setting.definition);
+            symbol.is_some_and(|symbol| cursor.is_at(&symbol.place))
+        };
+        let made_here: Vec<Setting> = all.iter().filter(is_made_here).copied().collect();
+        if !made_here.is_empty() {
+            return made_here;
+        }
+        match self
+            .period_at(cursor)
+            .map(|period| period.in_force(all, |it| it.time))
+        {
+            Some(seen @ [_, ..]) => seen.to_vec(),
+            // The line never ran, or it refers to a definition further on.
+            _ => all.to_vec(),
+        }
     }
 
     /// The value of a symbol at the cursor, unless it may have several.
     pub(super) fn value_of(&self, name: &[u8], cursor: &Cursor<'_>) -> Option<i64> {
-        let symbols = self.symbols_named(name, cursor);
-        let Some(first) = symbols.first() else {
-            let given = self
-                .defsyms
-                .iter()
-                .rfind(|(given, _)| given.as_bytes() == name);
+        let settings = self.settings_seen(name, cursor);
+        let Some(first) = settings.first() else {
+            let mut given = self.defsyms.iter();
+            let given = given.rfind(|(given, _)| given.as_bytes() == name);
             return given.map(|(_, value)| *value);
         };
-        let agrees = |symbol: &&SymbolDefinition| symbol.value == first.value && !symbol.varies;
-        first.value.filter(|_| symbols.iter().all(agrees))
+        let is_constant = settings.iter().all(|setting| setting.value == first.value);
+        first.value.filter(|_| is_constant)
     }
 
-    /// The kernel whose label is the last above the cursor, or the only one that there is.
+    /// The kernel that the cursor's line is part of, if it is part of just one.
     pub(super) fn kernel_at(&self, cursor: &Cursor<'_>) -> Option<&KernelPlace> {
-        match in_force(
-            self.kernels.iter().collect(),
-            |kernel| &kernel.place,
-            cursor,
-        )[..]
-        {
-            [only] => Some(only),
-            _ => None,
-        }
+        let period = self.period_at(cursor)?;
+        let [(_, name)] = period.in_force(&self.functions, |(time, _)| *time) else {
+            return None;
+        };
+        self.kernels.iter().find(|kernel| kernel.name == *name)
     }
-}
 
-fn is_in(place: &Label, source: &Source) -> bool {
-    place.source.path() == source.path()
-}
-
-/// The last definition that starts at or before the cursor in its file, or else all of them.
-fn in_force<'a, T>(
-    all: Vec<&'a T>,
-    place: impl Fn(&T) -> &Label,
-    cursor: &Cursor<'_>,
-) -> Vec<&'a T> {
-    let start = |definition: &T| place(definition).range.start;
-    let above = all.iter().filter(|definition| {
-        is_in(place(definition), cursor.source) && start(definition) <= cursor.word.start()
-    });
-    match above.map(|definition| start(definition)).max() {
-        Some(last) => {
-            let is_last = |definition: &&T| {
-                is_in(place(definition), cursor.source) && start(definition) == last
-            };
-            all.into_iter().filter(is_last).collect()
-        }
-        None => all,
+    fn period_at(&self, cursor: &Cursor<'_>) -> Option<Period> {
+        let (_, line) = cursor.source.line_at(cursor.offset);
+        self.timeline.period_of(|written| {
+            let (file, extent) = self.map.resolve(written);
+            let (file, range) = file.as_written(extent);
+            line.contains(&range.start) && file.path() == cursor.source.path()
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::{Release, Releases, Schema};
+use super::{Processor, Release, Releases, Schema};
 
 include!(concat!(env!("OUT_DIR"), "/metadata.rs"));
 
@@ -23,6 +23,7 @@ pub(crate) struct Key {
     pub log2_in_2017: bool,
     pub checked_by: Option<Releases>,
     pub kept_by: Releases,
+    processors: u128,
     pub doc: &'static str,
 }
 
@@ -118,6 +119,10 @@ impl Key {
         Self::at(level, schema)
             .find(|(known, _)| known.as_bytes() == name)
             .map(|(_, key)| key)
+    }
+
+    pub fn is_on(&self, processor: &Processor) -> bool {
+        self.processors >> processor.index & 1 == 1
     }
 
     pub fn is_required_in(&self, schema: Schema) -> bool {

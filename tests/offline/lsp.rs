@@ -287,6 +287,80 @@ fn a_symbol_has_the_value_that_it_was_last_given_above() {
 }
 
 #[test]
+fn a_symbol_has_the_value_that_macros_and_includes_gave_it() {
+    let mut editor = Editor::start();
+    editor.edit("registers.inc", "n = 7\n");
+    editor.edit(
+        "add.s",
+        ".macro set\nn = 5\n.endm\nn = 1\nset\n.long n\n.include \"registers.inc\"\n.byte n\n\
+         .macro use\n.short n\n.endm\nn = 9\nuse\n.ascii \" n\"\n",
+    );
+    assert_eq!(editor.hover(".long ^n"), "`n` = 5 (0x5)");
+    assert_eq!(editor.hover(".byte ^n"), "`n` = 7 (0x7)");
+    assert_eq!(editor.hover(".short ^n"), "`n` = 9 (0x9)");
+    assert_eq!(editor.hover("\" ^n\""), "");
+}
+
+#[test]
+fn a_register_of_another_function_is_not_given_a_kernel_s_launch() {
+    let helper = ".type helper,@function\nhelper:\n  s_mov_b32 s9, s0\n.rodata";
+    let mut editor = Editor::with(&KERNEL.replace(".rodata", helper));
+    assert_eq!(editor.hover("s9, ^s0"), "`s0`");
+}
+
+#[test]
+fn with_several_combinations_a_fix_suits_them_all() {
+    let mut editor = Editor::with(&KERNEL.replace("v1, s2", "v[LAST], s2"));
+    let config = "mcpu = \"gfx900\"\ndefsym = { BASE = 0, LAST = [9, 21] }\n";
+    editor.edit("kdasm.toml", config);
+    let actions = editor.ask("codeAction", "add.s", "^v[LAST]");
+    assert_eq!(actions.as_array().unwrap().len(), 1);
+    let text = &actions[0]["edit"]["changes"][editor.uri("add.s")][0]["newText"];
+    editor.edit("add.s", text.as_str().unwrap());
+    let left = editor.diagnostics("add.s");
+    assert!(
+        !left.iter().any(|found| found.contains("overflow")),
+        "{left:?}"
+    );
+    assert_eq!(editor.ask("formatting", "kdasm.toml", "^mcpu"), Value::Null);
+}
+
+#[test]
+fn other_assembly_and_an_include_with_no_source_draw_nothing() {
+    let mut editor = Editor::start();
+    for (name, text) in [
+        ("host.s", "main:\n  movq %rsp, %rbp\n  .code64\n"),
+        ("lone.inc", "v_mov_b32 v0, 0\n.if UNSET\n.endif\n"),
+    ] {
+        fs::write(editor.folder.path().join(name), text).unwrap();
+        editor.edit(name, text);
+        assert_eq!(editor.diagnostics(name), NONE);
+    }
+    let source = format!(".include \"lone.inc\"\n{KERNEL}");
+    fs::write(editor.folder.path().join("add.s"), source).unwrap();
+    editor.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    assert!(editor.diagnostics("lone.inc")[0].ends_with(" 1:4"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_has_the_options_and_includes_of_its_own_folder() {
+    let mut editor = Editor::start();
+    let elsewhere = tempfile::tempdir().unwrap();
+    let target = elsewhere.path().join("real.s");
+    fs::write(&target, KERNEL).unwrap();
+    std::os::unix::fs::symlink(target, editor.folder.path().join("link.s")).unwrap();
+    editor.edit("link.s", &KERNEL.replace("v1, s2", "v1, s3"));
+    assert_eq!(editor.diagnostics("link.s"), ["unset-register 6:16"]);
+}
+
+#[test]
+fn a_byte_order_mark_in_a_buffer_counts_as_a_character() {
+    let mut editor = Editor::with(&format!("\u{feff}.long 1 +\n{KERNEL}"));
+    assert_eq!(editor.diagnostics("add.s"), ["syntax 0:10"]);
+}
+
+#[test]
 fn symbols_macros_and_includes_lead_to_their_definitions() {
     let mut editor = Editor::with(KERNEL);
     for (marked, name, line) in [
@@ -314,8 +388,11 @@ fn completion_offers_what_the_target_and_the_place_have() {
     assert!(editor.completes("^.kernarg_segment_size", ".vgpr_spill_count"));
     assert!(editor.completes("^amdhsa.kernels", "amdhsa.target"));
     assert!(editor.completes(".ro^data", ".amdhsa_kernel"));
+    assert!(editor.completes(".amdhsa_x^", ".end_amdhsa_kernel"));
+    assert!(!editor.completes("^.kernarg_segment_size", ".agpr_count"));
     editor.edit("kdasm.toml", &CONFIG.replace("gfx900", "gfx90a"));
     assert!(editor.completes(".amdhsa_x^", ".amdhsa_accum_offset"));
+    assert!(editor.completes("^.kernarg_segment_size", ".agpr_count"));
 }
 
 #[test]

@@ -1,16 +1,14 @@
-//! kdasm's diagnostics and fixes, in the protocol's terms.
+//! kdasm's diagnostics, in the protocol's terms.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use kdasm::{Label, Severity};
+use kdasm::Severity;
 use lsp_types::{
-    CodeAction, CodeActionKind, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity,
-    Location, NumberOrString, Range, TextEdit, Url, WorkspaceEdit,
+    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, Range,
+    Url,
 };
 
-use super::places::range_of;
 use super::workspace::Workspace;
 use crate::console::Failure;
 
@@ -71,7 +69,7 @@ fn of_root(
 /// At its own place, and if that is in another file, also at the line that leads there.
 fn placed(workspace: &Workspace, root: &Path, found: &kdasm::Diagnostic) -> Vec<(Url, Diagnostic)> {
     let own = match found.labels.first() {
-        Some(label) => location_of(workspace, label),
+        Some(label) => workspace.location_of(label),
         None => workspace
             .uri_of(root)
             .map(|uri| Location::new(uri, Range::default())),
@@ -79,19 +77,21 @@ fn placed(workspace: &Workspace, root: &Path, found: &kdasm::Diagnostic) -> Vec<
     let outermost = found
         .trail
         .last()
-        .and_then(|label| location_of(workspace, label));
+        .and_then(|label| workspace.location_of(label));
     let elsewhere = outermost.filter(|outer| own.as_ref().is_none_or(|own| own.uri != outer.uri));
     let at = |location: Location| (location.uri, converted(workspace, found, location.range));
     own.into_iter().chain(elsewhere).map(at).collect()
 }
 
-fn converted(workspace: &Workspace, found: &kdasm::Diagnostic, range: Range) -> Diagnostic {
+pub fn converted(workspace: &Workspace, found: &kdasm::Diagnostic, range: Range) -> Diagnostic {
     let mut message = found.full_message();
     if let Some(help) = &found.help {
         message += &format!("\nhelp: {help}");
     }
     let related = found.labels.iter().chain(&found.trail).filter_map(|label| {
-        let location = location_of(workspace, label).filter(|other| other.range != range)?;
+        let location = workspace
+            .location_of(label)
+            .filter(|other| other.range != range)?;
         let text = Some(label.text.as_str()).filter(|text| !text.is_empty());
         let message = text.unwrap_or("here").to_owned();
         Some(DiagnosticRelatedInformation { location, message })
@@ -109,50 +109,4 @@ fn converted(workspace: &Workspace, found: &kdasm::Diagnostic, range: Range) -> 
         related_information: Some(related.collect()),
         ..Diagnostic::default()
     }
-}
-
-pub fn location_of(workspace: &Workspace, label: &Label) -> Option<Location> {
-    let uri = workspace.uri_of(label.source.path())?;
-    Some(Location::new(uri, range_of(&label.source, &label.range)))
-}
-
-/// The fix of a diagnostic, if it has one and shows any of the lines of `wanted`.
-pub fn action_for(
-    workspace: &Workspace,
-    found: &kdasm::Diagnostic,
-    wanted: &Location,
-) -> Option<CodeAction> {
-    if found.fix.is_empty() {
-        return None;
-    }
-    let touches = |place: &Location| {
-        place.uri == wanted.uri
-            && place.range.start.line <= wanted.range.end.line
-            && wanted.range.start.line <= place.range.end.line
-    };
-    let labels = found.labels.iter().chain(&found.trail);
-    let place = labels
-        .filter_map(|label| location_of(workspace, label))
-        .find(touches)?;
-    let mut changes: HashMap<Url, Vec<TextEdit>> = HashMap::new();
-    for edit in &found.fix {
-        let range = range_of(&edit.source, &edit.range);
-        let text = String::from_utf8(edit.replacement.clone()).ok()?;
-        let edits = changes
-            .entry(workspace.uri_of(edit.source.path())?)
-            .or_default();
-        edits.push(TextEdit::new(range, text));
-    }
-    Some(CodeAction {
-        title: format!(
-            "Fix {}: {}",
-            found.code,
-            found.help.as_ref().unwrap_or(&found.message)
-        ),
-        kind: Some(CodeActionKind::QUICKFIX),
-        diagnostics: Some(vec![converted(workspace, found, place.range)]),
-        edit: Some(WorkspaceEdit::new(changes)),
-        is_preferred: Some(true),
-        ..CodeAction::default()
-    })
 }

@@ -1,11 +1,13 @@
 //! `kdasm lsp`: the library's analysis, spoken in the Language Server Protocol.
 
 mod diagnostics;
+mod fixes;
 mod places;
 mod requests;
 mod workspace;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use lsp_server::{Connection, Message, Notification};
 use lsp_types::notification::{
@@ -44,16 +46,22 @@ impl Lsp {
         let capabilities = serde_json::to_value(requests::capabilities()).map_err(broken)?;
         let hello = connection.initialize(capabilities).map_err(broken)?;
         let hello: InitializeParams = serde_json::from_value(hello).map_err(broken)?;
-        let folders = hello.workspace_folders.into_iter().flatten();
-        let folders = folders.filter_map(|folder| folder.uri.to_file_path().ok());
+        let folders = folders_of(hello);
         let server = Server {
             connection,
-            workspace: Workspace::new(self.options, folders.collect()),
+            workspace: Workspace::new(self.options, folders),
             marked: HashSet::new(),
         };
         server.serve()?;
         threads.join().map_err(broken)
     }
+}
+
+#[expect(deprecated, reason = "some editors still send only `rootUri`")]
+fn folders_of(hello: InitializeParams) -> Vec<PathBuf> {
+    let listed = hello.workspace_folders.into_iter().flatten();
+    let uris = listed.map(|folder| folder.uri).chain(hello.root_uri);
+    uris.filter_map(|uri| uri.to_file_path().ok()).collect()
 }
 
 fn broken(cause: impl std::fmt::Display) -> Failure {

@@ -8,8 +8,7 @@ use lsp_types::request::{
 };
 use lsp_types::{self as lsp, MarkupContent, MarkupKind, OneOf, TextEdit};
 
-use super::diagnostics::{action_for, location_of};
-use super::places::{offset_of, range_of};
+use super::fixes;
 use super::workspace::Workspace;
 
 pub fn capabilities() -> lsp::ServerCapabilities {
@@ -44,7 +43,7 @@ pub fn answer(workspace: &Workspace, request: Request) -> Response {
         }
         Completion::METHOD => reply::<Completion>(request, |at| Ok(completion(workspace, at))),
         CodeActionRequest::METHOD => {
-            reply::<CodeActionRequest>(request, |at| Ok(fixes(workspace, at)))
+            reply::<CodeActionRequest>(request, |at| Ok(actions(workspace, at)))
         }
         CodeLensRequest::METHOD => {
             reply::<CodeLensRequest>(request, |at| Ok(lenses(workspace, at)))
@@ -74,7 +73,11 @@ fn locate<'a>(
     at: &lsp::TextDocumentPositionParams,
 ) -> Option<(&'a Analysis, &'a Source, usize)> {
     let (analysed, source) = workspace.analysed(&at.text_document.uri)?;
-    Some((&analysed.analysis, source, offset_of(source, at.position)))
+    Some((
+        &analysed.analysis,
+        source,
+        workspace.offset_of(source, at.position),
+    ))
 }
 
 fn markdown(value: String) -> MarkupContent {
@@ -86,7 +89,7 @@ fn hover(workspace: &Workspace, at: lsp::HoverParams) -> Option<lsp::Hover> {
     let (analysis, source, offset) = locate(workspace, &at.text_document_position_params)?;
     let hover = analysis.hover(source, offset)?;
     Some(lsp::Hover {
-        range: Some(range_of(source, &hover.range)),
+        range: Some(workspace.range_of(source, &hover.range)),
         contents: lsp::HoverContents::Markup(markdown(hover.markdown)),
     })
 }
@@ -99,14 +102,14 @@ fn definition(
     let places = analysis.definitions(source, offset);
     let locations = places
         .iter()
-        .filter_map(|place| location_of(workspace, place));
+        .filter_map(|place| workspace.location_of(place));
     Some(locations.collect::<Vec<_>>().into())
 }
 
 fn completion(workspace: &Workspace, at: lsp::CompletionParams) -> Option<lsp::CompletionResponse> {
     let (analysis, source, offset) = locate(workspace, &at.text_document_position)?;
     let item = |found: kdasm::Completion| {
-        let edit = TextEdit::new(range_of(source, &found.range), found.name.clone());
+        let edit = TextEdit::new(workspace.range_of(source, &found.range), found.name.clone());
         lsp::CompletionItem {
             label: found.name,
             kind: Some(lsp::CompletionItemKind::FIELD),
@@ -121,12 +124,11 @@ fn completion(workspace: &Workspace, at: lsp::CompletionParams) -> Option<lsp::C
     Some(items.collect::<Vec<_>>().into())
 }
 
-fn fixes(workspace: &Workspace, at: lsp::CodeActionParams) -> Option<lsp::CodeActionResponse> {
-    let (analysed, _) = workspace.analysed(&at.text_document.uri)?;
-    let wanted = lsp::Location::new(at.text_document.uri, at.range);
-    let found = analysed.diagnostics.iter();
-    let actions = found.filter_map(|found| action_for(workspace, found, &wanted));
-    Some(actions.map(Into::into).collect())
+fn actions(workspace: &Workspace, at: lsp::CodeActionParams) -> Option<lsp::CodeActionResponse> {
+    let document = workspace.document(&at.text_document.uri)?;
+    let wanted = lsp::Location::new(document.uri.clone(), at.range);
+    let actions = fixes::at(workspace, &wanted);
+    Some(actions.into_iter().map(Into::into).collect())
 }
 
 fn lenses(workspace: &Workspace, at: lsp::CodeLensParams) -> Option<Vec<lsp::CodeLens>> {
@@ -134,7 +136,7 @@ fn lenses(workspace: &Workspace, at: lsp::CodeLensParams) -> Option<Vec<lsp::Cod
     let lens = |kernel: &kdasm::KernelPlace| {
         let title = format!("{}: {}", kdasm::printable(&kernel.name), kernel.summary());
         lsp::CodeLens {
-            range: range_of(source, &kernel.place.range),
+            range: workspace.range_of(source, &kernel.place.range),
             command: Some(lsp::Command::new(title, String::new(), None)),
             data: None,
         }
@@ -149,7 +151,8 @@ fn format(
     workspace: &Workspace,
     at: lsp::DocumentFormattingParams,
 ) -> Result<Option<Vec<TextEdit>>, String> {
-    let Some(document) = workspace.document(&at.text_document.uri) else {
+    let document = workspace.document(&at.text_document.uri);
+    let Some(document) = document.filter(|document| document.is_assembly()) else {
         return Ok(None);
     };
     let source = &document.source;
@@ -163,7 +166,7 @@ fn format(
     if formatted == source.text() {
         return Ok(Some(Vec::new()));
     }
-    let whole = range_of(source, &(0..source.text().len()));
-    let text = String::from_utf8_lossy(&formatted).into_owned();
-    Ok(Some(vec![TextEdit::new(whole, text)]))
+    Ok(workspace
+        .edit_of_all(source, &formatted)
+        .map(|edit| vec![edit]))
 }

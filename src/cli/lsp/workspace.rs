@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use kdasm::{Analysis, CheckOptions, Diagnostics, Severity, Source, config};
+use kdasm::{Analysis, CheckOptions, Diagnostics, Rewrite, Severity, Source, config};
 use lsp_types::Url;
 
 use crate::console::{Console, Failure, Outcome};
@@ -14,7 +14,7 @@ use crate::{files, parallel};
 pub struct Workspace {
     options: SourceOptions,
     folders: Vec<PathBuf>,
-    /// By canonical path, as `roots` is.
+    /// By [`files::located`] path, as `roots` is, so that a link has the options of its own folder.
     documents: IndexMap<PathBuf, Document>,
     roots: IndexMap<PathBuf, Outcome<Analysed>>,
     has_changed: bool,
@@ -24,7 +24,8 @@ pub struct Document {
     pub uri: Url,
     pub version: i32,
     pub source: Source,
-    /// The source that it is analysed as part of, which may be itself. It is chosen once.
+    /// The source that it is analysed as part of, which may be itself.
+    /// The folder is searched for one only while this is `None`.
     root: Option<PathBuf>,
 }
 
@@ -33,6 +34,7 @@ pub struct Analysed {
     pub analysis: Analysis,
     /// Those of every combination.
     pub diagnostics: Diagnostics,
+    pub combination_count: usize,
     /// The canonical path of each file that was read for it.
     files: Vec<PathBuf>,
 }
@@ -71,22 +73,26 @@ impl Workspace {
         let path = path_of(uri);
         self.forget_users_of(&path);
         self.documents.shift_remove(&path);
+        self.search_again();
     }
 
     /// For when files on disk may have changed.
     pub fn forget_all(&mut self) {
         self.roots.clear();
+        self.search_again();
         self.has_changed = true;
     }
 
+    fn search_again(&mut self) {
+        for document in self.documents.values_mut() {
+            document.root = None;
+        }
+    }
+
     fn forget_users_of(&mut self, path: &Path) {
-        let is_unaffected = |root: &PathBuf, analysed: &mut Outcome<Analysed>| {
-            root != path
-                && analysed
-                    .as_ref()
-                    .is_ok_and(|analysed| !analysed.has_read(path))
-        };
-        self.roots.retain(is_unaffected);
+        self.roots.retain(|root, analysed| {
+            root != path && analysed.as_ref().is_ok_and(|it| !it.has_read(path))
+        });
         self.has_changed = true;
     }
 
@@ -95,8 +101,8 @@ impl Workspace {
         if !std::mem::take(&mut self.has_changed) {
             return false;
         }
-        let is_assembly = |path: &&PathBuf| !path.ends_with(config::FILE_NAME);
-        let open: Vec<PathBuf> = self.documents.keys().filter(is_assembly).cloned().collect();
+        let mut open: Vec<PathBuf> = self.documents.keys().cloned().collect();
+        open.retain(|path| self.documents[path].is_assembly());
         for path in &open {
             let root = self.documents[path].root.clone();
             self.analyse(root.as_ref().unwrap_or(path));
@@ -114,34 +120,31 @@ impl Workspace {
 
     /// A file that is only meant to be included would be full of errors alone.
     fn choose_root(&mut self, path: &Path) -> PathBuf {
-        let includes_it = |root: &PathBuf, analysed: &Outcome<Analysed>| {
-            root != path
-                && analysed
-                    .as_ref()
-                    .is_ok_and(|analysed| analysed.has_read(path))
-        };
         let chosen = self.documents[path].root.clone();
-        if let Some(root) = chosen.clone().filter(|root| root != path)
-            && includes_it(&root, self.analyse(&root))
-        {
+        let mut known: Vec<PathBuf> = chosen.iter().chain(self.roots.keys()).cloned().collect();
+        known.sort_by_key(|root| !self.documents.contains_key(root));
+        if let Some(root) = self.first_to_include(path, known) {
             return root;
         }
-        let mut roots = self.roots.iter();
-        if let Some((root, _)) = roots.find(|(root, analysed)| includes_it(root, analysed)) {
-            return root.clone();
-        }
-        if chosen.is_some()
-            || self
-                .analyse(path)
-                .as_ref()
-                .is_ok_and(Analysed::stands_alone)
-        {
+        let stands_alone = self
+            .analyse(path)
+            .as_ref()
+            .is_ok_and(Analysed::stands_alone);
+        if stands_alone || chosen.is_some() {
             return path.to_owned();
         }
-        let includers = self.includers_of(path).unwrap_or_default();
-        let mut includers = includers.into_iter();
-        let found = includers.find(|root| includes_it(root, self.analyse(root)));
+        let in_folder = self.includers_of(path).unwrap_or_default();
+        let found = self.first_to_include(path, in_folder);
         found.unwrap_or_else(|| path.to_owned())
+    }
+
+    fn first_to_include(&mut self, path: &Path, roots: Vec<PathBuf>) -> Option<PathBuf> {
+        let mut others = roots.into_iter().filter(|root| root != path);
+        others.find(|root| {
+            self.analyse(root)
+                .as_ref()
+                .is_ok_and(|it| it.has_read(path))
+        })
     }
 
     /// The first few sources of the editor's folder whose text leads to `path`.
@@ -156,8 +159,8 @@ impl Workspace {
         files.retain(|file| file.role == Role::Source);
         let sources: Vec<&Path> = files.iter().map(|file| file.path.as_path()).collect();
         let leading_there = std::iter::zip(&sources, project.reaches(&sources))
-            .filter(|(_, reach)| reach.contains(path))
-            .map(|(source, _)| files::canonical(source));
+            .filter(|(_, reach)| reach.contains(&files::canonical(path)))
+            .map(|(source, _)| files::located(source));
         Ok(leading_there.take(MOST_TRIED).collect())
     }
 
@@ -170,27 +173,48 @@ impl Workspace {
 
     fn analysis_of(&self, root: &Path) -> Outcome<Analysed> {
         let project = self.project()?;
-        let source = match self.documents.get(root) {
-            Some(document) => document.source.clone(),
-            None => project.inputs.source(root)?,
-        };
-        let mut rules = CheckOptions::default();
-        rules.allow = project.settings(root)?.allow;
+        let rules = rules_of(&project, root)?;
         let analyse = |unit: Unit| {
             let includes = project.inputs.includes_of(&unit.source);
             let analysis = kdasm::analyze(&unit.source, &unit.options, &includes, &rules);
             (unit.label, analysis)
         };
-        let mut runs = parallel::map(project.units_of(root, &source)?, analyse);
-        let found = runs
-            .iter_mut()
-            .map(|(label, analysis)| (label.clone(), std::mem::take(&mut analysis.diagnostics)));
+        let mut runs = parallel::map(self.units_of(&project, root)?, analyse);
         let read = project.inputs.paths();
+        let combination_count = runs.len();
+        let mut found: Vec<(String, Diagnostics)> = runs
+            .iter_mut()
+            .map(|(label, analysis)| (label.clone(), std::mem::take(&mut analysis.diagnostics)))
+            .collect();
+        let (_, analysis) = runs.swap_remove(0);
+        // An editor gives the same server all of its assembly, whatever the processor.
+        if analysis.kernels.is_empty() && !project.is_source(root)? {
+            found.clear();
+        }
         Ok(Analysed {
-            diagnostics: Diagnostics::merge(found.collect()),
-            analysis: runs.swap_remove(0).1,
+            analysis,
+            diagnostics: Diagnostics::merge(found),
+            combination_count,
             files: read.iter().map(|path| files::canonical(path)).collect(),
         })
+    }
+
+    /// What `check --fix` would make of a source and its includes.
+    pub fn fixed(&self, root: &Path) -> Outcome<Vec<Rewrite>> {
+        let project = self.project()?;
+        let units = self.units_of(&project, root)?;
+        let options: Vec<_> = units.iter().map(|unit| unit.options.clone()).collect();
+        let source = &units[0].source;
+        let includes = project.inputs.includes_of(source);
+        let rules = rules_of(&project, root)?;
+        Ok(kdasm::fix_for_all(source, &options, &includes, &rules))
+    }
+
+    fn units_of(&self, project: &Project, root: &Path) -> Outcome<Vec<Unit>> {
+        match self.documents.get(root) {
+            Some(document) => project.units_of(root, &document.source),
+            None => project.units_of(root, &project.inputs.source(root)?),
+        }
     }
 
     /// A new one, so that it sees the files as they are now.
@@ -206,6 +230,13 @@ impl Workspace {
         self.documents.get(&path_of(uri))
     }
 
+    /// The buffer of a file, under any of its names.
+    pub fn document_at(&self, path: &Path) -> Option<&Document> {
+        let is_same = |open: &&Document| open.is_at(path);
+        let by_name = self.documents.get(&files::located(path));
+        by_name.or_else(|| self.documents().find(is_same))
+    }
+
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
         self.documents.values()
     }
@@ -219,29 +250,33 @@ impl Workspace {
     pub fn analysed(&self, uri: &Url) -> Option<(&Analysed, &Source)> {
         let document = self.document(uri)?;
         let analysed = self.roots.get(document.root.as_ref()?)?.as_ref().ok()?;
-        let mut included = analysed
-            .analysis
-            .includes
-            .iter()
-            .map(|include| &include.file);
-        let as_included =
-            included.find(|file| files::canonical(file.path()) == document.source.path());
+        let mut included = analysed.analysis.includes.iter().map(|it| &it.file);
+        let as_included = included.find(|file| document.is_at(file.path()));
         Some((analysed, as_included.unwrap_or(&document.source)))
     }
 
     /// As the editor spells it, if the file is open.
     pub fn uri_of(&self, path: &Path) -> Option<Url> {
-        let path = files::canonical(path);
-        match self.documents.get(&path) {
+        match self.document_at(path) {
             Some(document) => Some(document.uri.clone()),
-            None => Url::from_file_path(path).ok(),
+            None => Url::from_file_path(files::located(path)).ok(),
         }
+    }
+}
+
+impl Document {
+    pub fn is_assembly(&self) -> bool {
+        !self.source.path().ends_with(config::FILE_NAME)
+    }
+
+    fn is_at(&self, path: &Path) -> bool {
+        files::canonical(path) == files::canonical(self.source.path())
     }
 }
 
 impl Analysed {
     fn has_read(&self, path: &Path) -> bool {
-        self.files.iter().any(|file| file == path)
+        self.files.contains(&files::canonical(path))
     }
 
     fn stands_alone(&self) -> bool {
@@ -249,8 +284,14 @@ impl Analysed {
     }
 }
 
+fn rules_of(project: &Project, root: &Path) -> Outcome<CheckOptions> {
+    let mut rules = CheckOptions::default();
+    rules.allow = project.settings(root)?.allow;
+    Ok(rules)
+}
+
 /// A buffer that is no file counts as one in the working folder.
 fn path_of(uri: &Url) -> PathBuf {
     let path = uri.to_file_path();
-    files::canonical(&path.unwrap_or_else(|()| uri.as_str().replace('/', "%").into()))
+    files::located(&path.unwrap_or_else(|()| uri.as_str().replace('/', "%").into()))
 }

@@ -78,6 +78,12 @@ impl Project {
         Ok(files)
     }
 
+    /// Whether a file is AMDGPU assembly, and not named like one that is only meant to be included.
+    pub fn is_source(&self, path: &Path) -> Outcome<bool> {
+        let reach = self.reach(path, &IncludeGraph::new(&self.inputs))?;
+        Ok(reach.is_amdgpu && !ends_in(path, FRAGMENT_ENDING))
+    }
+
     fn files_under(&self, paths: &[PathBuf], console: &mut Console) -> Outcome<Vec<File>> {
         let mut found: IndexMap<PathBuf, File> = IndexMap::new();
         for path in paths {
