@@ -55,4 +55,5 @@ Kernels:
       PrivateSegmentFixedSize: 0
       KernargSegmentAlign: 8
       WavefrontSize: 64
+      MaxFlatWorkGroupSize: 64
 .end_amd_amdgpu_hsa_metadata

@@ -4,7 +4,7 @@ use kdasm::{CheckOptions, NoIncludes, Options, Resource, Severity, Source};
 
 use crate::command::Folder;
 
-const PADDED: &str = include_str!("../inputs/checks/padding-from-address.s");
+const PADDED: &str = include_str!("../inputs/padding.s");
 const PADDING: &str = ".rept (192 - (. - k) % 64) / 4\n  s_code_end\n.endr\n";
 
 fn codes(text: &str, least: Severity) -> Vec<&'static str> {
