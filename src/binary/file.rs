@@ -3,6 +3,7 @@
 use object::elf::{self as names, FileHeader64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as Le, SectionIndex, SymbolIndex};
+use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Error, ErrorKind};
 use crate::target::ElfIdentity;
@@ -42,6 +43,31 @@ pub(super) fn damaged(offset: u64, part: &str) -> impl Fn(object::Error) -> Erro
 
 pub(crate) fn is_relocatable(bytes: &[u8]) -> bool {
     Elf::parse(bytes).is_ok_and(|header| header.e_type(Le) == names::ET_REL)
+}
+
+/// The offsets in a relocatable file at which the linker will write.
+pub(crate) fn relocated_offsets(bytes: &[u8]) -> Result<FxHashSet<usize>, Error> {
+    let file = File::parse(bytes)?;
+    let mut offsets = FxHashSet::default();
+    if file.is_linked() {
+        return Ok(offsets);
+    }
+    let mut unclaimed = bytes.len();
+    for table in file.sections.iter() {
+        let damaged = damaged(table.sh_offset(Le), "a table of relocations");
+        let Some((entries, _)) = table.rela(Le, bytes).map_err(&damaged)? else {
+            continue;
+        };
+        // Tables that overlap would make the work quadratic.
+        unclaimed = unclaimed
+            .checked_sub(size_of_val(entries))
+            .ok_or_else(|| ErrorKind::Damaged.about("the tables of relocations overlap"))?;
+        let section = file.section(table.sh_info(Le) as usize).map_err(&damaged)?;
+        for entry in entries {
+            offsets.insert(section.sh_offset(Le).wrapping_add(entry.r_offset.get(Le)) as usize);
+        }
+    }
+    Ok(offsets)
 }
 
 impl<'a> File<'a> {

@@ -5,6 +5,7 @@ mod code;
 mod contents;
 mod file;
 mod layout;
+mod note_room;
 mod notes;
 mod read;
 mod relabel;
@@ -14,7 +15,7 @@ mod write;
 pub(crate) use contents::{
     Contents, Fixup, Loaded, Named, Referent, executable_sections, exported_symbols,
 };
-pub(crate) use file::{Place, is_relocatable};
+pub(crate) use file::{Place, is_relocatable, relocated_offsets};
 pub(crate) use layout::{Definition, DynamicRelocation, Layout, Linked, Reference, Segment};
 pub(crate) use notes::{notes_in_segments, with_payloads};
 pub(crate) use read::{flags_of, notes_in};

@@ -7,6 +7,7 @@ use object::elf::{self as names, NoteHeader32};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
 
 use super::file::{Elf, File, damaged};
+use super::note_room;
 use super::read::notes_in;
 use super::tables::{Tables, section_range};
 use crate::diagnostic::{Error, ErrorKind};
@@ -42,7 +43,7 @@ pub(crate) fn with_payloads(
                 "the notes hold a value that the linker fills in; link the object, and patch that";
             return Err(ErrorKind::Unsupported.at(range.start, message));
         }
-        tables.replace_notes(index.0, &new)?;
+        note_room::replace(&mut tables, index.0, &new)?;
     }
     Ok(tables.into_bytes())
 }
