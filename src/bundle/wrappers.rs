@@ -18,6 +18,7 @@ type Elf = FileHeader64<Endianness>;
 /// A magic number, a version, the pointer and a spare word.
 const RECORD_BYTES: usize = 24;
 const POINTER_OFFSET: usize = 8;
+const RECORD_ALIGNMENT: usize = 8;
 
 /// The wrappers of an executable or a shared library.
 pub(crate) struct Wrappers {
@@ -69,10 +70,10 @@ impl Wrappers {
     pub fn of(file: &[u8]) -> Option<Self> {
         let host = Host::parse(file)?;
         let (address, range) = host.section(b".hipFatBinSegment")?;
-        let records = file.get(range.clone())?;
-        let relocations = host.relocations(address..address.saturating_add(records.len() as u64));
-        let read = |(index, record): (usize, &[u8; RECORD_BYTES])| {
-            let offset = index * RECORD_BYTES + POINTER_OFFSET;
+        let section = file.get(range.clone())?;
+        let relocations = host.relocations(address..address.saturating_add(section.len() as u64));
+        let read = |(start, record): (usize, &[u8; RECORD_BYTES])| {
+            let offset = start + POINTER_OFFSET;
             let slot = host.endian.read_u64(record.as_chunks().0[1]);
             let pointer = match relocations.get(&address.wrapping_add(offset as u64)) {
                 Some(relocation) if relocation.has_symbol => Pointer::Symbolic,
@@ -90,7 +91,7 @@ impl Wrappers {
         };
         let bundles = host.section(b".hip_fatbin");
         Some(Self {
-            all: records.as_chunks().0.iter().enumerate().map(read).collect(),
+            all: records(section).map(read).collect(),
             section: bundles.map(|(_, range)| range).unwrap_or_default(),
         })
     }
@@ -117,6 +118,20 @@ impl Wrapper {
     /// That of a record whose device code has been moved to a `.kpack` archive.
     pub const KPACK_MAGIC: u32 = u32::from_le_bytes(*b"HIPK");
     pub const VERSION: u32 = 1;
+}
+
+/// Each record of the section, with its offset. AddressSanitizer puts zeros between them.
+pub(super) fn records(section: &[u8]) -> impl Iterator<Item = (usize, &[u8; RECORD_BYTES])> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        while section[next..].starts_with(&[0; RECORD_ALIGNMENT]) {
+            next += RECORD_ALIGNMENT;
+        }
+        let start = next;
+        let record = section[start..].first_chunk()?;
+        next += RECORD_BYTES;
+        Some((start, record))
+    })
 }
 
 /// Whether HIP takes these bytes for device code: a bundle, or a bare code object.

@@ -73,12 +73,16 @@ fn edit(folder: &Path, file: &str, scope: &str) {
 fn expected(folder: &Path) -> Vec<Vec<(String, Vec<u8>)>> {
     run(folder, "clang-22", "-shared a.o b.o -o plain.so");
     let mut bundles = registered(folder, "plain.so");
-    for bundle in &mut bundles {
+    keep_and_replace(folder, &mut bundles);
+    bundles
+}
+
+fn keep_and_replace(folder: &Path, bundles: &mut [Vec<(String, Vec<u8>)>]) {
+    for bundle in &mut *bundles {
         bundle.retain(|(id, _)| id == KEPT);
     }
     assert_eq!(bundles.len(), 2);
     bundles[0][0].1 = fs::read(folder.join("large.hsaco")).unwrap();
-    bundles
 }
 
 fn start_of_last_bundle(folder: &Path) -> usize {
@@ -110,6 +114,51 @@ fn a_library_registers_the_edited_bundles_however_it_was_linked() {
             assert_eq!(has_moved, compression.is_empty(), "{linker}");
             assert!(registered(folder, "lib.so") == expected, "{linker}");
         }
+    }
+}
+
+#[test]
+fn a_library_built_for_address_sanitizer_is_edited() {
+    let scratch = units("-fPIC -Xarch_host -fsanitize=address");
+    let folder = scratch.path();
+    // The sanitizer's runtime need not be installed, since no kernel is launched.
+    let stubs = "init version_mismatch_check_v8 register_elf_globals unregister_elf_globals \
+                 before_dynamic_init after_dynamic_init";
+    let mut source = "int __asan_option_detect_stack_use_after_return;\n".to_owned();
+    source.extend(
+        stubs
+            .split(' ')
+            .map(|name| format!("void __asan_{name}(void) {{}}\n")),
+    );
+    fs::write(folder.join("asan.c"), source).unwrap();
+    run(folder, "clang-22", "-shared -fPIC a.o b.o asan.c -o lib.so");
+    let mut expected = registered(folder, "lib.so");
+    keep_and_replace(folder, &mut expected);
+    edit(folder, "lib.so", "--bundle 0");
+    assert!(registered(folder, "lib.so") == expected);
+    run(folder, KDASM, "check lib.so");
+}
+
+#[test]
+fn relocatable_device_code_links_after_a_partial_link_and_a_prune() {
+    let driver = "-fgpu-rdc --no-offload-new-driver";
+    let scratch = units(&format!("-fPIC {driver}"));
+    let folder = scratch.path();
+    run(folder, "ld.bfd", "-r a.o -o partial.o");
+    run(
+        folder,
+        KDASM,
+        "bundle prune partial.o --keep gfx90a --in-place",
+    );
+    for linker in ["bfd", "lld"] {
+        let link = format!("-shared --hip-link -no-hip-rt {driver} -fuse-ld={linker}");
+        run(
+            folder,
+            "clang-22",
+            &format!("{link} --offload-arch=gfx90a partial.o b.o -o lib.so"),
+        );
+        let code = &registered(folder, "lib.so")[0][0].1;
+        assert_eq!(kdasm::CodeObject::parse(code).unwrap().kernels().len(), 2);
     }
 }
 

@@ -52,8 +52,12 @@ fn section_of(bundles: &[Vec<u8>]) -> (Vec<u8>, Vec<usize>) {
 
 /// A library with a wrapper for each bundle.
 pub fn library(bundles: &[Vec<u8>]) -> Vec<u8> {
+    library_with_wrappers_of(24, bundles)
+}
+
+fn library_with_wrappers_of(size: usize, bundles: &[Vec<u8>]) -> Vec<u8> {
     let (section, starts) = section_of(bundles);
-    let record = [&b"FPIH\x01\0\0\0"[..], &[0; 16]].concat();
+    let record = [&b"FPIH\x01\0\0\0"[..], &vec![0; size - 8]].concat();
     let mut host = Linked::new(&host_object(&[
         (".hip_fatbin", &section),
         (".hipFatBinSegment", &record.repeat(bundles.len())),
@@ -64,7 +68,7 @@ pub fn library(bundles: &[Vec<u8>]) -> Vec<u8> {
     );
     for (index, start) in starts.into_iter().enumerate() {
         host = host.with(
-            records + 24 * index + 8,
+            records + size * index + 8,
             &((first + start) as u64).to_le_bytes(),
         );
     }
@@ -337,17 +341,32 @@ fn a_bundle_with_no_wrapper_stays_in_its_place() {
 }
 
 #[test]
-fn a_stale_wrapper_is_not_repacked_over() {
-    let file = Linked(library(&[aligned(b"one", b"two")]));
+fn a_file_with_a_stale_wrapper_is_not_edited() {
+    let code = empty_object("gfx906");
+    let file = Linked(library(&[aligned(&code, b"two")]));
     let (start, records) = (
         file.start_of(".hip_fatbin"),
         file.start_of(".hipFatBinSegment"),
     );
-    let stale = file.with(records + 8, &(start as u64 + 8).to_le_bytes());
-    assert_eq!(
-        without(&stale.0, "gfx906").unwrap_err().kind(),
-        ErrorKind::Damaged
-    );
+    // Inside the table, at an entry, and nowhere.
+    for address in [start + 8, start + PAGE, 1 << 30] {
+        let stale = file.clone().with(records + 8, &address.to_le_bytes()).0;
+        let as_many = noise(code.len());
+        for refusal in [without(&stale, "gfx906"), replaced(&stale, &as_many)] {
+            assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Damaged);
+        }
+    }
+}
+
+#[test]
+fn wrappers_that_a_sanitizer_has_padded_follow_their_bundles() {
+    let bundles = [aligned(b"one", b"two"), aligned(b"three", &noise(50_000))];
+    let pruned = without(&library_with_wrappers_of(64, &bundles), "gfx1100").unwrap();
+    let made = replaced(&pruned, &noise(20_000)).unwrap();
+    let second = bundle::read(&made).last().unwrap().unwrap().range().start;
+    let pointer = &section_named(&made, ".hipFatBinSegment")[64 + 8..][..8];
+    assert_eq!(pointer, (second as u64).to_le_bytes());
+    assert_eq!(kdasm::check_host(&made, &Default::default()).worst(), None);
 }
 
 #[test]

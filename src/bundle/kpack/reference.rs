@@ -2,13 +2,12 @@
 
 use bstr::ByteSlice;
 
-use crate::bundle::Region;
+use crate::bundle::{Region, wrappers};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::limits::{KPACK_REFERENCE_BYTES, KPACK_SEARCH_PATHS};
 use crate::metadata::{Node, read_message_pack};
 use crate::text::printable;
 
-const WRAPPER_BYTES: usize = 24;
 /// Starts a wrapper that leads to an archive, and no longer to the library's own section.
 const MOVED_MAGIC: &[u8] = b"HIPK";
 /// Where such a wrapper gives the number of its bundle.
@@ -36,8 +35,8 @@ impl KpackReference {
         wrappers: &[u8],
         has_own_code: bool,
     ) -> Option<Result<Self, Error>> {
-        let (wrappers, _) = wrappers.as_chunks::<WRAPPER_BYTES>();
-        let bundles: Vec<usize> = wrappers.iter().filter_map(moved_bundle).collect();
+        let moved = wrappers::records(wrappers).filter_map(|(_, record)| moved_bundle(record));
+        let bundles: Vec<usize> = moved.collect();
         if has_own_code && bundles.is_empty() {
             return None;
         }
@@ -76,7 +75,7 @@ impl KpackReference {
     }
 }
 
-fn moved_bundle(wrapper: &[u8; WRAPPER_BYTES]) -> Option<usize> {
+fn moved_bundle(wrapper: &[u8]) -> Option<usize> {
     let index = u32::from_le_bytes(*wrapper[INDEX_OFFSET..].first_chunk()?);
     wrapper.starts_with(MOVED_MAGIC).then_some(index as usize)
 }

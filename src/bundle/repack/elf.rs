@@ -10,6 +10,7 @@ use super::corrupt;
 use super::pack::PAGE_BYTES;
 use super::pieces::Splices;
 use super::section::{self, Resized};
+use crate::binary::elf::SHN_ABS;
 use crate::bundle::Region;
 use crate::bundle::cursor::saturated;
 use crate::diagnostic::Error;
@@ -71,59 +72,93 @@ pub(super) fn resize(
             splices.set(host.place_of(&section.sh_size), found.size())?;
         }
     }
-    move_references(host, &sections, &by_index, splices)
+    let symbols = move_symbols(host, &sections, &by_index, splices)?;
+    move_addends(host, &sections, &symbols, splices)
 }
 
-fn move_references(
+/// A symbol in a resized section, with its old and new values.
+struct Moved<'r> {
+    section: &'r Resized,
+    old: usize,
+    new: usize,
+}
+
+fn move_symbols<'r>(
     host: Region,
     sections: &SectionTable<Elf>,
-    resized: &FxHashMap<SectionIndex, &Resized>,
+    resized: &FxHashMap<SectionIndex, &'r Resized>,
     splices: &mut Splices,
-) -> Result<(), Error> {
+) -> Result<FxHashMap<SymbolIndex, Moved<'r>>, Error> {
     let symbols = sections
         .symbols(Le, host.bytes, names::SHT_SYMTAB)
         .map_err(corrupt)?;
-    let mut inside = FxHashMap::default();
+    let mut moved = FxHashMap::default();
     for (index, symbol) in symbols.enumerate() {
         let section = symbols.symbol_section(Le, symbol, index).map_err(corrupt)?;
         let Some(&section) = section.and_then(|section| resized.get(&section)) else {
             continue;
         };
-        if section.new.is_none() {
-            return Err(section.refusal());
-        }
         let old = saturated(symbol.st_value.get(Le));
         let new = section
             .moved_start(old)
             .or_else(|_| section.moved_end(old))?;
+        moved.insert(index, Moved { section, old, new });
+        if section.new.is_none() {
+            if symbol.st_type() != names::STT_SECTION {
+                return Err(section.refusal());
+            }
+            // `ld -r` gives each section a symbol. As an absolute one with no type, it says nothing.
+            splices.set(host.place_of(&symbol.st_info), 0)?;
+            splices.set(host.place_of(&symbol.st_shndx), SHN_ABS.into())?;
+            continue;
+        }
         splices.set(host.place_of(&symbol.st_value), new)?;
         let size = saturated(symbol.st_size.get(Le));
         if size > 0 {
             let end = section.moved_end(old.saturating_add(size))?;
             splices.set(host.place_of(&symbol.st_size), end.saturating_sub(new))?;
         }
-        inside.insert(index, (section, old, new));
+    }
+    Ok(moved)
+}
+
+fn move_addends(
+    host: Region,
+    sections: &SectionTable<Elf>,
+    symbols: &FxHashMap<SymbolIndex, Moved>,
+    splices: &mut Splices,
+) -> Result<(), Error> {
+    let mut kinds = sections.iter().map(|table| table.sh_type(Le));
+    if kinds.any(|kind| matches!(kind, names::SHT_REL | names::SHT_CREL)) {
+        require_unmoved(symbols)?;
     }
     for table in sections.iter() {
-        let relocations = table.rela(Le, host.bytes).map_err(corrupt)?;
-        for relocation in relocations.map_or(&[][..], |(relocations, _)| relocations) {
-            let symbol = SymbolIndex(relocation.r_sym(Le, false) as usize);
+        let Some((relocations, _)) = table.rela(Le, host.bytes).map_err(corrupt)? else {
+            continue;
+        };
+        for relocation in relocations {
+            let index = SymbolIndex(relocation.r_sym(Le, false) as usize);
+            let Some(Moved { section, old, new }) = symbols.get(&index) else {
+                continue;
+            };
+            if section.new.is_none() {
+                return Err(section.refusal());
+            }
             // Any other addend is that of an instruction, and follows its symbol.
-            if let Some((section, old, new)) = inside.get(&symbol)
-                && let Ok(addend @ 1..) = usize::try_from(relocation.r_addend.get(Le))
-            {
+            if let Ok(addend @ 1..) = usize::try_from(relocation.r_addend.get(Le)) {
                 let start = section.moved_start(old.saturating_add(addend))?;
-                splices.set(
-                    host.place_of(&relocation.r_addend),
-                    start.saturating_sub(*new),
-                )?;
+                let field = host.place_of(&relocation.r_addend);
+                splices.set(field, start.saturating_sub(*new))?;
             }
         }
-        // Compact relocations cannot be changed where they lie.
-        let moves_a_bundle = |section: &&&Resized| section.moves_a_bundle();
-        if [names::SHT_REL, names::SHT_CREL].contains(&table.sh_type(Le))
-            && let Some(section) = resized.values().find(moves_a_bundle)
-        {
+    }
+    Ok(())
+}
+
+/// For relocations whose addends cannot be changed where they lie.
+fn require_unmoved(symbols: &FxHashMap<SymbolIndex, Moved>) -> Result<(), Error> {
+    for Moved { section, .. } in symbols.values() {
+        if section.new.is_none() || section.moves_a_bundle() {
             return Err(section.refusal());
         }
     }

@@ -102,6 +102,15 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
+    /// Where a wrapper may lead: to the bundle, or to a code object that is in none.
+    pub fn starts(&self) -> Vec<usize> {
+        if self.bundle.format() != Format::Embedded {
+            return vec![self.bundle.range().start];
+        }
+        let entries = self.bundle.entries().flatten();
+        entries.filter_map(|entry| entry.file_offset()).collect()
+    }
+
     pub fn is_in_sequence(&self) -> bool {
         matches!(self.bundle.format(), Format::Plain | Format::Compressed)
     }

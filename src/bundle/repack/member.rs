@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::job::Job;
 use super::pack::{self, Effort};
 use super::pieces::Splices;
@@ -9,8 +11,9 @@ use super::room::Room;
 use super::section::Resized;
 use super::{Output, coff, elf};
 use crate::bundle::kind::{self, Kind};
+use crate::bundle::wrappers::{Pointer, Wrapper, Wrappers};
 use crate::bundle::{Format, Region, in_member, sections};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 
 const EMBEDDED: &str = "an embedded code object has to stay, and to keep its size, since the host's \
                         code holds its place and length";
@@ -55,6 +58,9 @@ struct Member<'a> {
 
 /// `jobs` are all the bundles in `region`.
 pub(super) fn repack(region: Region, jobs: &[Job]) -> Result<Output, Error> {
+    if jobs.iter().any(Job::is_edited) {
+        require_sound_wrappers(region, jobs)?;
+    }
     let mut member = Member {
         region,
         holder: Holder::of(region.bytes),
@@ -84,6 +90,31 @@ pub(super) fn repack(region: Region, jobs: &[Job]) -> Result<Output, Error> {
     member.finish().map_err(|error| in_member(error, name))
 }
 
+/// Through a stale wrapper, the runtime would get something other than what has been edited.
+fn require_sound_wrappers(host: Region, jobs: &[Job]) -> Result<(), Error> {
+    let Some(wrappers) = Wrappers::of(host.bytes) else {
+        return Ok(());
+    };
+    let starts: FxHashSet<usize> = jobs.iter().flat_map(Job::starts).collect();
+    for wrapper in wrappers.all {
+        let Pointer::Known {
+            stored_at,
+            leads_to,
+            ..
+        } = wrapper.pointer
+        else {
+            continue;
+        };
+        let is_sound = leads_to.is_some_and(|offset| starts.contains(&(host.file_offset + offset)));
+        if !is_sound && wrapper.magic != Wrapper::KPACK_MAGIC {
+            let message = "a wrapper leads to no bundle, so the file is broken already; start \
+                           from the original";
+            return Err(ErrorKind::Damaged.at(host.file_offset + stored_at, message));
+        }
+    }
+    Ok(())
+}
+
 impl Member<'_> {
     fn edit_sequence(&mut self, home: Range<usize>, jobs: &[&Job]) -> Result<(), Error> {
         if jobs.iter().all(|job| job.keeps_layout()) {
@@ -91,7 +122,7 @@ impl Member<'_> {
                 job.overwrite(&mut self.splices)?;
             }
         } else if self.holder == Holder::Fixed {
-            self.zeroed += Room::of_section(self.region, home)?.fill(jobs, &mut self.splices)?;
+            self.zeroed += Room::of_section(self.region, home).fill(jobs, &mut self.splices)?;
         } else {
             self.resized.push(Resized::sequence(home, jobs)?);
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::job::Job;
 use super::pack::{self, Effort};
 use super::pieces::{self, Piece, Splices};
-use crate::bundle::wrappers::{Pointer, Wrappers, starts_device_code};
+use crate::bundle::wrappers::{Pointer, Wrappers};
 use crate::bundle::{Format, Region};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::text::shown;
@@ -42,10 +42,10 @@ impl Room {
         }
     }
 
-    pub fn of_section(host: Region, range: Range<usize>) -> Result<Self, Error> {
+    pub fn of_section(host: Region, range: Range<usize>) -> Self {
         let mut room = Self::without_pointers(range);
         let Some(wrappers) = Wrappers::of(host.bytes) else {
-            return Ok(room);
+            return room;
         };
         for wrapper in &wrappers.all {
             let Pointer::Known {
@@ -57,11 +57,6 @@ impl Room {
             else {
                 continue;
             };
-            if !starts_device_code(&host.bytes[start..]) {
-                let message = "a wrapper leads to no bundle, so the file is broken already; \
-                               start from the original";
-                return Err(ErrorKind::Damaged.at(host.file_offset + stored_at, message));
-            }
             let pointers = room.pointers.entry(host.file_offset + start).or_default();
             for offset in [Some(stored_at), repeated_at].into_iter().flatten() {
                 let field = host.part(offset, size_of_val(&address)).range();
@@ -77,7 +72,7 @@ impl Room {
             }
             None => room.pointers.clear(),
         }
-        Ok(room)
+        room
     }
 
     /// Takes the least effort that makes the bundles fit, and moves as few as it can.
