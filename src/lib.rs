@@ -84,7 +84,7 @@ pub use format::{FormatOptions, Indent, format};
 pub use lift::{Lifted, lift};
 pub use limits::{MAX_SHOWN_DIAGNOSTICS, MAX_SOURCE_BYTES, MAX_WHEEL_MEMBER_BYTES};
 pub use lint::{
-    CheckOptions, Fixed, RuleInfo, check, check_disassembled, check_entry, check_host,
+    CheckOptions, Fixed, RuleInfo, check, check_disassembled, check_edit, check_entry, check_host,
     check_object, fix, fix_for_all, fix_harms, fix_sparing, rules,
 };
 pub use lower::{Encoder, Job, Lowered, Output, Reply, lower};

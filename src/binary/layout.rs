@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::file::File;
 use super::read::may_name_data;
 use super::{Image, Placement, elf, notes_in};
-use crate::model::Note;
+use crate::model::{DESCRIPTOR_SUFFIX, Note};
 use crate::spec::Binding;
 use crate::target::ElfIdentity;
 
@@ -121,6 +121,17 @@ impl<'a> Layout<'a> {
 
     pub fn definition(&self, name: &[u8]) -> Option<Definition> {
         self.definitions.get(name).copied()
+    }
+
+    /// The names of the variables that a program can look up, in no order.
+    pub fn variables(&self) -> impl Iterator<Item = &'a [u8]> {
+        let is_variable = |(name, definition): &(&&[u8], &Definition)| {
+            definition.kind == elf::STT_OBJECT
+                && definition.is_registered()
+                && !name.ends_with(DESCRIPTOR_SUFFIX)
+        };
+        let variables = self.definitions.iter().filter(is_variable);
+        variables.map(|(name, _)| *name)
     }
 
     /// ROCr reads only the last note section. Before linking, any may become that one.

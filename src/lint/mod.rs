@@ -12,6 +12,8 @@ mod subject;
 mod unknown;
 mod wording;
 
+use rustc_hash::FxHashSet;
+
 use allow::Allowed;
 pub(crate) use allow::MARKER as ALLOW_MARKER;
 use fix::{Fix, Omissions};
@@ -120,6 +122,14 @@ pub fn check_entry(
     })
 }
 
+/// What [`check_object`] finds in a code object, and not in the one whose place it takes. All of
+/// it comes as warnings.
+pub fn check_edit(original: &CodeObject<'_>, edited: &CodeObject<'_>) -> Diagnostics {
+    without_source(&CheckOptions::default(), |report| {
+        examine_edit(original, edited, report);
+    })
+}
+
 /// Checks that HIP finds the bundles of an executable or a shared library. Any other file has no findings.
 pub fn check_host(file: &[u8], check: &CheckOptions) -> Diagnostics {
     without_source(check, |report| {
@@ -159,6 +169,23 @@ pub(crate) fn examine(
             ..Subject::new(view)
         };
         run_rules(&subject, report);
+    });
+}
+
+/// Reports as warnings what every rule finds in `edited` and not in `original`.
+pub(crate) fn examine_edit(
+    original: &CodeObject<'_>,
+    edited: &CodeObject<'_>,
+    mut report: impl FnMut(Box<Finding>),
+) {
+    let mut known = FxHashSet::default();
+    examine(original, None, |finding| {
+        known.insert(finding.message);
+    });
+    examine(edited, None, |finding| {
+        if !known.contains(&finding.message) {
+            report(finding.severity(Severity::Warning));
+        }
     });
 }
 

@@ -2,9 +2,7 @@
 
 use std::cell::LazyCell;
 
-use rustc_hash::FxHashSet;
-
-use crate::diagnostic::{Diagnostics, Findings, Severity, codes};
+use crate::diagnostic::{Diagnostics, Findings, codes};
 use crate::lint;
 use crate::model::{CodeObject, Launch, Metadata};
 use crate::source::SourceMap;
@@ -13,22 +11,9 @@ use crate::text::shown;
 
 pub(super) fn about(original: &CodeObject, patched: &CodeObject) -> Diagnostics {
     let mut findings = Findings::default();
-    report_new_findings(original, patched, &mut findings);
+    lint::examine_edit(original, patched, |finding| findings.push(finding));
     report_counts(original, patched, &mut findings);
     findings.resolve(&SourceMap::default())
-}
-
-/// What `check` would say of the patched object and not of the original.
-fn report_new_findings(original: &CodeObject, patched: &CodeObject, findings: &mut Findings) {
-    let mut known = FxHashSet::default();
-    lint::examine(original, None, |finding| {
-        known.insert(finding.message);
-    });
-    lint::examine(patched, None, |finding| {
-        if !known.contains(&finding.message) {
-            findings.push(finding.severity(Severity::Warning));
-        }
-    });
 }
 
 /// `check` takes spare registers for a compiler's choice, and knows no count but the new one.

@@ -7,8 +7,9 @@ use kdasm::bundle;
 use crate::bundles::{archive, host_object, plain};
 use crate::command::{Folder, code_object};
 use crate::containers::{empty_object, entries};
-use crate::linking::{E_FLAGS, Linked};
+use crate::linking::{E_FLAGS, Linked, OS_ABI, SH_TYPE};
 use crate::many_binaries::wheel;
+use crate::patch_metadata::V5;
 use crate::repack::{GFX906, GFX1100, HOST, aligned, library, noise};
 use crate::support::snapshot;
 
@@ -112,6 +113,48 @@ fn replace_refuses_and_warns() {
         "replace lib.a --member b.o gfx906=large -o out",
     ];
     snapshot("bundle_replace", &(refusals + &transcript(&folder, &done)));
+}
+
+#[test]
+fn replace_says_what_the_runtime_or_the_host_would_miss() {
+    let variable =
+        |name: &str| format!(".data\n.globl {name}\n.type {name}, @object\n{name}: .long 0\n");
+    let linked = |text: &str| Linked::new(&code_object(text));
+    let full = [V5, &variable("table"), &variable("__hip_cuid_1")].concat();
+    let old = linked(&full);
+    let file = plain(&[("hipv4-amdgcn-amd-amdhsa--gfx1030", &old.0)]);
+    let undescribed = full.replace(&V5[V5.find(".amdgpu_metadata").unwrap()..], "");
+    let dynamic_only = object::elf::SHT_DYNSYM.0;
+    let folder = Folder::with(&[
+        ("file", &file),
+        ("recompiled", &linked(&full.replace("cuid_1", "cuid_2")).0),
+        ("pal", &old.clone().with(OS_ABI, &[65, 0]).0),
+        (
+            "stripped",
+            &old.with_section_field(".symtab", SH_TYPE, dynamic_only).0,
+        ),
+        ("undescribed", &linked(&undescribed).0),
+        ("no-table", &linked(V5).0),
+        (
+            "by-value",
+            &linked(&full.replace(
+                "8, .value_kind: global_buffer, .address_space: global",
+                "4, .value_kind: by_value",
+            ))
+            .0,
+        ),
+    ]);
+    let lines = [
+        "recompiled",
+        "pal",
+        "stripped",
+        "undescribed",
+        "no-table",
+        "by-value",
+    ]
+    .map(|new| format!("replace file gfx1030={new} --dry-run"));
+    let lines = lines.each_ref().map(String::as_str);
+    snapshot("bundle_replace_hazards", &transcript(&folder, &lines));
 }
 
 #[test]
@@ -235,4 +278,13 @@ fn create_puts_sramecc_before_xnack() {
     let entries = [(format!("{GFX906}:xnack-:sramecc+"), b"code")];
     let file = bundle::create(&entries, &Default::default()).unwrap();
     assert_eq!(names(&file), ["plain 0 gfx906:sramecc+:xnack-"]);
+}
+
+#[test]
+fn create_warns_of_an_id_that_leaves_open_what_the_code_needs() {
+    let folder = Folder::with(&[("k", &kernels("gfx906:xnack+", &["add"]))]);
+    let run = folder.run(&format!("bundle create {GFX906}=k -o out"));
+    run.refuses(0, "warning: k is for gfx906:xnack+, but its id is");
+    let run = folder.run(&format!("bundle create {GFX906}:xnack+=k -o out"));
+    assert_eq!(run.stderr, "");
 }

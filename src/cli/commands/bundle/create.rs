@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use kdasm::Severity;
-use kdasm::bundle::{self, CreateOptions};
+use kdasm::bundle::{self, CreateOptions, Entry};
+use kdasm::{CheckOptions, CodeObject, Severity};
 
 use super::id_and_file;
 use crate::console::{Console, Failure, Outcome, shown};
@@ -61,10 +61,11 @@ impl Create {
     fn warn_of_other_targets(&self, created: &[u8], console: &Console) {
         for bundle in bundle::read(created).flatten() {
             for (entry, (_, path)) in bundle.entries().flatten().zip(&self.entries) {
-                let Ok(target) = entry.code_object().map(|object| object.target()) else {
+                let Ok(object) = entry.code_object() else {
                     continue;
                 };
-                if !target.matches(entry.target()) {
+                let target = object.target();
+                if !target.matches(entry.target()) || promises_too_much(&entry, &object) {
                     let message = format!(
                         "{} is for {target}, but its id is `{}`",
                         shown(path),
@@ -75,4 +76,10 @@ impl Create {
             }
         }
     }
+}
+
+/// As when the id leaves XNACK open, and the code needs it on.
+fn promises_too_much(entry: &Entry, object: &CodeObject) -> bool {
+    let found = kdasm::check_entry(entry, object, None, &CheckOptions::default());
+    found.iter().any(|finding| finding.code == "bundle-id")
 }

@@ -50,6 +50,12 @@ struct Candidate {
     warnings: Result<Vec<String>, Error>,
 }
 
+/// What is needed only of the candidate that is chosen.
+struct Swap {
+    edit: Edit,
+    old_contents: Vec<u8>,
+}
+
 impl Replace {
     pub fn run(self, console: &mut Console) -> Outcome {
         let inputs = Inputs::default();
@@ -57,7 +63,7 @@ impl Replace {
         let (mut edits, mut rows) = (Vec::new(), Vec::new());
         for (id, path) in &self.entries {
             let contents = inputs.binary(path)?;
-            let (entry, edit) = self.find(&binary, id, &contents, console)?;
+            let (entry, swap) = self.find(&binary, id, &contents, console)?;
             contents.require_intact()?;
             let refusal = |error| Failure::in_file(path, error);
             for warning in entry.warnings.map_err(refusal)? {
@@ -66,7 +72,10 @@ impl Replace {
                     format_args!("{}: {warning}", shown(path)),
                 );
             }
-            edits.push(edit);
+            if let [Ok(old), Ok(new)] = [&swap.old_contents[..], &contents].map(CodeObject::parse) {
+                console.diagnostics(&shown(path), &kdasm::check_edit(&old, &new));
+            }
+            edits.push(swap.edit);
             rows.push([
                 entry.old_size.to_string(),
                 contents.len().to_string(),
@@ -85,7 +94,7 @@ impl Replace {
         id: &str,
         contents: &[u8],
         console: &mut Console,
-    ) -> Outcome<(Candidate, Edit)> {
+    ) -> Outcome<(Candidate, Swap)> {
         let mut selection = Selection::default();
         selection.targets.push(id.to_owned());
         let search = Search::new(&selection);
@@ -93,18 +102,22 @@ impl Replace {
         let consider = |entry: &Entry| {
             self.is_in_scope(entry).then(|| {
                 let candidate = Candidate::new(entry, id, contents, &kernels);
-                (candidate, Edit::replace(entry, contents))
+                let swap = Swap {
+                    edit: Edit::replace(entry, contents),
+                    old_contents: entry.bytes().to_vec(),
+                };
+                (candidate, swap)
             })
         };
         let mut candidates = Vec::new();
         // Only a lone candidate is edited, so the others need not hold a copy of the contents.
-        let mut edit = None;
+        let mut swap = None;
         binary.visit_entries(&search, console, consider, |_, found| {
-            let Some((candidate, its_edit)) = found else {
+            let Some((candidate, its_swap)) = found else {
                 return Ok(());
             };
-            if candidate.is_exact || edit.is_none() {
-                edit = Some(its_edit);
+            if candidate.is_exact || swap.is_none() {
+                swap = Some(its_swap);
             }
             candidates.push(candidate);
             Ok(())
@@ -120,7 +133,7 @@ impl Replace {
         if candidates.len() > 1 {
             return Err(binary.failure(ambiguity(&id, candidates)));
         }
-        candidates.pop().zip(edit).ok_or_else(|| {
+        candidates.pop().zip(swap).ok_or_else(|| {
             binary.failure(format_args!(
                 "no entry matches `{id}` in that bundle or member; see `kdasm bundle list`"
             ))
