@@ -45,11 +45,13 @@ impl<'d, 'a> Draft<'d, 'a> {
     /// Fields may contradict each other on the way, but not at the end.
     pub fn with(mut self, assignments: &[Assignment]) -> Result<(Launch, Vec<SetKey>), Error> {
         for Assignment { name, value } in assignments {
+            let before = self.launch.clone();
             match (name::slot(name), value) {
                 (Some(slot), _) => self.assign_key(slot?, value)?,
                 (None, Value::Expression(expression)) => self.assign_field(name, expression)?,
                 (None, _) => return Err(ErrorKind::Invalid.about("a field takes a number")),
             }
+            self.keep_vgprs(&before)?;
         }
         self.refuse_new_conflicts()?;
         Ok((self.launch, self.keys))
@@ -66,6 +68,15 @@ impl<'d, 'a> Draft<'d, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// A descriptor's VGPRs are stored in granules, whose size goes by that of the wave.
+    fn keep_vgprs(&mut self, before: &Launch) -> Result<(), Error> {
+        if before.is_header() || before.vgpr_granule() == self.launch.vgpr_granule() {
+            return Ok(());
+        }
+        let count = descriptor::NEXT_FREE_VGPR;
+        self.launch.set(count.name, before.value(count) as i64)
     }
 
     /// Whether the metadata is to repeat a field. A key that it may well lack is not added.

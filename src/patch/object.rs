@@ -65,6 +65,11 @@ pub(super) fn patch(
     let original = CodeObject::parse(file)?;
     let (drafts, payloads) = draft(&original, chosen.kernels(), assignments, reach)?;
 
+    let relocated = binary::relocated_offsets(file)?;
+    for draft in &drafts {
+        draft.require_unrelocated(&relocated)?;
+    }
+
     let blocks: Vec<Block> = drafts.iter().filter_map(Drafted::block).collect();
     let mut copy = file.to_vec();
     for block in &blocks {
@@ -175,6 +180,25 @@ impl Drafted<'_> {
             old: old.to_vec(),
             new: new.to_vec(),
         })
+    }
+
+    /// The linker would write over the new value.
+    fn require_unrelocated(&self, relocated: &FxHashSet<usize>) -> Result<(), Error> {
+        const WORD_BYTES: usize = 4;
+        let (old, new) = (self.kernel.launch(), &self.launch);
+        for field in new.rows() {
+            let is_changed =
+                field.is_stored() && new.has(field) && old.value(field) != new.value(field);
+            let word = field.bytes().start / WORD_BYTES * WORD_BYTES;
+            if is_changed && relocated.contains(&(self.offset + word)) {
+                return Err(ErrorKind::Unsupported.about(format!(
+                    "kernel `{}`: the linker fills in `{}`; link the object, and patch that",
+                    shown(self.kernel.name()),
+                    field.name
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn changes(&self) -> impl Iterator<Item = Change> {

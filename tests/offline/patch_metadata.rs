@@ -3,6 +3,7 @@
 use kdasm::{CodeObject, Error, NoIncludes, Options, Source, bundle, patch};
 
 use crate::command::{Folder, LEGACY, MODERN, code_object};
+use crate::linking::Linked;
 use crate::support::snapshot;
 
 pub const V2: &str = include_str!("../inputs/v2_metadata.s");
@@ -87,11 +88,6 @@ fn a_descriptor_and_its_metadata_change_together() {
     );
     each_gives(
         V5,
-        &["wavefront_size32=0", ".wavefront_size=64"],
-        &[("size32 1", "size32 0"), ("size: 32", "size: 64")],
-    );
-    each_gives(
-        V5,
         &["workgroup_processor_mode=0", ".workgroup_processor_mode=0"],
         &[("mode 1", "mode 0"), ("mode: 1", "mode: 0")],
     );
@@ -103,6 +99,41 @@ fn a_descriptor_and_its_metadata_change_together() {
             (".sgpr_count", ".uses_dynamic_stack: true\n    .sgpr_count"),
         ],
     );
+}
+
+#[test]
+fn another_wave_size_keeps_the_number_of_vgprs() {
+    let narrow = edited(V5, &[("vgpr 3", "vgpr 64"), ("count: 3", "count: 61")]);
+    let widen = [
+        ("size32 1", "size32 0"),
+        ("front_size: 32", "front_size: 64"),
+    ];
+    each_gives(
+        &narrow,
+        &["wavefront_size32=0", ".wavefront_size=64"],
+        &widen,
+    );
+    each_gives(
+        &edited(&narrow, &widen),
+        &["wavefront_size32=1", ".wavefront_size=32"],
+        &widen.map(|(from, to)| (to, from)),
+    );
+}
+
+#[test]
+fn a_field_that_the_linker_fills_in_is_patched_only_after_linking() {
+    let assignment = ["kernel_code_entry_byte_offset=256"];
+    let refusal = patched(&code_object(V5), &assignment).unwrap_err();
+    assert_eq!(
+        refusal.to_string(),
+        "kernel `copy`: the linker fills in `kernel_code_entry_byte_offset`; link the object, and patch that"
+    );
+    let linked = patched(&Linked::new(&code_object(V5)).0, &assignment).unwrap();
+    let object = CodeObject::parse(&linked).unwrap();
+    let offset = object.kernels()[0]
+        .launch()
+        .get("kernel_code_entry_byte_offset");
+    assert_eq!(offset, Some(256));
 }
 
 #[test]
