@@ -78,7 +78,7 @@ impl BorrowedDecoder {
         let formats = emit_rows(&self.formats, |row| row.name.clone(), |_, row| row.emit())?;
         Ok(format!(
             "pub(crate) static BORROWED_DECODER: BorrowedDecoder = BorrowedDecoder {{ \
-             processors: {:#x}, decoded_as: {:?}, formats: &[\n{formats}] }};\n",
+             processors: ProcessorSet({:#x}), decoded_as: {:?}, formats: &[\n{formats}] }};\n",
             processors.matching(&self.on)?,
             self.decoded_as,
         ))
@@ -114,7 +114,7 @@ impl Row {
             return Err(format!("`{pattern}` has more than two stars"));
         }
         Ok(format!(
-            "InstructionKind {{ patterns: &{patterns:?}, processors: {:#x}, flow: Flow::{:?}, \
+            "InstructionKind {{ patterns: &{patterns:?}, processors: ProcessorSet({:#x}), flow: Flow::{:?}, \
              writes: Writes::{:?}, data_first: {}, role: {}, address: {}, offset_unit: {}, \
              load_size: {} }}",
             processors.matching(&self.on)?,

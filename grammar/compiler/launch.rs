@@ -48,7 +48,7 @@ impl Spec {
             "pub(crate) static PRESETS: &[RegisterPreset] = &[\n{rows}];\n\
              pub(crate) const CODE_ALIGNMENT: u64 = {};\n\
              pub(crate) const SECOND_ENTRY: SecondEntry = \
-             SecondEntry {{ offset: {}, processors: {:#x} }};\n",
+             SecondEntry {{ offset: {}, processors: ProcessorSet({:#x}) }};\n",
             self.code_alignment,
             self.second_entry.offset,
             context.processors.matching(&self.second_entry.on)?,
@@ -90,7 +90,7 @@ impl Row {
             None => return Err("needs a `register`, as its field takes no SGPRs".to_owned()),
         };
         Ok(format!(
-            "RegisterPreset {{ name: {name:?}, field: {block}::{}, from: {}, processors: {:#x}, \
+            "RegisterPreset {{ name: {name:?}, field: {block}::{}, from: {}, processors: ProcessorSet({:#x}), \
              place: Place::{place}, bits: {bits:?}, holds: {holds:?} }}",
             self.field.to_uppercase(),
             self.from.unwrap_or(1),

@@ -267,7 +267,7 @@ impl Spec {
         Ok(format!(
             "Field {{ index: {index}, name: {:?}, old_name: {old_name:?}, kind: Kind::{:?}, \
              first_bit: {}, width: {width}, signed: {}, defaults: &[{}], condition: {on:?}, \
-             processors: {processors:#x}, releases: {}, last_version: {last_version:?}, \
+             processors: ProcessorSet({processors:#x}), releases: {}, last_version: {last_version:?}, \
              late: {late}, hint: {hint}, checked: {checked}, required: {required}, unit: {unit:?}, \
              user_sgprs: {user_sgprs}, system_sgprs: {system_sgprs}, counterparts: &[{}], \
              key: {key}, stated_as: StatedAs::{:?}, gives: {}, granules: {:?}, port: Port::{:?}, \

@@ -139,7 +139,8 @@ impl Spec {
         Ok(format!(
             "Key {{ level: Level::{}, name: {:?}, modern: {:?}, v2: {:?}, v2_2017: {:?}, \
              runtime: {:?}, content: Content::{content}, required_in_v2: {}, required_from_v3: {}, \
-             absent: {}, log2_in_2017: {}, checked_by: {checked_by}, kept_by: {kept_by}, processors: {processors:#x}, doc: {:?} }}",
+             absent: {}, log2_in_2017: {}, checked_by: {checked_by}, kept_by: {kept_by}, \
+             processors: ProcessorSet({processors:#x}), doc: {:?} }}",
             variant(&row.level),
             row.name(),
             row.key,
@@ -299,49 +300,4 @@ impl Enumeration {
 fn constant_for(key: &str) -> String {
     let last = key.rsplit_once('.').map_or(key, |(_, last)| last);
     last.to_uppercase()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-
-    /// Why the spec is refused once its first `from` has become `to`.
-    fn refusal(from: &str, to: &str) -> String {
-        let read = |name: &str| {
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("grammar");
-            let text = std::fs::read_to_string(folder.join(name))?;
-            if name != "metadata.toml" {
-                return Ok(text);
-            }
-            assert!(text.contains(from), "the spec has no `{from}`");
-            Ok(text.replacen(from, to, 1))
-        };
-        let compiled = super::super::compile(&read);
-        compiled.err().expect("the spec was accepted")
-    }
-
-    #[test]
-    fn a_mistyped_value_is_refused_by_row() {
-        #[rustfmt::skip]
-        let cases = [
-            (r#"required = "both""#, r#"required = "always""#, "`amdhsa.version`: `required` is"),
-            (r#"level = "kernel""#, r#"level = "kernal""#, "`.name`: no key leads to the level"),
-            (r#"type = "strings""#, r#"type = "[string]""#, "`amdhsa.printf`: no type is called"),
-            (r#"type = "strings""#, r#"type = "strings", length = 2"#, "`amdhsa.printf`: `length`"),
-            (r#"type = "strings""#, r#"type = "strings", absent = 1"#, "`amdhsa.printf`: `absent`"),
-            (r#"checked = "never""#, r#"checked = "no""#, "`amdhsa.target`: no release"),
-            (r#"checked = "never""#, r#"required = "v2""#, "`amdhsa.target`: it is required in"),
-            (r#"checked = "never""#, r#"until = "10""#, "`amdhsa.target`: `v2_2017` and `until`"),
-            (r#"doc = "AGPRs in use.""#, r#"doc = """#, "`.agpr_count`: it needs `doc`"),
-            (r#"key = ".agpr_count", "#, "", "`AGPRs in use.`: it needs `key` or `v2`"),
-            (r#"".agpr_count""#, r#"".version""#, "the constant `VERSION` is used twice"),
-            (r#"free_in = "v2""#, r#"free_in = "2""#, "`language`: `free_in` is"),
-            (r#"key = "sampler""#, r#"key = "image""#, "`value_kind`: the choice `image`"),
-        ];
-        for (from, to, expected) in cases {
-            let refusal = refusal(from, to);
-            let expected = format!("metadata.toml: {expected}");
-            assert!(refusal.starts_with(&expected), "{refusal}");
-        }
-    }
 }

@@ -183,8 +183,13 @@ fn variant(name: &str) -> String {
 
 /// `Some(Os::Amdhsa)` or `None`, for one of the enums in `words`.
 fn optional_word(type_name: &str, word: Option<impl Debug>) -> String {
-    match word {
-        Some(word) => format!("Some({type_name}::{word:?})"),
+    optional(word.map(|word| format!("{type_name}::{word:?}")))
+}
+
+/// An `Option` around an expression that is already Rust.
+fn optional(rust: Option<String>) -> String {
+    match rust {
+        Some(rust) => format!("Some({rust})"),
         None => "None".to_owned(),
     }
 }

@@ -256,8 +256,8 @@ impl Spec {
              sgprs: {sgprs}, vgprs: {vgprs}, vgpr_block: {vgpr_block}, waves: {waves}, lds_bytes: {}, \
              generation: &GENERATIONS[{generation_index}], vgpr_granule: {vgpr_granule}, simds: {simds}, \
              lds_block: {lds_block}, unit_lds_bytes: {unit_lds_bytes}, subarch: {subarch:?}, \
-             features: {features}, v2: {}, xnack_stepping: {xnack_stepping:?}, old_stepping: {old_stepping:?}, \
-             releases: {}, members: &{members:?} }}",
+             features: {features}, v2: {}, xnack_stepping: {xnack_stepping:?}, \
+             old_stepping: {old_stepping:?}, releases: {}, members: &{members:?} }}",
             row.lds_kib * 1024,
             optional_word("V2Support", row.v2),
             releases.range(row.since.as_deref(), row.until.as_deref())?,

@@ -65,7 +65,8 @@ impl Spec {
             |row| format!("v{}", row.number),
             |_, row| {
                 Ok(format!(
-                    "Version {{ number: {}, releases: {}, default_since: Release({}), usual: Release({}), metadata_minor: {:?} }}",
+                    "Version {{ number: {}, releases: {}, default_since: Release({}), \
+                     usual: Release({}), metadata_minor: {:?} }}",
                     row.number,
                     self.range(row.since.as_deref(), row.until.as_deref())?,
                     self.index(&row.default_since)?,

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Refusal, alternatives, emit_rows, processors, releases, require_distinct};
+use super::words::{Class, Later};
+use super::{Refusal, alternatives, emit_rows, optional, processors, releases, require_distinct};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +22,7 @@ struct Row {
     on: String,
     since: Option<String>,
     until: String,
-    later: String,
+    later: Later,
     mnemonics: Vec<String>,
     renamed: Option<Vec<String>>,
     old: Option<String>,
@@ -61,21 +62,14 @@ impl Spec {
         processors: &processors::Spec,
     ) -> Result<String, Refusal> {
         let processors = processors.matching(&row.on)?;
-        let later = match row.later.as_str() {
-            "refuse" => "Later::Refuse",
-            "misread" => "Later::Misread",
-            other => return Err(format!("`later` is `refuse` or `misread`, not `{other}`")),
-        };
         let old = self.form(&row.mnemonics, row.old.as_deref())?;
         require_distinct("mnemonic", &old.mnemonics)?;
         self.require_example_of(&old, &row.example)?;
-        let new = match self.new_form(row, &old)? {
-            Some(new) => format!("Some({})", new.emit()),
-            None => "None".to_owned(),
-        };
+        let new = optional(self.new_form(row, &old)?.map(|new| new.emit()));
         let Row {
             name,
             doc,
+            later,
             example,
             ignores,
             implies,
@@ -83,8 +77,8 @@ impl Spec {
             ..
         } = row;
         Ok(format!(
-            "Spelling {{ name: {name:?}, doc: {doc:?}, processors: {processors:#x}, releases: {}, \
-             later: {later}, old: {}, new: {new}, ignores: {ignores:?}, implies: {implies:?}, \
+            "Spelling {{ name: {name:?}, doc: {doc:?}, processors: ProcessorSet({processors:#x}), releases: {}, \
+             later: Later::{later:?}, old: {}, new: {new}, ignores: {ignores:?}, implies: {implies:?}, \
              sign_extends: {sign_extends}, example: {example:?} }}",
             releases.range(row.since.as_deref(), Some(&row.until))?,
             old.emit(),
@@ -156,10 +150,7 @@ struct Form {
 
 impl Form {
     fn emit(&self) -> String {
-        let operands = match &self.operands {
-            Some(pattern) => format!("Some({})", pattern.emit()),
-            None => "None".to_owned(),
-        };
+        let operands = optional(self.operands.as_ref().map(Pattern::emit));
         format!(
             "Form {{ mnemonics: &{:?}, operands: {operands} }}",
             self.mnemonics
@@ -234,15 +225,6 @@ impl Pattern {
 struct Slot {
     name: String,
     class: Class,
-}
-
-/// Mirrors the `Class` of `src/spec/spelling.rs`, and is emitted through `Debug`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Class {
-    Any,
-    Vector(Option<u8>),
-    Scalar(Option<u8>),
-    Off,
 }
 
 impl Slot {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::processor::ProcessorSet;
 use super::{
     Behaviour, Input, Key, Kind, PROCESSORS, Port, Preset, Processor, Release, Releases, StatedAs,
 };
@@ -22,7 +23,7 @@ pub(crate) struct Field {
     /// Each default, with the release from which it holds.
     pub defaults: &'static [(Release, Preset)],
     pub condition: &'static str,
-    pub(super) processors: u128,
+    pub(super) processors: ProcessorSet,
     pub releases: Releases,
     pub last_version: Option<u64>,
     pub late: bool,
@@ -80,7 +81,7 @@ impl Field {
     }
 
     pub fn is_on(&self, processor: &Processor) -> bool {
-        self.processors >> processor.index & 1 == 1
+        self.processors.contains(processor)
     }
 
     /// The processors that have it, for a message: `gfx10 and later`, or a list of names.

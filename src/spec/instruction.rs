@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::processor::ProcessorSet;
 use super::{Address, Flow, Processor, Role, Writes, spelling};
 
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
@@ -10,7 +11,7 @@ include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
 #[derive(Debug)]
 pub(crate) struct InstructionKind {
     patterns: &'static [&'static str],
-    processors: u128,
+    processors: ProcessorSet,
     pub flow: Flow,
     pub writes: Writes,
     pub data_first: bool,
@@ -29,7 +30,7 @@ impl InstructionKind {
         let [particular @ .., others] = &KINDS;
         particular
             .iter()
-            .filter(|kind| kind.processors >> processor.index & 1 == 1)
+            .filter(|kind| kind.processors.contains(processor))
             .find(|kind| kind.patterns.iter().any(|pattern| matches(pattern, bare)))
             .unwrap_or(others)
     }
@@ -37,7 +38,7 @@ impl InstructionKind {
 
 /// How to decode for the processors that LLVM has no disassembler for.
 pub(crate) struct BorrowedDecoder {
-    processors: u128,
+    processors: ProcessorSet,
     decoded_as: &'static str,
     formats: &'static [Format],
 }
@@ -52,7 +53,7 @@ pub(crate) struct Format {
 impl BorrowedDecoder {
     /// The processor whose disassembler stands in for that of `processor`, if one has to.
     pub fn lender_to(&self, processor: &Processor) -> Option<&'static Processor> {
-        let is_needed = self.processors >> processor.index & 1 == 1;
+        let is_needed = self.processors.contains(processor);
         Processor::find(self.decoded_as).filter(|_| is_needed)
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+use super::processor::ProcessorSet;
 use super::{Processor, Release, Releases, Schema};
 
 include!(concat!(env!("OUT_DIR"), "/metadata.rs"));
@@ -23,7 +24,7 @@ pub(crate) struct Key {
     pub log2_in_2017: bool,
     pub checked_by: Option<Releases>,
     pub kept_by: Releases,
-    processors: u128,
+    processors: ProcessorSet,
     pub doc: &'static str,
 }
 
@@ -122,7 +123,7 @@ impl Key {
     }
 
     pub fn is_on(&self, processor: &Processor) -> bool {
-        self.processors >> processor.index & 1 == 1
+        self.processors.contains(processor)
     }
 
     pub fn is_required_in(&self, schema: Schema) -> bool {

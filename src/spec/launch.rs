@@ -1,5 +1,6 @@
 //! The rows of `launch.toml`.
 
+use super::processor::ProcessorSet;
 use super::{Field, Processor, descriptor, header};
 
 include!(concat!(env!("OUT_DIR"), "/launch.rs"));
@@ -10,7 +11,7 @@ pub(crate) struct RegisterPreset {
     pub name: &'static str,
     pub field: &'static Field,
     pub from: u64,
-    processors: u128,
+    processors: ProcessorSet,
     pub place: Place,
     pub bits: Option<(u32, u32)>,
     pub holds: &'static str,
@@ -26,18 +27,18 @@ pub(crate) enum Place {
 
 impl RegisterPreset {
     pub fn is_on(&self, processor: &Processor) -> bool {
-        self.processors >> processor.index & 1 == 1
+        self.processors.contains(processor)
     }
 }
 
 /// Where a launch that preloads arguments enters the kernel.
 pub(crate) struct SecondEntry {
     pub offset: u64,
-    processors: u128,
+    processors: ProcessorSet,
 }
 
 impl SecondEntry {
     pub fn is_on(&self, processor: &Processor) -> bool {
-        self.processors >> processor.index & 1 == 1
+        self.processors.contains(processor)
     }
 }

@@ -38,6 +38,7 @@ pub(crate) mod header {
     use std::sync::LazyLock;
 
     use super::field::Names;
+    use super::processor::ProcessorSet;
     use super::{Field, Key, Kind, Port, Preset, Release, Releases, StatedAs};
 
     include!(concat!(env!("OUT_DIR"), "/header.rs"));
@@ -61,6 +62,7 @@ pub(crate) mod descriptor {
     use std::sync::LazyLock;
 
     use super::field::Names;
+    use super::processor::ProcessorSet;
     use super::{Field, Input, Key, Kind, Port, Preset, Processor, Release, Releases, StatedAs};
 
     include!(concat!(env!("OUT_DIR"), "/descriptor.rs"));

@@ -176,3 +176,13 @@ impl PartialEq for Processor {
 }
 
 impl Eq for Processor {}
+
+/// The processors that meet a row's `on` condition, with a bit for each.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct ProcessorSet(pub u128);
+
+impl ProcessorSet {
+    pub fn contains(self, processor: &Processor) -> bool {
+        self.0 >> processor.index & 1 == 1
+    }
+}

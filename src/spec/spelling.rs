@@ -1,5 +1,7 @@
 //! The rows of `spellings.toml`.
 
+use super::processor::ProcessorSet;
+pub(crate) use super::words::{Class, Later};
 use super::{Processor, Release, Releases};
 
 include!(concat!(env!("OUT_DIR"), "/spellings.rs"));
@@ -9,7 +11,7 @@ include!(concat!(env!("OUT_DIR"), "/spellings.rs"));
 pub(crate) struct Spelling {
     pub name: &'static str,
     pub doc: &'static str,
-    processors: u128,
+    processors: ProcessorSet,
     /// The releases that read the old spelling.
     pub releases: Releases,
     pub later: Later,
@@ -23,14 +25,6 @@ pub(crate) struct Spelling {
     /// Whether the old releases read a number such as `0xffff` as a negative inline constant.
     pub sign_extends: bool,
     pub example: &'static str,
-}
-
-/// What later releases do with an old spelling.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Later {
-    Refuse,
-    /// They silently encode another instruction.
-    Misread,
 }
 
 /// The instructions on one side of a change. Both sides list their mnemonics in the same order.
@@ -55,18 +49,9 @@ pub(crate) struct Slot {
     pub class: Class,
 }
 
-/// What may stand in a slot. The numbers are counts of registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
-    Any,
-    Vector(Option<u8>),
-    Scalar(Option<u8>),
-    Off,
-}
-
 impl Spelling {
     pub fn is_on(&self, processor: &Processor) -> bool {
-        self.processors >> processor.index & 1 == 1
+        self.processors.contains(processor)
     }
 
     /// Whether the old releases read the new spelling too.

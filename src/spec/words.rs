@@ -363,3 +363,21 @@ pub(crate) enum Role {
     Scratch,
     SetVgprMsb,
 }
+
+/// What later releases do with an old spelling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Later {
+    Refuse,
+    /// They silently encode another instruction.
+    Misread,
+}
+
+/// What may stand in an operand of a spelling. The numbers are counts of registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Any,
+    Vector(Option<u8>),
+    Scalar(Option<u8>),
+    Off,
+}

@@ -226,6 +226,7 @@ fn a_mistyped_column_or_word_is_refused_by_row() {
         ("metadata.toml", r#"v2 = "Pipe""#, r#"v3 = "Pipe""#, "pipe"),
         ("processors.toml", r#""with_xnack""#, r#""xnack""#, "gfx801"),
         ("processors.toml", "rdna =", "rnda =", "number = 10"),
+        ("spellings.toml", r#"later = "refuse""#, r#"later = "refuze""#, "gfx8-add"),
         ("releases.toml", "metadata =", "metdata =", "number = 3"),
         ("releases.toml", r#"until = "6""#, r#"untill = "6""#, "true_is_one"),
     ];
@@ -233,5 +234,30 @@ fn a_mistyped_column_or_word_is_refused_by_row() {
         let refusal = refusal(file, from, to);
         let start = format!("{file}: `{row}`: unknown ");
         assert!(refusal.starts_with(&start), "{refusal}");
+    }
+}
+
+#[test]
+fn a_mistyped_value_of_a_key_is_refused_by_row() {
+    #[rustfmt::skip]
+    let cases = [
+        (r#"required = "both""#, r#"required = "always""#, "`amdhsa.version`: `required` is"),
+        (r#"level = "kernel""#, r#"level = "kernal""#, "`.name`: no key leads to the level"),
+        (r#"type = "strings""#, r#"type = "[string]""#, "`amdhsa.printf`: no type is called"),
+        (r#"type = "strings""#, r#"type = "strings", length = 2"#, "`amdhsa.printf`: `length`"),
+        (r#"type = "strings""#, r#"type = "strings", absent = 1"#, "`amdhsa.printf`: `absent`"),
+        (r#"checked = "never""#, r#"checked = "no""#, "`amdhsa.target`: no release"),
+        (r#"checked = "never""#, r#"required = "v2""#, "`amdhsa.target`: it is required in"),
+        (r#"checked = "never""#, r#"until = "10""#, "`amdhsa.target`: `v2_2017` and `until`"),
+        (r#"doc = "AGPRs in use.""#, r#"doc = """#, "`.agpr_count`: it needs `doc`"),
+        (r#"key = ".agpr_count", "#, "", "`AGPRs in use.`: it needs `key` or `v2`"),
+        (r#"".agpr_count""#, r#"".version""#, "the constant `VERSION` is used twice"),
+        (r#"free_in = "v2""#, r#"free_in = "2""#, "`language`: `free_in` is"),
+        (r#"key = "sampler""#, r#"key = "image""#, "`value_kind`: the choice `image`"),
+    ];
+    for (from, to, expected) in cases {
+        let refusal = refusal("metadata.toml", from, to);
+        let expected = format!("metadata.toml: {expected}");
+        assert!(refusal.starts_with(&expected), "{refusal}");
     }
 }
