@@ -36,9 +36,6 @@ use crate::edit::Rewrite;
 use crate::source::{Loader, Source};
 use crate::target::Options;
 
-/// What the address of a kernel's first instruction must be a multiple of.
-const CODE_ALIGNMENT: u64 = 256;
-
 /// A port that assembles to the same kernels as its original.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

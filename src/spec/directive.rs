@@ -178,6 +178,16 @@ impl From<Message> for Severity {
     }
 }
 
+impl Alignment {
+    /// The operand that asks for an alignment of so many bytes.
+    pub fn operand_for(self, bytes: u64) -> i64 {
+        match self {
+            Self::Exponent => bytes.ilog2().into(),
+            Self::Bytes => bytes as i64,
+        }
+    }
+}
+
 impl Sign {
     pub fn holds_for(self, number: i64) -> bool {
         match self {

@@ -7,9 +7,9 @@ use super::{Plan, defaults};
 use crate::diagnostic::{Findings, codes};
 use crate::edit::Edit;
 use crate::metadata::{self, Document, Node, Value};
-use crate::migrate::CODE_ALIGNMENT;
 use crate::migrate::names::KernelName;
 use crate::migrate::program::Item;
+use crate::spec::launch::CODE_ALIGNMENT;
 use crate::spec::{Action, Behaviour, Content, Dialect, KEYS, Key, Schema, ValueKind, Version};
 use crate::target::Setup;
 

@@ -2,7 +2,7 @@
 
 use crate::assemble::Scene;
 use crate::assemble::contents::{Block, Location};
-use crate::migrate::CODE_ALIGNMENT;
+use crate::spec::launch::CODE_ALIGNMENT;
 
 type Key = (usize, usize, u32);
 

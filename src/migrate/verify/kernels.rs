@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 use super::Comparison;
 use crate::diagnostic::{Findings, codes};
 use crate::metadata::Node;
-use crate::migrate::CODE_ALIGNMENT;
 use crate::model::view::{KernelView, ObjectView};
 use crate::model::{DESCRIPTOR_SUFFIX, KernelMetadata, Launch};
+use crate::spec::launch::CODE_ALIGNMENT;
 use crate::spec::{Feature, Field, Key, Kind, Port, Release, descriptor, header};
 use crate::text::shown;
 

@@ -8,9 +8,9 @@ use crate::assemble::S_NOP;
 use crate::binary::{executable_sections, exported_symbols};
 use crate::diagnostic::{Diagnostics, Findings, Severity, codes};
 use crate::lower::{Encoder, Recorded, Toolchain};
-use crate::migrate::CODE_ALIGNMENT;
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX};
 use crate::source::{Loader, Source};
+use crate::spec::launch::CODE_ALIGNMENT;
 use crate::target::Options;
 use crate::text::shown;
 

@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 
 use crate::binary::elf;
 use crate::diagnostic::{Finding, codes};
-use crate::migrate::CODE_ALIGNMENT;
 use crate::migrate::expression::Expression;
 use crate::migrate::plan::survey::Survey;
 use crate::migrate::program::{ANY_NUMBER, Item, Step, Unfolded};
 use crate::migrate::run::Dependence;
+use crate::spec::launch::CODE_ALIGNMENT;
 use crate::spec::{Action, Alignment};
 use crate::syntax::statement::symbol_name;
 
@@ -259,10 +259,7 @@ fn emit<'a>(item: &'a Item, state: &mut State<'a>) {
 /// Whether its padding changes when a header before it goes.
 fn is_wide(survey: &Survey<'_>, directive: &Unfolded<'_>, form: Alignment) -> bool {
     let operand = directive.operands.split_str(",").next().unwrap_or_default();
-    let widest = match form {
-        Alignment::Exponent => CODE_ALIGNMENT.ilog2().into(),
-        Alignment::Bytes => CODE_ALIGNMENT as i64,
-    };
+    let widest = form.operand_for(CODE_ALIGNMENT);
     let value = survey
         .assignments
         .constant(&Expression::read(operand.trim_ascii()));
