@@ -60,6 +60,17 @@ pub(crate) fn closest<'a>(
         .map(|(_, candidate)| candidate)
 }
 
+/// What ends a message about an unknown name: the [`closest`] candidate as a question, or nothing.
+pub(crate) fn suggestion<'a>(
+    typed: &[u8],
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> String {
+    match closest(typed, candidates) {
+        Some(likely) => format!("; did you mean `{likely}`?"),
+        None => String::new(),
+    }
+}
+
 /// `a, b and c`.
 pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<String> = items

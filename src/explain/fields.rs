@@ -31,8 +31,8 @@ pub(super) fn descriptor() -> impl Iterator<Item = Explanation> {
         facts.push(("In v2", code_list(origins(field).map(|origin| origin.name))));
         facts.push(("Notes", notes(field)));
         let (title, other_name) = match field.is_settable() {
-            true => (directive(field), field.name.to_owned()),
-            false => (field.name.to_owned(), directive(field)),
+            true => (descriptor::directive(field), field.name.to_owned()),
+            false => (field.name.to_owned(), descriptor::directive(field)),
         };
         Explanation {
             title,
@@ -47,10 +47,6 @@ pub(super) fn descriptor() -> impl Iterator<Item = Explanation> {
 
 fn named(fields: &'static [Field]) -> impl Iterator<Item = &'static Field> {
     fields.iter().filter(|field| field.kind != Kind::Reserved)
-}
-
-pub(super) fn directive(field: &Field) -> String {
-    format!("{}{}", descriptor::PREFIX, field.name)
 }
 
 /// The header fields that have a descriptor field as a counterpart.
@@ -163,7 +159,7 @@ pub(super) fn counterpart(field: &Field) -> String {
             field
                 .counterparts
                 .iter()
-                .map(|counterpart| directive(counterpart)),
+                .map(|counterpart| descriptor::directive(counterpart)),
         );
     }
     match (field.port, field.usual) {

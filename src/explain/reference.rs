@@ -102,7 +102,7 @@ fn field_mapping_page() -> String {
     let mut new: Vec<[String; 2]> = (descriptor::FIELDS.iter().filter(is_new))
         .map(|field| {
             [
-                code_list([fields::directive(field)]),
+                code_list([descriptor::directive(field)]),
                 fields::default(field),
             ]
         })

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::escape;
 use crate::model::{Argument, Budget, InitialRegister, Kernel, KernelMetadata, Launch, Resources};
 use crate::query::demangle;
-use crate::spec::Key;
 
 #[derive(Serialize)]
 struct Shown<'a> {
@@ -67,13 +66,12 @@ fn register(register: &InitialRegister) -> Register {
 }
 
 fn slot<'a>(argument: Argument<'a>, launch: &Launch) -> Slot<'a> {
-    let text = |key: &Key| argument.map.text(key).map(String::from_utf8_lossy);
     Slot {
         offset: argument.offset(),
         size: argument.size(),
-        value_kind: text(Key::ARG_VALUE_KIND),
-        name: text(Key::ARG_NAME),
-        type_name: text(Key::ARG_TYPE_NAME),
+        value_kind: argument.value_kind_name().map(String::from_utf8_lossy),
+        name: argument.name().map(String::from_utf8_lossy),
+        type_name: argument.type_name().map(String::from_utf8_lossy),
         preloaded_sgprs: launch.preloaded_sgprs(argument).collect(),
     }
 }

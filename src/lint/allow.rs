@@ -6,7 +6,7 @@ use super::{CheckOptions, all_rules};
 use crate::diagnostic::{Error, ErrorKind, Finding, Findings, codes};
 use crate::source::{Extent, SourceMap, Span};
 use crate::syntax::line::skip_blanks;
-use crate::text::{closest, shown};
+use crate::text::{closest, shown, suggestion};
 
 pub(crate) const MARKER: &[u8] = b"kdasm-allow:";
 
@@ -87,10 +87,7 @@ impl CheckOptions {
         let Some(unknown) = self.allow.iter().find(is_unknown) else {
             return Ok(());
         };
-        let mut message = no_such_rule(unknown.as_bytes());
-        if let Some(likely) = closest(unknown.as_bytes(), names()) {
-            message += &format!("; did you mean `{likely}`?");
-        }
+        let message = no_such_rule(unknown.as_bytes()) + &suggestion(unknown.as_bytes(), names());
         Err(ErrorKind::NotFound.about(message))
     }
 }

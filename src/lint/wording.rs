@@ -24,20 +24,12 @@ impl KernelMetadata<'_> {
 }
 
 impl KernelView<'_> {
-    pub(super) fn block_kind(&self) -> &'static str {
-        if self.launch.is_header() {
-            "header"
-        } else {
-            "descriptor"
-        }
-    }
-
     /// A field's name as source writes it.
     pub(super) fn spell(&self, field: &Field) -> String {
         if self.launch.is_header() {
             field.name.to_owned()
         } else {
-            [descriptor::PREFIX, field.name].concat()
+            descriptor::directive(field)
         }
     }
 

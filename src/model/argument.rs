@@ -50,8 +50,7 @@ impl<'a> Argument<'a> {
 
     /// The bytes of the value that a runtime puts in it, if its kind settles that.
     pub(crate) fn width(&self) -> Option<u64> {
-        let kind = self.map.text(Key::ARG_VALUE_KIND)?;
-        Key::ARG_VALUE_KIND.choice(kind)?.bytes
+        Key::ARG_VALUE_KIND.choice(self.value_kind_name()?)?.bytes
     }
 
     /// The memory that it points into.

@@ -225,9 +225,8 @@ fn too_many(field: &'static Field, count: u64, most: u64, target: &Target) -> Op
         return None;
     }
     let message = format!(
-        "`{}{}` is {count}, but {target} allows at most {most}",
-        rows::PREFIX,
-        field.name
+        "`{}` is {count}, but {target} allows at most {most}",
+        rows::directive(field)
     );
     Some(conflict(field, message))
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::code_use::Run;
 use super::{Argument, Launch};
 use crate::spec::launch::{PRESETS, Place, RegisterPreset};
 use crate::spec::{Field, RegisterFile, descriptor, header};
@@ -70,13 +71,13 @@ impl InitialRegister {
 
 impl fmt::Display for InitialRegister {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Range { start, end } = self.numbers;
-        f.pad(&match self.preset.place {
-            Place::Named(name) => name.to_owned(),
-            Place::Vgpr(number) => format!("v{number}"),
-            Place::NextSgprs if self.numbers.len() == 1 => format!("s{start}"),
-            Place::NextSgprs => format!("s[{start}:{}]", end - 1),
-        })
+        let file = match self.preset.place {
+            Place::Named(name) => return f.pad(name),
+            Place::Vgpr(_) => RegisterFile::Vector,
+            Place::NextSgprs => RegisterFile::Scalar,
+        };
+        let numbers = self.numbers.clone();
+        f.pad(&Run { file, numbers }.to_string())
     }
 }
 

@@ -5,7 +5,7 @@ use super::registers::{Registers, SGPR_GRANULE, granules, vgpr_granule};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Field, Kind, MAX_WAVE_SCRATCH_BYTES, Release, descriptor, header};
 use crate::target::Target;
-use crate::text::{closest, shown};
+use crate::text::{shown, suggestion};
 
 /// The block that a kernel is launched from: an `amd_kernel_code_t` header, or a descriptor.
 ///
@@ -200,24 +200,17 @@ impl Launch {
             .strip_prefix(descriptor::PREFIX)
             .unwrap_or(name)
             .as_bytes();
-        let (what, field) = if self.is_header() {
-            ("header", header::find(bare))
+        let field = if self.is_header() {
+            header::find(bare)
         } else {
-            ("descriptor", descriptor::find(bare))
+            descriptor::find(bare)
         };
         let Some(field) = field.filter(|field| field.width <= 64) else {
-            let likely = closest(
-                bare,
-                self.rows()
-                    .iter()
-                    .filter(|field| self.has(field))
-                    .flat_map(Field::names),
-            );
-            let hint = likely
-                .map(|likely| format!("; did you mean `{likely}`?"))
-                .unwrap_or_default();
+            let rows = self.rows().iter().filter(|field| self.has(field));
+            let hint = suggestion(bare, rows.flat_map(Field::names));
+            let kind = self.kind();
             return Err(
-                ErrorKind::NotFound.about(format!("a {what} has no field `{}`{hint}", shown(name)))
+                ErrorKind::NotFound.about(format!("a {kind} has no field `{}`{hint}", shown(name)))
             );
         };
         self.on_processor(field)

@@ -53,8 +53,7 @@ impl Kind {
     }
 
     pub fn description(self) -> &'static str {
-        let known = DESCRIPTIONS.iter().find(|(kind, _)| *kind == self);
-        known.map_or("unknown", |(_, description)| description)
+        describe(|kind| kind == self)
     }
 
     pub fn with(self, payload: Vec<u8>) -> Note<'static> {
@@ -84,10 +83,7 @@ impl Note<'_> {
 
     /// What the owner and type stand for, in a few words.
     pub fn description(&self) -> &'static str {
-        DESCRIPTIONS
-            .iter()
-            .find(|(kind, _)| self.is(*kind))
-            .map_or("unknown", |(_, description)| description)
+        describe(|kind| self.is(kind))
     }
 
     pub(crate) fn is(&self, kind: Kind) -> bool {
@@ -144,6 +140,11 @@ impl Note<'_> {
         rest.is_empty()
             .then(|| words.iter().map(|word| u32::from_le_bytes(*word)).collect())
     }
+}
+
+fn describe(is_wanted: impl Fn(Kind) -> bool) -> &'static str {
+    let known = DESCRIPTIONS.iter().find(|(kind, _)| is_wanted(*kind));
+    known.map_or("unknown", |(_, description)| description)
 }
 
 pub(crate) fn from_words(words: impl IntoIterator<Item = u32>) -> Vec<u8> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::occupancy::{Limiter, Unit};
 use super::usage::Usage;
 use super::{KernelMetadata, Launch, Resource, ResourceSet};
-use crate::metadata::Value;
+
 use crate::spec::{Feature, Field, Key, MAX_WORKGROUP_SIZE, descriptor, header};
 
 /// A kernel's registers, memory and occupancy.
@@ -90,9 +90,8 @@ impl Resources {
         let lds_bytes = launch.shared(header::WORKGROUP_GROUP_SEGMENT_BYTE_SIZE);
         let kernarg_bytes = nonzero(launch.shared(header::KERNARG_SEGMENT_BYTE_SIZE))
             .or_else(|| stated_for(header::KERNARG_SEGMENT_BYTE_SIZE));
-        let states_dynamic_stack = metadata
-            .and_then(|metadata| metadata.map.get(Key::USES_DYNAMIC_STACK))
-            .is_some_and(|node| matches!(node.value, Value::Bool(true)));
+        let states_dynamic_stack =
+            metadata.is_some_and(|metadata| metadata.map.is_true(Key::USES_DYNAMIC_STACK));
 
         let unit = launch.unit();
         let max_occupancy = launch.target.processor.waves;
@@ -145,10 +144,7 @@ impl Resources {
     fn for_unknown_processor(self, stated: impl Fn(&Key) -> Option<u64>) -> Self {
         use Resource::*;
         let mut unknown = ResourceSet::default();
-        unknown.add_if(
-            true,
-            &[AllocatedVgprs, AllocatedSgprs, Occupancy, MaxOccupancy],
-        );
+        unknown.add(ResourceSet::OF_PROCESSOR);
         let mut given = |key: &Key, figure: Resource| {
             unknown.add_if(stated(key).is_none(), &[figure]);
             narrow(stated(key).unwrap_or(0))

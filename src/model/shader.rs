@@ -242,11 +242,11 @@ impl Stated {
     }
 
     fn unknown_on(&self, target: Target) -> ResourceSet {
-        use Resource::*;
         let mut unknown = ResourceSet::default();
-        let of_processor = [AllocatedVgprs, AllocatedSgprs, Occupancy, MaxOccupancy];
-        unknown.add_if(!target.is_known(), &of_processor);
-        unknown.add_if(!target.is_known() && self.is_lds_in_blocks, &[LdsBytes]);
+        if !target.is_known() {
+            unknown.add(ResourceSet::OF_PROCESSOR);
+            unknown.add_if(self.is_lds_in_blocks, &[Resource::LdsBytes]);
+        }
         unknown
     }
 }

@@ -31,6 +31,14 @@ pub enum Resource {
 pub struct ResourceSet(u32);
 
 impl ResourceSet {
+    /// The figures that only a processor's row can give.
+    pub(super) const OF_PROCESSOR: &[Resource] = &[
+        Resource::AllocatedVgprs,
+        Resource::AllocatedSgprs,
+        Resource::Occupancy,
+        Resource::MaxOccupancy,
+    ];
+
     /// Whether the figure is in the set.
     pub fn contains(self, figure: Resource) -> bool {
         self.0 >> figure as u32 & 1 == 1
@@ -56,9 +64,15 @@ impl ResourceSet {
         all.into_iter().filter(move |figure| self.contains(*figure))
     }
 
-    pub(super) fn add_if(&mut self, condition: bool, figures: &[Resource]) {
-        for figure in figures.iter().filter(|_| condition) {
+    pub(super) fn add(&mut self, figures: &[Resource]) {
+        for figure in figures {
             self.0 |= 1 << *figure as u32;
+        }
+    }
+
+    pub(super) fn add_if(&mut self, condition: bool, figures: &[Resource]) {
+        if condition {
+            self.add(figures);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Printer;
-use crate::spec::PREDEFINED;
+use crate::spec::Predefined;
 use crate::text::shown;
 
 impl Printer {
@@ -36,9 +36,5 @@ impl Printer {
 }
 
 fn is_reserved(name: &[u8]) -> bool {
-    let mut predefined = PREDEFINED
-        .iter()
-        .flat_map(|row| [row.legacy, row.modern])
-        .flatten();
-    matches!(name, [] | [b'.']) || predefined.any(|known| known.as_bytes() == name)
+    matches!(name, [] | [b'.']) || Predefined::named(name).is_some()
 }

@@ -59,11 +59,6 @@ impl Selection {
         self.targets.is_empty() || self.targets.iter().any(|target| entry.matches(target))
     }
 
-    /// Whether the kernel with this symbol is wanted.
-    pub fn has_kernel(&self, symbol: &[u8]) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|glob| glob.matches(symbol))
-    }
-
     /// Runs `work` on each wanted code object of a file, with only its wanted kernels.
     ///
     /// It stops at the first damage, and fails if nothing is wanted. To pass over damage, or to

@@ -70,6 +70,11 @@ pub(crate) mod descriptor {
     /// What a row's name follows in its directive.
     pub(crate) const PREFIX: &str = ".amdhsa_";
 
+    /// The directive that has a row's name.
+    pub(crate) fn directive(field: &Field) -> String {
+        [PREFIX, field.name].concat()
+    }
+
     /// The first row with this name, which has no prefix.
     pub(crate) fn find(name: &[u8]) -> Option<&'static Field> {
         static NAMES: LazyLock<Names> = LazyLock::new(|| Field::by_name(&FIELDS));

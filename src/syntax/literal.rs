@@ -103,6 +103,14 @@ pub(crate) fn is_label_reference(spelling: &[u8]) -> bool {
     matches!(spelling, [digits @ .., b'b' | b'f'] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
 }
 
+/// A numbered label's digits. The last stays, even if it is a zero.
+pub(crate) fn without_leading_zeros(mut digits: &[u8]) -> &[u8] {
+    while let [b'0', _, ..] = digits {
+        digits = &digits[1..];
+    }
+    digits
+}
+
 /// A string token's text between the quotes, with its escapes as written.
 pub(crate) fn contents(spelling: &[u8]) -> &[u8] {
     spelling

@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::diagnostic::{Error, ErrorKind};
 use crate::spec::{Behaviour, Feature, Os, Processor, Release};
-use crate::text::{NEWER_KDASM, closest, shown};
+use crate::text::{NEWER_KDASM, shown, suggestion};
 
 /// An `amdgcn` or `amdgpu` triple.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -159,10 +159,7 @@ impl TargetId {
         let mut parts = text.split(':');
         let name = parts.next().unwrap_or_default();
         let processor = Processor::find(name).ok_or_else(|| {
-            let likely = closest(name.as_bytes(), Processor::all_names());
-            let hint = likely
-                .map(|likely| format!("; did you mean `{likely}`?"))
-                .unwrap_or_default();
+            let hint = suggestion(name.as_bytes(), Processor::all_names());
             ErrorKind::NotFound.about(format!("no processor is called `{}`{hint}", shown(name)))
         })?;
         let mut id = Self::any(processor);

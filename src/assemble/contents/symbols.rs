@@ -12,6 +12,7 @@ use crate::expand::Budget;
 use crate::source::Span;
 use crate::spec::{Binding, Function, Processor};
 use crate::syntax::expression::Term;
+use crate::syntax::literal::without_leading_zeros;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SymbolId(u32);
@@ -255,14 +256,6 @@ impl<'a> Symbols<'a> {
             _ => None,
         }
     }
-}
-
-/// The last digit stays, even if it is a zero.
-fn without_leading_zeros(mut digits: &[u8]) -> &[u8] {
-    while let [b'0', _, ..] = digits {
-        digits = &digits[1..];
-    }
-    digits
 }
 
 /// The number of a numbered label, from the name that it is filed under.

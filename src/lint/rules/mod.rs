@@ -90,12 +90,12 @@ impl Rule {
         } else {
             format!(
                 "a program that uses HSA directly allocates only the {}'s size",
-                kernel.block_kind()
+                kernel.launch.kind()
             )
         };
         let message = format!(
             "the {} of {kernel} gives {size} bytes of {memory}, and the metadata {}",
-            kernel.block_kind(),
+            kernel.launch.kind(),
             stated.value
         );
         let remark = kernel.remark(field, format!("{size} here"));

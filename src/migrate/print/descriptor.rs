@@ -59,7 +59,7 @@ impl DescriptorLine {
 
     fn code(&self) -> String {
         match &self.setting {
-            Some((field, value)) => format!("{}{} {value}", descriptor::PREFIX, field.name),
+            Some((field, value)) => format!("{} {value}", descriptor::directive(field)),
             None => String::new(),
         }
     }

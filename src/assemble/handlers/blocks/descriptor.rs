@@ -146,7 +146,7 @@ impl<'a> DescriptorLines<'a> {
 }
 
 fn spelled(field: &Field) -> String {
-    format!("`{}{}`", rows::PREFIX, field.name)
+    format!("`{}`", rows::directive(field))
 }
 
 pub(super) fn missing_field(field: &Field, title: Span) -> Box<Finding> {

@@ -36,7 +36,7 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     }
     let gives = format!(
         "the {} of {kernel} gives {size} bytes of arguments",
-        kernel.block_kind()
+        kernel.launch.kind()
     );
     // v2 did not count its hidden arguments, and a port to v4 keeps them and that size.
     let is_counted = |slot: &Slot| kernel.target().version > 4 || !slot.argument.is_hidden();

@@ -3,7 +3,7 @@ use crate::diagnostic::{Code, Finding, Severity};
 use crate::limits;
 use crate::lint::arguments::{Slot, slots};
 use crate::model::KernelMetadata;
-use crate::spec::Key;
+use crate::spec::{Key, ValueKind};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -47,9 +47,9 @@ fn misaligned(kernel: KernelMetadata, slot: Slot) -> Option<Box<Finding>> {
 /// The alignment of a pointer or number. Padding and structs may have any.
 fn alignment(slot: Slot) -> Option<u64> {
     let map = slot.argument.map;
-    let bytes = match map.text(Key::ARG_VALUE_KIND)? {
-        b"hidden_none" => return None,
-        b"by_value" => number_size(map.text(Key::ARG_VALUE_TYPE)?)?.min(slot.size),
+    let bytes = match ValueKind::from_name(slot.argument.value_kind_name()?) {
+        Some(ValueKind::HiddenNone) => return None,
+        Some(ValueKind::ByValue) => number_size(map.text(Key::ARG_VALUE_TYPE)?)?.min(slot.size),
         _ => slot.size,
     };
     matches!(bytes, 2 | 4 | 8).then_some(bytes)

@@ -44,7 +44,7 @@ fn by_section(kernel: &KernelView, layout: &Layout) -> Option<Box<Finding>> {
         definition.is_some_and(|definition| !definition.is_allocated)
     };
     let (part, place) = if is_left_out(&kernel.symbol()) {
-        (kernel.block_kind(), kernel.opening())
+        (kernel.launch.kind(), kernel.opening())
     } else if is_left_out(kernel.name()) {
         ("code", kernel.origin.and_then(|origin| origin.label))
     } else {
@@ -75,7 +75,7 @@ fn by_address(kernel: &KernelView, loaded: &[Range<u64>]) -> Option<Box<Finding>
     // A compiler gives a kernel that is never launched no code, and the last of those ends its segment.
     let is_at_end = is_loaded(code.wrapping_sub(1));
     let (part, address) = if !is_loaded(block) {
-        (kernel.block_kind(), block)
+        (kernel.launch.kind(), block)
     } else if !is_loaded(code) && !is_at_end {
         ("code", code)
     } else {

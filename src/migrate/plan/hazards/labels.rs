@@ -15,6 +15,7 @@ use crate::migrate::verify::moved_label;
 use crate::spec::{Action, Data, Repeat, Test};
 use crate::syntax::line::lines;
 use crate::syntax::literal::is_label_reference;
+use crate::syntax::literal::without_leading_zeros;
 use crate::syntax::statement::symbol_name;
 use crate::syntax::token::{Token, tokens};
 
@@ -173,7 +174,7 @@ impl<'a> Labels<'a> {
         if is_label_reference(name) {
             return self.place_of_numbered(step, name);
         }
-        let definitions = listed(self.by_name.get(name));
+        let definitions = or_empty(self.by_name.get(name));
         let is_unknown = name.contains_str(&self.any_number);
         if !is_unknown && !definitions.is_empty() {
             // Where one definition is certain, any other would be an error.
@@ -192,7 +193,7 @@ impl<'a> Labels<'a> {
             return Dependence::None;
         }
         // A macro that numbers its labels has some in each kernel, and means the nearby ones.
-        let definitions = listed(similar.get(&outline(name)));
+        let definitions = or_empty(similar.get(&outline(name)));
         if definitions.iter().any(|it| layout.places[*it] == here) {
             return here;
         }
@@ -202,7 +203,7 @@ impl<'a> Labels<'a> {
     /// `1b` or `1f` means any `1:` up to the first that is certain to be there.
     fn place_of_numbered(&self, step: usize, reference: &[u8]) -> Dependence {
         let (digits, direction) = reference.split_at(reference.len() - 1);
-        let all = listed(self.by_name.get(without_leading_zeros(digits)));
+        let all = or_empty(self.by_name.get(without_leading_zeros(digits)));
         let (before, after) = all.split_at(all.partition_point(|it| *it < step));
         let is_certain = |definition: &usize| self.layout.comes_with(*definition, step);
         let candidates = if direction == b"b" {
@@ -222,19 +223,12 @@ impl<'a> Labels<'a> {
     }
 }
 
-fn listed(steps: Option<&Vec<usize>>) -> &[usize] {
+fn or_empty(steps: Option<&Vec<usize>>) -> &[usize] {
     steps.map_or(&[], Vec::as_slice)
 }
 
 fn is_after_header(place: Dependence) -> bool {
     matches!(place, Dependence::Within { stretch: 1.., .. })
-}
-
-fn without_leading_zeros(mut label: &[u8]) -> &[u8] {
-    while let [b'0', _, ..] = label {
-        label = &label[1..];
-    }
-    label
 }
 
 /// A name with one `0` for each of its numbers.
