@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kdasm::json::{self, Report};
 use kdasm::{Diagnostics, Severity};
 
+use crate::files::is_standard_stream;
 use crate::report::{self, Renderer};
 
 /// A run that ends sooner than this shows no progress.
@@ -45,7 +46,9 @@ impl Failure {
     pub fn writing(path: &Path, error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ if path == "-" => Self::Input(format!("cannot write to standard output: {error}")),
+            _ if is_standard_stream(path) => {
+                Self::Input(format!("cannot write to standard output: {error}"))
+            }
             _ => Self::Input(format!("cannot write {}: {error}", shown(path))),
         }
     }

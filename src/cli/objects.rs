@@ -101,7 +101,7 @@ impl Objects<'_> {
         let in_binary = |binary: &Binary, entry: &Entry, object: &CodeObject| {
             work(&Place::in_binary(binary, entry), object)
         };
-        let (sources, binaries) = if files::is_standard_stream(self.path) || !self.path.is_dir() {
+        let (sources, binaries) = if !files::is_folder(self.path) {
             match inputs.source_or_binary(self.path)? {
                 Input::Source(source) => (vec![(self.path.clone(), source)], None),
                 Input::Binary(bytes) => {

@@ -1,7 +1,7 @@
 //! Works on all cores, and hands the results over in order.
 
 use std::collections::VecDeque;
-use std::sync::mpsc;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 
 use rayon::prelude::*;
 
@@ -12,6 +12,11 @@ const BACKLOG: usize = 3;
 
 /// The memory that the items at work may take together, unless one takes more alone.
 const MOST_BYTES_AT_WORK: usize = 128 << 20;
+
+/// A worker's panic is passed on by its scope, so the others need not stop at a poisoned lock.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// For work that is itself one item of a larger whole. A single item starts no thread.
 pub fn map<Item: Send, Made: Send>(

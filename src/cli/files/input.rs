@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use indexmap::IndexMap;
 use kdasm::{Loader, MAX_SOURCE_BYTES, Source};
@@ -15,6 +15,7 @@ use super::paths::{canonical, is_standard_stream, is_stream, name_of};
 use super::stamp::{FileId, Stamp};
 use super::wheel::is_wheel;
 use crate::console::{Failure, Outcome, shown};
+use crate::parallel::lock;
 
 /// Enough to tell a binary from source.
 pub(super) const HEAD_BYTES: u64 = 32;
@@ -184,7 +185,7 @@ impl Inputs {
     }
 
     fn record(&self) -> MutexGuard<'_, Record> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

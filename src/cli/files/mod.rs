@@ -21,8 +21,8 @@ pub use batch::{Batch, write};
 pub use input::{Input, Inputs, is_text_file};
 pub use mapping::Bytes;
 pub use paths::{
-    canonical, from_working_folder, is_standard_stream, is_stream, located, name_of, require_file,
-    require_no_terminal,
+    canonical, from_working_folder, is_folder, is_standard_stream, is_stream, located, name_of,
+    require_file, require_no_terminal,
 };
 pub use sparse::Sparse;
 pub use temporary::Temporary;

@@ -18,6 +18,11 @@ pub fn is_stream(path: &Path) -> bool {
     file_behind(path).is_none()
 }
 
+/// `-` is standard input, even beside a folder of that name.
+pub fn is_folder(path: &Path) -> bool {
+    !is_standard_stream(path) && path.is_dir()
+}
+
 /// What messages call an input.
 pub fn name_of(path: &Path) -> &Path {
     if is_standard_stream(path) {

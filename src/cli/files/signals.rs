@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use signal_hook::consts::{SIGBUS, SIGINT, SIGTERM};
 use signal_hook::iterator::{Handle, Signals};
@@ -17,6 +17,7 @@ use signal_hook::{flag, low_level};
 use super::stamp::Stamp;
 use super::{mapping, temporary};
 use crate::console::{Console, shown};
+use crate::parallel::lock;
 
 /// SIGHUP is left alone, since a handler for it would undo `nohup`.
 const INTERRUPTS: [c_int; 2] = [SIGINT, SIGTERM];
@@ -121,7 +122,7 @@ impl Delay {
 }
 
 fn state() -> MutexGuard<'static, State> {
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&STATE)
 }
 
 /// Dies of the signal itself, so that a shell or `make` stops too.

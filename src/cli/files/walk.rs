@@ -6,7 +6,7 @@ use ignore::DirEntry;
 use indexmap::IndexMap;
 use kdasm::printable;
 
-use super::paths::{canonical, is_standard_stream};
+use super::paths::{canonical, is_folder};
 use crate::console::Console;
 
 /// The regular files, in order, but for what is hidden, excluded or listed in an ignore file.
@@ -55,7 +55,7 @@ pub fn list_all(paths: &[PathBuf], console: &mut Console) -> Vec<Listed> {
         }
     };
     for path in paths {
-        if is_standard_stream(path) || !path.is_dir() {
+        if !is_folder(path) {
             add(path.clone(), true);
             continue;
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use kdasm::{Analysis, CheckOptions, Diagnostics, Rewrite, Severity, Source, config};
+use kdasm::{Analysis, Diagnostics, Rewrite, Severity, Source, config};
 use lsp_types::Url;
 
 use crate::console::{Console, Failure, Outcome};
@@ -173,7 +173,7 @@ impl Workspace {
 
     fn analysis_of(&self, root: &Path) -> Outcome<Analysed> {
         let project = self.project()?;
-        let rules = rules_of(&project, root)?;
+        let rules = project.rules_for(root)?;
         let analyse = |unit: Unit| {
             let includes = project.inputs.includes_of(&unit.source);
             let analysis = kdasm::analyze(&unit.source, &unit.options, &includes, &rules);
@@ -206,7 +206,7 @@ impl Workspace {
         let options: Vec<_> = units.iter().map(|unit| unit.options.clone()).collect();
         let source = &units[0].source;
         let includes = project.inputs.includes_of(source);
-        let rules = rules_of(&project, root)?;
+        let rules = project.rules_for(root)?;
         Ok(kdasm::fix_for_all(source, &options, &includes, &rules))
     }
 
@@ -282,12 +282,6 @@ impl Analysed {
     fn stands_alone(&self) -> bool {
         !self.analysis.kernels.is_empty() && self.diagnostics.worst() < Some(Severity::Error)
     }
-}
-
-fn rules_of(project: &Project, root: &Path) -> Outcome<CheckOptions> {
-    let mut rules = CheckOptions::default();
-    rules.allow = project.settings(root)?.allow;
-    Ok(rules)
 }
 
 /// A buffer that is no file counts as one in the working folder.

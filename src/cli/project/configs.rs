@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ignore::DirEntry;
 use kdasm::config::{Config, FILE_NAME, Pattern, Settings};
 
 use crate::console::{Failure, Outcome};
 use crate::files::{self, Inputs};
+use crate::parallel::lock;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct ConfigOptions {
@@ -100,15 +101,14 @@ impl Configs {
         let (Some(folder), false) = (folder, self.options.no_config) else {
             return Ok(None);
         };
-        let known = || self.nearest.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(nearest) = known().get(folder) {
+        if let Some(nearest) = lock(&self.nearest).get(folder) {
             return Ok(nearest.clone());
         }
         let nearest = match self.read_in(folder)? {
             Some(placed) => Some(Arc::new(placed)),
             None => self.nearest_to(folder.parent())?,
         };
-        known().insert(folder.to_owned(), nearest.clone());
+        lock(&self.nearest).insert(folder.to_owned(), nearest.clone());
         Ok(nearest)
     }
 

@@ -87,7 +87,7 @@ impl Project {
     fn files_under(&self, paths: &[PathBuf], console: &mut Console) -> Outcome<Vec<File>> {
         let mut found: IndexMap<PathBuf, File> = IndexMap::new();
         for path in paths {
-            if files::is_standard_stream(path) || !path.is_dir() {
+            if !files::is_folder(path) {
                 let entry = found.entry(files::canonical(path));
                 entry.or_insert(File::at(path.clone())).role = Role::Named;
                 continue;

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use kdasm::Scan;
 
 use super::Project;
 use crate::console::Outcome;
 use crate::files::{self, Inputs};
+use crate::parallel::lock;
 
 /// Threads can share it.
 pub(super) struct IncludeGraph<'a> {
@@ -103,14 +104,13 @@ impl<'a> IncludeGraph<'a> {
     }
 
     fn scan(&self, path: &Path) -> Option<Arc<Scan>> {
-        let known = || self.scans.lock().unwrap_or_else(PoisonError::into_inner);
         let canonical = files::canonical(path);
-        if let Some(scan) = known().get(&canonical) {
+        if let Some(scan) = lock(&self.scans).get(&canonical) {
             return scan.clone();
         }
         let source = self.inputs.source(path).ok();
         let scan = source.map(|source| Arc::new(kdasm::scan(&source)));
-        known().insert(canonical, scan.clone());
+        lock(&self.scans).insert(canonical, scan.clone());
         scan
     }
 }

@@ -75,6 +75,13 @@ impl Project {
         self.configs.settings(path)
     }
 
+    /// Which of its findings the nearest `kdasm.toml` allows.
+    pub fn rules_for(&self, path: &Path) -> Outcome<CheckOptions> {
+        let mut rules = CheckOptions::default();
+        rules.allow = self.settings(path)?.allow;
+        Ok(rules)
+    }
+
     /// A file that has been read, in each of its combinations. There is at least one.
     pub fn units_of(&self, path: &Path, source: &Source) -> Outcome<Vec<Unit>> {
         let combinations = self

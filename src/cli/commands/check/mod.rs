@@ -1,6 +1,7 @@
 //! `kdasm check`.
 
 mod fix;
+mod tally;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,9 +12,10 @@ use kdasm::query::Selection;
 use kdasm::{CheckOptions, Decoder, Diagnostic, Diagnostics, Severity, Source};
 
 use self::fix::Fixer;
+use self::tally::Tally;
 use crate::binaries::Binaries;
 use crate::binary;
-use crate::console::{Console, Failure, Outcome, counted, origin, shown};
+use crate::console::{Console, Failure, Outcome, origin, shown};
 use crate::files::{self, Bytes, Input};
 use crate::options::{IgnoredFileType, SourceOptions};
 use crate::parallel;
@@ -88,12 +90,12 @@ impl Check {
                 files::require_file(path, "--fix")?;
             }
         }
-        rules(self.allow.clone())
-            .validate()
-            .map_err(Failure::usage)?;
+        let mut rules = CheckOptions::default();
+        rules.allow = self.allow.clone();
+        rules.validate().map_err(Failure::usage)?;
         let checker = Checker {
             project: Project::new(&self.options)?,
-            allowed_everywhere: self.allow.clone(),
+            allowed_everywhere: rules.allow,
             disassembler: OnceLock::new(),
         };
         let files = checker.project.discover(&self.paths, console)?;
@@ -149,12 +151,6 @@ impl Check {
     }
 }
 
-fn rules(allow: Vec<String>) -> CheckOptions {
-    let mut rules = CheckOptions::default();
-    rules.allow = allow;
-    rules
-}
-
 /// A host file whose bundles are all lost has no code object, but does have a finding.
 fn is_worth_checking(binary: &Bytes) -> bool {
     binary::has_code_object(binary)
@@ -174,9 +170,9 @@ fn is_note_of_rule(diagnostic: &Diagnostic) -> bool {
 
 impl Checker {
     fn rules_for(&self, path: &Path) -> Outcome<CheckOptions> {
-        let mut allow = self.project.settings(path)?.allow;
-        allow.extend_from_slice(&self.allowed_everywhere);
-        Ok(rules(allow))
+        let mut rules = self.project.rules_for(path)?;
+        rules.allow.extend_from_slice(&self.allowed_everywhere);
+        Ok(rules)
     }
 
     /// Disassembly takes long, so a toolchain that only the environment names is not used for it.
@@ -309,36 +305,5 @@ impl Checker {
                 Ok(())
             },
         )
-    }
-}
-
-#[derive(Default)]
-struct Tally {
-    errors: usize,
-    warnings: usize,
-}
-
-impl Tally {
-    fn add(&mut self, report: &Report) {
-        for diagnostic in &report.diagnostics {
-            match diagnostic.severity {
-                Severity::Error => self.errors += 1,
-                Severity::Warning => self.warnings += 1,
-                _ => {}
-            }
-        }
-    }
-
-    fn summarize(&self, files: usize, console: &Console) {
-        if self.errors + self.warnings == 0 {
-            return;
-        }
-        let errors = counted(self.errors, "error");
-        let warnings = counted(self.warnings, "warning");
-        let files = counted(files, "file");
-        console.say(
-            Severity::Note,
-            format!("{errors} and {warnings} in {files}"),
-        );
     }
 }
