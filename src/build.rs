@@ -104,9 +104,11 @@ fn errors_for_undefined(object: &[u8], recorded: &Recorded<'_>) -> Vec<(Vec<u8>,
             "`{}` is not defined in this file, and the linker cannot supply it",
             shown(name)
         );
+        let help = "give it a value or a label; \
+            one from another file must be `.hidden` or `.protected`";
         let finding = codes::UNDEFINED_SYMBOL
             .at(recorded.first_early_use(name)?, message)
-            .help("give it a value or a label; one from another file must be `.hidden` or `.protected`");
+            .help(help);
         Some((
             name.to_vec(),
             Findings::from(finding).resolve(&recorded.map),

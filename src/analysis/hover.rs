@@ -73,7 +73,10 @@ impl Analysis {
 
     fn about_named_register(&self, cursor: &Cursor<'_>) -> Option<String> {
         let kernel = self.kernel_of(self.kernel_at(cursor)?)?;
-        let is_named = |register: &InitialRegister| matches!(register.preset.place, Place::Named(name) if name.as_bytes() == cursor.name());
+        let is_named = |register: &InitialRegister| match register.preset.place {
+            Place::Named(name) => name.as_bytes() == cursor.name(),
+            _ => false,
+        };
         let mut initial = kernel.launch.initial_registers();
         initial.retain(is_named);
         let holds = self.holdings(kernel, &initial, 0..0);

@@ -31,11 +31,16 @@ pub fn sarif(reports: &[Report], is_complete: bool) -> String {
     let results = reports
         .iter()
         .flat_map(|report| report.diagnostics.iter().map(|one| result(report, one)));
+    let driver = json!({
+        "name": "kdasm",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": rules.collect::<Value>(),
+    });
     escape::indented(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "kdasm", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>() } },
+            "tool": { "driver": driver },
             "invocations": [{ "executionSuccessful": is_complete }],
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Value>(),
@@ -117,7 +122,12 @@ fn physical_location(
     json!({
         "physicalLocation": {
             "artifactLocation": artifact(file),
-            "region": { "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column },
+            "region": {
+                "startLine": line,
+                "startColumn": column,
+                "endLine": end_line,
+                "endColumn": end_column,
+            },
         },
     })
 }

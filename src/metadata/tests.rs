@@ -352,7 +352,11 @@ fn damaged(bytes: &[u8], changes: &[(prop::sample::Index, u8)]) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn any_string_survives_spelling_and_printing(
@@ -360,8 +364,15 @@ proptest! {
         release in 13..=22_u8,
     ) {
         let spelling = string_scalar(text.as_bytes());
-        let yaml = KERNEL.replace(".name: k", &format!(".name: {spelling}")).replace(".name: a", &format!(".name: {spelling}"));
-        let payload = encode(Schema::Modern, &without_comments(yaml.as_bytes()), llvm(release)).unwrap();
+        let yaml = KERNEL
+            .replace(".name: k", &format!(".name: {spelling}"))
+            .replace(".name: a", &format!(".name: {spelling}"));
+        let payload = encode(
+            Schema::Modern,
+            &without_comments(yaml.as_bytes()),
+            llvm(release),
+        )
+        .unwrap();
         let kernel = &as_json(&decode(Schema::Modern, &payload).unwrap())["amdhsa.kernels"][0];
         prop_assert_eq!(&kernel[".name"], &text);
         prop_assert_eq!(&kernel[".args"][0][".name"], &text);
@@ -376,20 +387,34 @@ proptest! {
     fn damaged_yaml_is_read_or_refused_at_a_place_in_it(
         changes in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"-:,[]{}'\"\\!&|>#\n\r\t \xff"[..])), 1..6),
     ) {
-        for (schema, yaml) in [(Schema::Modern, KERNEL), (Schema::Pal, KERNEL), (Schema::V2, LAX_V2)] {
+        for (schema, yaml) in [
+            (Schema::Modern, KERNEL),
+            (Schema::Pal, KERNEL),
+            (Schema::V2, LAX_V2),
+        ] {
             let yaml = damaged(yaml.as_bytes(), &changes);
             match encode(schema, &yaml, llvm(22)) {
                 Ok(payload) => prop_assert!(decode(schema, &payload).is_some()),
-                Err(mistakes) => prop_assert!(mistakes.iter().all(|mistake| mistake.labels[0].0.end() <= yaml.len())),
+                Err(mistakes) => prop_assert!(
+                    mistakes
+                        .iter()
+                        .all(|mistake| mistake.labels[0].0.end() <= yaml.len())
+                ),
             }
         }
     }
 
     #[test]
     fn a_damaged_note_is_printed_faithfully_or_not_at_all(changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..3)) {
-        let payload = damaged(&encode(Schema::Modern, KERNEL.as_bytes(), llvm(22)).unwrap(), &changes);
+        let payload = damaged(
+            &encode(Schema::Modern, KERNEL.as_bytes(), llvm(22)).unwrap(),
+            &changes,
+        );
         if let Some(text) = print(Schema::Modern, &payload, llvm(22)) {
-            prop_assert_eq!(encode(Schema::Modern, text.as_bytes(), llvm(22)).unwrap(), payload);
+            prop_assert_eq!(
+                encode(Schema::Modern, text.as_bytes(), llvm(22)).unwrap(),
+                payload
+            );
         }
     }
 }

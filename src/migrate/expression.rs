@@ -386,7 +386,10 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn a_sum_prints_as_what_it_means(
@@ -395,8 +398,13 @@ mod tests {
             value in -20..20i64,
         ) {
             let of_symbol = |_: &str| Some(value);
-            let printed = read(&text).plus(added).with(Binary::Multiply, 3).to_string();
-            let expected = read(&text).value(&of_symbol).map(|x| x.wrapping_add(added).wrapping_mul(3));
+            let printed = read(&text)
+                .plus(added)
+                .with(Binary::Multiply, 3)
+                .to_string();
+            let expected = read(&text)
+                .value(&of_symbol)
+                .map(|x| x.wrapping_add(added).wrapping_mul(3));
             prop_assert_eq!(read(&printed).value(&of_symbol), expected);
         }
     }

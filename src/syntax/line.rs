@@ -183,14 +183,28 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            cases: 2000,
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn lines_cover_the_text(text in r#"[a \t\r\n;#/*"'\\é]{0,24}"#) {
             let mut covered = 0;
             for line in lines(text.as_bytes(), 0) {
                 prop_assert!(line.start == covered && line.next > covered);
-                prop_assert!([line.start, line.code.start(), line.code.end(), line.comment, line.end, line.next].is_sorted());
+                prop_assert!(
+                    [
+                        line.start,
+                        line.code.start(),
+                        line.code.end(),
+                        line.comment,
+                        line.end,
+                        line.next
+                    ]
+                    .is_sorted()
+                );
                 covered = line.next;
             }
             prop_assert_eq!(covered, text.len());
@@ -198,7 +212,8 @@ mod tests {
 
         #[test]
         fn the_shortcut_agrees_with_the_general_way(text in r#"[a \t\r\n;#/*"]{0,12}\n"#) {
-            let [quick, general] = [Line::at, Line::of_any_kind].map(|read| read(text.as_bytes(), 0));
+            let [quick, general] =
+                [Line::at, Line::of_any_kind].map(|read| read(text.as_bytes(), 0));
             prop_assert_eq!(format!("{quick:?}"), format!("{general:?}"));
         }
     }

@@ -100,7 +100,10 @@ pub(crate) fn is_float(spelling: &[u8]) -> bool {
 
 /// Whether a number token is a reference to a numbered label, such as `1b` or `2f`.
 pub(crate) fn is_label_reference(spelling: &[u8]) -> bool {
-    matches!(spelling, [digits @ .., b'b' | b'f'] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
+    let [digits @ .., b'b' | b'f'] = spelling else {
+        return false;
+    };
+    !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
 }
 
 /// A numbered label's digits. The last stays, even if it is a zero.
@@ -182,7 +185,8 @@ pub(crate) fn quoted(bytes: &[u8]) -> String {
 
 /// A symbol's name as source spells it: bare if it can be, else in quotes.
 pub(crate) fn symbol(name: &[u8]) -> String {
-    let is_bare = matches!(name, [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] | [b'.', b'A'..=b'Z' | b'a'..=b'z' | b'_', ..])
+    let undotted = name.strip_prefix(b".").unwrap_or(name);
+    let is_bare = matches!(undotted, [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..])
         && name
             .iter()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte));

@@ -184,20 +184,34 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            cases: 2000,
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn a_lone_term_agrees_with_the_grammar(text in "(0[xXb]?)?[0-9a-fA-F]{0,17}[uUlL]{0,2}|[a-zA-Z_.$][a-z0-9_.$?@+ ]{0,6}") {
             let mut full = Operands::default();
-            let result = full.parse_tokens(Shape::Expressions, text.as_bytes(), Extent::new(0, text.len()));
-            prop_assert_eq!(parse(&mut Operands::default(), &text), outcome(result, &full));
+            let result = full.parse_tokens(
+                Shape::Expressions,
+                text.as_bytes(),
+                Extent::new(0, text.len()),
+            );
+            prop_assert_eq!(
+                parse(&mut Operands::default(), &text),
+                outcome(result, &full)
+            );
         }
 
         #[test]
         fn a_kept_plan_agrees_with_the_grammar(texts in prop::collection::vec("(-?(a|bc|7|09|1f) ?[+*,]){0,2}(a|12|0x)", 8)) {
             let mut used = Operands::default();
             for text in texts {
-                prop_assert_eq!(parse(&mut used, &text), parse(&mut Operands::default(), &text));
+                prop_assert_eq!(
+                    parse(&mut used, &text),
+                    parse(&mut Operands::default(), &text)
+                );
             }
         }
     }

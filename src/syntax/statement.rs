@@ -170,15 +170,29 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            cases: 2000,
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn a_plain_assignment_to_a_name_is_an_assignment(text in r"a1?[ \t=:]{1,3}(-|0x|a)?[019]{1,2}") {
             let (text, code) = (text.as_bytes(), Extent::new(0, text.len()));
-            if let Some(PlainAssignment { name, digits, number }) = PlainAssignment::read(text, code)
+            if let Some(PlainAssignment {
+                name,
+                digits,
+                number,
+            }) = PlainAssignment::read(text, code)
                 && name_length(text) == name.len()
             {
-                prop_assert_eq!(Statement::read(text, code), Statement::Assignment { name, value: digits });
+                prop_assert_eq!(
+                    Statement::read(text, code),
+                    Statement::Assignment {
+                        name,
+                        value: digits
+                    }
+                );
                 prop_assert_eq!(literal::number(&text[digits]), Ok(number));
             }
         }

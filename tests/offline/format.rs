@@ -312,7 +312,12 @@ proptest! {
 
     #[test]
     fn only_blanks_change(text in scraps()) {
-        let ink = |text: &[u8]| text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<BString>();
+        let ink = |text: &[u8]| {
+            text.iter()
+                .copied()
+                .filter(|byte| !byte.is_ascii_whitespace())
+                .collect::<BString>()
+        };
         prop_assert_eq!(ink(&formatted(&text)), ink(text.as_bytes()));
     }
 }
@@ -350,9 +355,15 @@ proptest! {
 
     #[test]
     fn the_indentation_of_fields_does_not_matter(margins in prop::collection::vec(" {0,6}\t?", 3)) {
-        let fields = margins.iter().map(|margin| format!("{margin}is_ptr64 = 1\n"));
-        let header = |fields: String| format!(".amd_kernel_code_t\n{fields}.end_amd_kernel_code_t\n");
-        prop_assert_eq!(formatted(header(fields.collect())), header("    is_ptr64 = 1\n".repeat(3)));
+        let fields = margins
+            .iter()
+            .map(|margin| format!("{margin}is_ptr64 = 1\n"));
+        let header =
+            |fields: String| format!(".amd_kernel_code_t\n{fields}.end_amd_kernel_code_t\n");
+        prop_assert_eq!(
+            formatted(header(fields.collect())),
+            header("    is_ptr64 = 1\n".repeat(3))
+        );
     }
 }
 

@@ -206,9 +206,19 @@ proptest! {
     ) {
         let files = files_of(&shapes, is_alternate);
         let (processor, value) = runs[0];
-        let migration = kdasm::migrate(&files[0], &options(processor, value, "14"), &loader(&files), 4);
-        let rewrites = migration.unwrap_or_else(|refusal| panic!("{refusal}")).rewrites;
-        let ported: Vec<Source> = rewrites.iter().map(|rewrite| rewrite.after.clone()).collect();
+        let migration = kdasm::migrate(
+            &files[0],
+            &options(processor, value, "14"),
+            &loader(&files),
+            4,
+        );
+        let rewrites = migration
+            .unwrap_or_else(|refusal| panic!("{refusal}"))
+            .rewrites;
+        let ported: Vec<Source> = rewrites
+            .iter()
+            .map(|rewrite| rewrite.after.clone())
+            .collect();
         for (processor, value) in runs {
             let mut old_options = options(processor, value, "14");
             old_options.code_object_version = Some(2);
@@ -217,8 +227,13 @@ proptest! {
             let (old, new) = (old.object(), new.object());
             let metadata = new.metadata();
             prop_assert_eq!(old.kernels().len(), new.kernels().len());
-            let payloads = new.notes().iter().map(|note| String::from_utf8_lossy(note.payload()));
-            let described: usize = payloads.map(|payload| payload.matches(".symbol").count()).sum();
+            let payloads = new
+                .notes()
+                .iter()
+                .map(|note| String::from_utf8_lossy(note.payload()));
+            let described: usize = payloads
+                .map(|payload| payload.matches(".symbol").count())
+                .sum();
             prop_assert_eq!(described, old.kernels().len());
             for (old, new) in old.kernels().iter().zip(new.kernels()) {
                 prop_assert_eq!(old.name(), new.name());

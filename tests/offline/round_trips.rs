@@ -110,11 +110,23 @@ proptest! {
         entries in vec((any::<Index>(), any::<i64>()), 0..40),
     ) {
         // The wave size and the gfx10 fields refuse some values; the others are cut to fit.
-        let is_free = |name: &&str| !["wavefront_size", "wgp", "mem_ordered", "fwd"].iter().any(|part| name.contains(part));
-        let names: Vec<_> = default_block(id, 2).fields().map(|(name, _)| name).filter(is_free).collect();
-        let lines: String = entries.iter().map(|(name, value)| format!("{} = {value}\n", name.get(&names))).collect();
+        let is_free = |name: &&str| {
+            !["wavefront_size", "wgp", "mem_ordered", "fwd"]
+                .iter()
+                .any(|part| name.contains(part))
+        };
+        let names: Vec<_> = default_block(id, 2)
+            .fields()
+            .map(|(name, _)| name)
+            .filter(is_free)
+            .collect();
+        let lines: String = entries
+            .iter()
+            .map(|(name, value)| format!("{} = {value}\n", name.get(&names)))
+            .collect();
         let text = format!("{start}\nk: .amd_kernel_code_t\n{lines}.end_amd_kernel_code_t");
-        let assembly = kdasm::assemble(&Source::new("k.s", text), &Options::default(), &NoIncludes).unwrap();
+        let assembly =
+            kdasm::assemble(&Source::new("k.s", text), &Options::default(), &NoIncludes).unwrap();
         prop_assert!(!printed(assembly.object(), false).contains("As data"));
         assert_reassembles(assembly.object());
     }
@@ -125,12 +137,22 @@ proptest! {
         entries in vec((any::<Index>(), prop_oneof![0..4i64, 0..260i64, any::<i64>()]), 0..20),
     ) {
         let mut block = default_block(id, version);
-        let is_stored = |name: &&str| !["next_free", "reserve_", "entry_byte"].iter().any(|part| name.contains(part));
-        let names: Vec<_> = block.fields().map(|(name, _)| name).filter(is_stored).collect();
+        let is_stored = |name: &&str| {
+            !["next_free", "reserve_", "entry_byte"]
+                .iter()
+                .any(|part| name.contains(part))
+        };
+        let names: Vec<_> = block
+            .fields()
+            .map(|(name, _)| name)
+            .filter(is_stored)
+            .collect();
         for (name, value) in entries {
             let (name, before) = (name.get(&names), block.encode().to_vec());
             match block.set(name, value) {
-                Ok(()) if (0..128).contains(&value) => prop_assert_eq!(block.get(name), Some(value.into())),
+                Ok(()) if (0..128).contains(&value) => {
+                    prop_assert_eq!(block.get(name), Some(value.into()))
+                }
                 Ok(()) => {}
                 Err(_) => prop_assert_eq!(block.encode(), before),
             }
@@ -151,7 +173,11 @@ proptest! {
         flips in prop_oneof![vec(any::<Index>(), 0..4), vec(any::<Index>(), 500..501)],
     ) {
         let mut block = default_block(id, version).encode().to_vec();
-        for bit in flips.iter().map(|flip| flip.index(8 * block.len())).collect::<Vec<_>>() {
+        for bit in flips
+            .iter()
+            .map(|flip| flip.index(8 * block.len()))
+            .collect::<Vec<_>>()
+        {
             // The linker fills in a descriptor's entry offset.
             if version == 2 || !(16..24).contains(&(bit / 8)) {
                 block[bit / 8] ^= 1 << (bit % 8);
@@ -159,7 +185,13 @@ proptest! {
         }
         let elf = object_with(start, &name, &block);
         let object = CodeObject::parse(&elf).unwrap();
-        prop_assert_eq!((object.kernels()[0].name(), object.kernels()[0].launch().encode()), (&name[..], &block[..]));
+        prop_assert_eq!(
+            (
+                object.kernels()[0].name(),
+                object.kernels()[0].launch().encode()
+            ),
+            (&name[..], &block[..])
+        );
         assert_reassembles(&object);
     }
 }

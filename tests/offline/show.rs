@@ -179,16 +179,35 @@ proptest! {
         lds in prop_oneof![Just(0), 0..=65536u64],
         size in 1..=1024u64,
     ) {
-        let needs = Needs { vgprs, padded_vgprs: 0, sgprs, lds, size };
+        let needs = Needs {
+            vgprs,
+            padded_vgprs: 0,
+            sgprs,
+            lds,
+            size,
+        };
         let (occupancy, budgets) = needs.measure(processor);
-        prop_assert_eq!(budgets.iter().map(|budget| budget.waves).min(), Some(occupancy.into()));
+        prop_assert_eq!(
+            budgets.iter().map(|budget| budget.waves).min(),
+            Some(occupancy.into())
+        );
 
         let step = |budget: &kdasm::Budget| Some((budget.resource, budget.for_more_waves?));
         let steps: Vec<_> = budgets.iter().filter_map(step).collect();
-        let most = Needs { vgprs: 1, padded_vgprs: 0, sgprs: 8, lds: 0, size: 256 }.measure(processor).0;
+        let most = Needs {
+            vgprs: 1,
+            padded_vgprs: 0,
+            sgprs: 8,
+            lds: 0,
+            size: 256,
+        }
+        .measure(processor)
+        .0;
         prop_assert_eq!(steps.is_empty(), occupancy == most);
 
-        let reduced = steps.iter().fold(needs, |needs, &(resource, amount)| needs.with(resource, amount));
+        let reduced = steps.iter().fold(needs, |needs, &(resource, amount)| {
+            needs.with(resource, amount)
+        });
         prop_assert!(steps.is_empty() || reduced.measure(processor).0 > occupancy);
         for (resource, amount) in steps {
             prop_assert!(reduced.with(resource, amount + 1).measure(processor).0 <= occupancy);

@@ -235,7 +235,8 @@ impl Summary {
             self.current,
         );
         if !self.refused.is_empty() {
-            text += "Nothing is written. Mend the refused sources, or list them under `exclude` in kdasm.toml.\n";
+            text += "Nothing is written. Mend the refused sources, \
+                or list them under `exclude` in kdasm.toml.\n";
         }
         console.remark(&text);
     }

@@ -16,7 +16,8 @@ pub const LLVM_ARCH: &str = "amdgcn";
 
 #[derive(clap::Args)]
 #[command(
-    next_help_heading = "Input options (llvm-mc's, with one dash or two, or clang's; none is needed where the file says it)"
+    next_help_heading = "Input options (llvm-mc's, with one dash or two, or clang's; \
+        none is needed where the file says it)"
 )]
 pub struct SourceOptions<Arch: clap::Args = IgnoredArch> {
     /// The target triple [default: amdgcn-amd-amdhsa] [clang: -target]

@@ -125,7 +125,10 @@ fn escape(out: &mut Vec<u8>, character: char, is_source: bool) {
 
 /// The joiners and the marks of direction, which would change how the rest of a line is shown.
 fn is_invisible(character: char) -> bool {
-    matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+    matches!(
+        character,
+        '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}'
+    )
 }
 
 /// Whether YAML 1.2 reads the text as a number.

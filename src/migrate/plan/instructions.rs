@@ -240,7 +240,8 @@ impl<'a> TextRespeller<'a> {
             *needs = by_text;
         } else if !is_chosen_by_processor(survey, item) && by_text[&self.respellers[0].0].is_some()
         {
-            let message = "this instruction may have an old spelling, but is not assembled under these options";
+            let message = "this instruction may have an old spelling, \
+                but is not assembled under these options";
             let finding = codes::NOT_COMPARED.at(item.code.into(), message);
             findings.push(finding.help(format!("it is left as it is. {}", change.row.doc)));
         }
@@ -356,7 +357,10 @@ fn report_ambiguous(survey: &Survey<'_>, findings: &mut Findings) {
     for original in survey.originals {
         let trace = &original.run.trace;
         for (at, row) in &trace.ambiguous {
-            let is_as_old = |(_, other): &(_, Respelling)| matches!(other, Respelling::Changed(change) if change.row.releases.last <= row.releases.last);
+            let is_as_old = |(_, other): &(_, Respelling)| match other {
+                Respelling::Changed(change) => change.row.releases.last <= row.releases.last,
+                _ => false,
+            };
             let code = match trace.respellings.iter().any(is_as_old) {
                 true => codes::CANNOT_MIGRATE,
                 false if original.run.setup().target.version == 2 => codes::NOT_COMPARED,

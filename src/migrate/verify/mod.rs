@@ -202,7 +202,8 @@ fn llvm_refuses() -> String {
 }
 
 pub(super) fn moved_label(at: Span) -> Box<Finding> {
-    let message = "this depends on where a kernel's label is, and the port moves that label to the first instruction";
+    let message = "this depends on where a kernel's label is, \
+        and the port moves that label to the first instruction";
     codes::CANNOT_MIGRATE
         .at(at, message)
         .help("measure from a label after the header, within one kernel, and port again")

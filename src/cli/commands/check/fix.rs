@@ -76,7 +76,8 @@ impl<'a> Fixer<'a> {
         let rewrites = kdasm::fix_sparing(&source, &combinations, &includes, &rules, harms_others);
         if let Some(other) = objection.transpose()? {
             let message = format!(
-                "--fix leaves something in {} undone: it would give {} a new finding, through a file that they share",
+                "--fix leaves something in {} undone: \
+                 it would give {} a new finding, through a file that they share",
                 shown(path),
                 shown(other)
             );

@@ -12,8 +12,22 @@ pub(super) static RULE: Rule = Rule {
     },
     reason: "HIP and OpenCL write each argument at its offset, hidden ones last, so one overwrites part of the \
              other.",
-    bad: with_metadata!(with_arguments!("12"), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 4, .size: 4, .value_kind: by_value"]),
-    good: with_metadata!(with_arguments!("12"), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
+    bad: with_metadata!(
+        with_arguments!("12"),
+        kernarg: 12,
+        arguments: [
+            ".offset: 0, .size: 8, .value_kind: global_buffer",
+            ".offset: 4, .size: 4, .value_kind: by_value"
+        ]
+    ),
+    good: with_metadata!(
+        with_arguments!("12"),
+        kernarg: 12,
+        arguments: [
+            ".offset: 0, .size: 8, .value_kind: global_buffer",
+            ".offset: 8, .size: 4, .value_kind: by_value"
+        ]
+    ),
     check: Check::Metadata(check),
 };
 

@@ -14,8 +14,22 @@ pub(super) static RULE: Rule = Rule {
     reason: "HIP and OpenCL allocate and copy only `.kernarg_segment_size` bytes, so the kernel never gets what \
              lies past them. It is a warning for the hidden arguments of v2, which early compilers left out of \
              the size.",
-    bad: with_metadata!(with_arguments!("8"), kernarg: 8, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
-    good: with_metadata!(with_arguments!("12"), kernarg: 12, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 8, .size: 4, .value_kind: by_value"]),
+    bad: with_metadata!(
+        with_arguments!("8"),
+        kernarg: 8,
+        arguments: [
+            ".offset: 0, .size: 8, .value_kind: global_buffer",
+            ".offset: 8, .size: 4, .value_kind: by_value"
+        ]
+    ),
+    good: with_metadata!(
+        with_arguments!("12"),
+        kernarg: 12,
+        arguments: [
+            ".offset: 0, .size: 8, .value_kind: global_buffer",
+            ".offset: 8, .size: 4, .value_kind: by_value"
+        ]
+    ),
     check: Check::Whole(check),
 };
 

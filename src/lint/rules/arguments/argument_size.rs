@@ -13,8 +13,16 @@ pub(super) static RULE: Rule = Rule {
     },
     reason: "HIP and OpenCL write a hidden argument at its full width, whatever its `.size`, and so \
              overwrite what follows it. Of a pointer to a buffer they copy only `.size` bytes.",
-    bad: with_metadata!(with_arguments!("8"), kernarg: 8, arguments: [".offset: 0, .size: 4, .value_kind: global_buffer"]),
-    good: with_metadata!(with_arguments!("8"), kernarg: 8, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer"]),
+    bad: with_metadata!(
+        with_arguments!("8"),
+        kernarg: 8,
+        arguments: [".offset: 0, .size: 4, .value_kind: global_buffer"]
+    ),
+    good: with_metadata!(
+        with_arguments!("8"),
+        kernarg: 8,
+        arguments: [".offset: 0, .size: 8, .value_kind: global_buffer"]
+    ),
     check: Check::Metadata(check),
 };
 

@@ -48,7 +48,8 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         RULE.code.about(format!("{gives}, but they end at {end}"))
     } else if size == 0 && !kernel.launch.is_header() {
         let message = format!(
-            "the descriptor of {kernel} gives no kernarg size; only a program that uses HSA directly sees its 0"
+            "the descriptor of {kernel} gives no kernarg size; \
+             only a program that uses HSA directly sees its 0"
         );
         RULE.code.about(message).severity(Severity::Note)
     } else {

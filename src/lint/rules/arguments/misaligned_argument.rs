@@ -15,8 +15,22 @@ pub(super) static RULE: Rule = Rule {
              boundary is an error. An 8-byte one on a 4-byte boundary loads, but is not where a C struct \
              would have it, and is a warning. Values are checked only if `.value_type` says that they are \
              not structs.",
-    bad: with_metadata!(with_arguments!("24"), kernarg: 24, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 10, .size: 8, .value_kind: global_buffer"]),
-    good: with_metadata!(with_arguments!("24"), kernarg: 24, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer", ".offset: 16, .size: 8, .value_kind: global_buffer"]),
+    bad: with_metadata!(
+        with_arguments!("24"),
+        kernarg: 24,
+        arguments: [
+            ".offset: 0, .size: 8, .value_kind: global_buffer",
+            ".offset: 10, .size: 8, .value_kind: global_buffer"
+        ]
+    ),
+    good: with_metadata!(
+        with_arguments!("24"),
+        kernarg: 24,
+        arguments: [
+            ".offset: 0, .size: 8, .value_kind: global_buffer",
+            ".offset: 16, .size: 8, .value_kind: global_buffer"
+        ]
+    ),
     check: Check::Metadata(check),
 };
 

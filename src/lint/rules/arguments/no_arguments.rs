@@ -12,7 +12,11 @@ pub(super) static RULE: Rule = Rule {
     reason: "HIP and OpenCL copy only the bytes that `.args` describes, even from a buffer that the caller \
              has laid out. A program that uses HSA directly fills the segment itself.",
     bad: with_metadata!(with_arguments!("8"), kernarg: 8),
-    good: with_metadata!(with_arguments!("8"), kernarg: 8, arguments: [".offset: 0, .size: 8, .value_kind: global_buffer"]),
+    good: with_metadata!(
+        with_arguments!("8"),
+        kernarg: 8,
+        arguments: [".offset: 0, .size: 8, .value_kind: global_buffer"]
+    ),
     check: Check::Kernel(check),
 };
 

@@ -94,16 +94,16 @@ fn unresolved(symbol: Reference) -> Option<Box<Finding>> {
         return None;
     }
     let name = shown(symbol.name());
-    let finding = if symbol.is_defined() {
-        RULE.code
-            .about(format!(
-                "a relocation needs `{name}`, which is no object or function"
-            ))
-            .help(format!("write `.type {name}, @object`"))
+    let (fault, help) = if symbol.is_defined() {
+        (
+            "no object or function",
+            format!("write `.type {name}, @object`"),
+        )
     } else {
-        RULE.code
-            .about(format!("a relocation needs `{name}`, which is undefined"))
-            .help("link the file that defines it; if the program does so through HSA, allow this rule")
+        let help = "link the file that defines it; \
+            if the program does so through HSA, allow this rule";
+        ("undefined", help.to_owned())
     };
-    Some(finding)
+    let message = format!("a relocation needs `{name}`, which is {fault}");
+    Some(RULE.code.about(message).help(help))
 }

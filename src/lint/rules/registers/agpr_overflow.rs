@@ -12,8 +12,18 @@ pub(super) static RULE: Rule = Rule {
     reason: "The VGPR count allocates the AGPRs too. On gfx908 a wave gets as many of each. In a unified \
              register file the AGPRs are what is left after `.amdhsa_accum_offset`. `.amdgcn.next_free_vgpr` \
              does not count them.",
-    bad: with_descriptor!(cpu: "gfx90a", code: "v_accvgpr_write_b32 a15, v0", vgprs: 16, [".amdhsa_accum_offset 4"]),
-    good: with_descriptor!(cpu: "gfx90a", code: "v_accvgpr_write_b32 a15, v0", vgprs: 20, [".amdhsa_accum_offset 4"]),
+    bad: with_descriptor!(
+        cpu: "gfx90a",
+        code: "v_accvgpr_write_b32 a15, v0",
+        vgprs: 16,
+        [".amdhsa_accum_offset 4"]
+    ),
+    good: with_descriptor!(
+        cpu: "gfx90a",
+        code: "v_accvgpr_write_b32 a15, v0",
+        vgprs: 20,
+        [".amdhsa_accum_offset 4"]
+    ),
     check: Check::Kernel(check),
 };
 

@@ -32,12 +32,19 @@ fn permits_none(kernel: &KernelView) -> Option<Box<Finding>> {
     if !is_zero {
         return None;
     }
+    let message = format!(
+        "the metadata of {kernel} permits no work-group size, \
+         so HIP and OpenCL refuse the code object"
+    );
+    let most = kernel.largest_workgroup();
     let finding = RULE
         .code
-        .about(format!("the metadata of {kernel} permits no work-group size, so HIP and OpenCL refuse the code object"))
+        .about(message)
         .severity(severity)
         .also(map.place(key).or(map.place(Key::NAME)), "")
-        .help(format!("give the largest that the code allows, at most {}", kernel.largest_workgroup()));
+        .help(format!(
+            "give the largest that the code allows, at most {most}"
+        ));
     Some(finding)
 }
 
