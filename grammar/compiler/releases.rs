@@ -24,6 +24,8 @@ struct Version {
     default_since: String,
     usual: String,
     metadata: Option<u8>,
+    #[serde(default)]
+    brings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -96,10 +98,27 @@ impl Spec {
              const USUAL: Release = Release({});\n\
              pub(crate) static VERSIONS: &[Version] = &[\n{versions}];\n\
              pub(crate) const BEHAVIOURS: &[(Releases, &str)] = &[\n{behaviours}];\n\
-             #[derive(Clone, Copy)]\npub(crate) enum Behaviour {{ {} }}\n",
+             #[derive(Clone, Copy)]\npub(crate) enum Behaviour {{ {} }}\n\
+             pub(crate) mod first_version_with {{\n{}}}\n",
             self.releases,
             self.index(&self.usual)?,
             variants.join(", "),
+            self.emit_first_versions()?,
         ))
+    }
+
+    fn emit_first_versions(&self) -> Result<String, Refusal> {
+        require_distinct("novelty", self.versions.iter().flat_map(|row| &row.brings))?;
+        let mut rust = String::new();
+        for row in &self.versions {
+            for name in &row.brings {
+                rust += &format!(
+                    "    pub const {}: u8 = {};\n",
+                    name.to_uppercase(),
+                    row.number
+                );
+            }
+        }
+        Ok(rust)
     }
 }

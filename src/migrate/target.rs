@@ -3,8 +3,8 @@
 
 use super::run::Original;
 use crate::model::registers::vgpr_granule;
-use crate::spec::{Behaviour, Feature, Os, PROCESSORS, Processor, Release};
-use crate::target::{Claims, FIRST_WITH_ANY, Options, Setup, TargetId, Triple};
+use crate::spec::{Behaviour, Feature, Os, PROCESSORS, Processor, Release, first_version_with};
+use crate::target::{Claims, Options, Setup, TargetId, Triple};
 
 /// The circumstances of the port of `original` to version `to`, under the latest release.
 pub(super) fn ported_setup(original: &Original, to: u8) -> Setup {
@@ -73,7 +73,7 @@ fn loader_view(original: &Original, chosen: &Claims) -> TargetId {
     let Setup {
         target, release, ..
     } = *original.run.setup();
-    if target.version >= FIRST_WITH_ANY {
+    if target.version >= first_version_with::OPEN_FEATURES {
         return target.id();
     }
     let has_v3_spelling =

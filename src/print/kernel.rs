@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::Printer;
 use crate::model::descriptor::Settings;
 use crate::model::{DESCRIPTOR_SUFFIX, Kernel, Launch};
-use crate::spec::{Behaviour, Feature, Field, Kind, descriptor, header};
+use crate::spec::{Behaviour, Feature, Field, Kind, descriptor, first_version_with, header};
 use crate::syntax::literal;
 
 impl Printer {
@@ -161,7 +161,8 @@ impl Printer {
                     || !target.processor.generation.prints_xnack_mask
             }
             _ if field == descriptor::USES_DYNAMIC_STACK => {
-                target.version < 5 && release.has(Behaviour::DynamicStackPrintedFromV5)
+                target.version < first_version_with::DYNAMIC_STACK
+                    && release.has(Behaviour::DynamicStackPrintedFromV5)
             }
             _ if field.kind == Kind::Input => !release.has(Behaviour::DefaultReservationsPrinted),
             _ => false,

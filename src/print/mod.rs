@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::binary;
 use crate::model::{CodeObject, LdsVariable, note::ISA, note::VERSION};
-use crate::spec::{Action, Dialect, Directive, Os, Release};
+use crate::spec::{Action, Dialect, Directive, Os, Release, first_version_with};
 use crate::syntax::literal;
 use crate::target::{ElfIdentity, Setup};
 
@@ -143,7 +143,8 @@ impl Printer {
         {
             writeln!(self.out, "\t.amdgcn_target \"{text}\"")?;
         }
-        if is_modern && target.version >= 4 && self.has(Action::CodeObjectVersion) {
+        let is_declarable = is_modern && target.version >= first_version_with::VERSION_DIRECTIVE;
+        if is_declarable && self.has(Action::CodeObjectVersion) {
             writeln!(self.out, "\t.amdhsa_code_object_version {}", target.version)?;
         }
         Ok(())

@@ -26,7 +26,7 @@ pub(crate) use processor::{
 #[cfg(test)]
 pub(crate) use release::BEHAVIOURS;
 pub use release::Release;
-pub(crate) use release::{Behaviour, Releases, VERSIONS, Version};
+pub(crate) use release::{Behaviour, Releases, VERSIONS, Version, first_version_with};
 pub(crate) use words::{
     Action, Address, Alignment, Binding, Computation, Data, Dialect, Flow, InfoValue, Input, Kind,
     Meaning, Message, Os, Port, Preset, RegisterFile, Repeat, Role, Schema, Shape, Sign, StatedAs,

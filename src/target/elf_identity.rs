@@ -2,7 +2,7 @@
 
 use super::{Claims, Setup, Stranger, Target, TargetId, Triple};
 use crate::diagnostic::{Error, ErrorKind};
-use crate::spec::{Feature, Os, PROCESSORS, Processor, Release, Version};
+use crate::spec::{Feature, Os, PROCESSORS, Processor, Release, Version, first_version_with};
 
 const FEATURE_SHIFT: u32 = 8;
 const GENERIC_VERSION: u32 = 1 << 24;
@@ -43,7 +43,9 @@ impl ElfIdentity {
             }
             _ => two_bits(Xnack, target.xnack) | two_bits(Sramecc, target.sramecc) << 2,
         };
-        let generic = if target.processor.is_generic() && target.version >= 6 {
+        let generic = if target.processor.is_generic()
+            && target.version >= first_version_with::GENERIC_VERSION
+        {
             GENERIC_VERSION
         } else {
             0
@@ -110,7 +112,9 @@ impl ElfIdentity {
         let id = id.unwrap_or(TargetId::any(Processor::unknown()));
         let mut triple = Triple::of(os);
         // Where releases differ in the flags, those tell which one wrote them.
-        let is_recent = if id.processor.has(Feature::FixedXnack) && version >= 4 {
+        let is_recent = if id.processor.has(Feature::FixedXnack)
+            && version >= first_version_with::OPEN_FEATURES
+        {
             features & 3 == 0
         } else {
             stated.is_some_and(|target| target.starts_with("amdgpu"))

@@ -1,15 +1,12 @@
 //! The devices that the loader takes code for. Before v4, there is no "any": a feature is on or off.
 
 use super::{Target, TargetId};
-use crate::spec::{Feature, Os, Processor, V2Support};
-
-/// The first version in which a feature can be left open.
-pub(crate) const FIRST_WITH_ANY: u8 = 4;
+use crate::spec::{Feature, Os, Processor, V2Support, first_version_with};
 
 impl Target {
     /// For a code object with this target, and with this ISA version in a note.
     pub(crate) fn as_loaded(&self, isa_note: Option<[u32; 3]>) -> TargetId {
-        if self.os != Os::Amdhsa || self.version >= FIRST_WITH_ANY {
+        if self.os != Os::Amdhsa || self.version >= first_version_with::OPEN_FEATURES {
             return self.id();
         }
         match isa_note.and_then(TargetId::of_isa) {

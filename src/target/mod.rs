@@ -9,7 +9,6 @@ mod stranger;
 
 pub(crate) use elf_identity::ElfIdentity;
 pub(crate) use id::{TargetId, Triple, requested_target};
-pub(crate) use loaded::FIRST_WITH_ANY;
 pub use options::Options;
 pub(crate) use setup::{Claims, Setup};
 pub(crate) use stranger::Stranger;

@@ -8,15 +8,12 @@ use super::interrupt::{Handled, Restart};
 use crate::diagnostic::{Finding, Mistake, codes};
 use crate::expand::{Call, Text};
 use crate::source::{Extent, Span};
-use crate::spec::{Dialect, Os, Predefined, Release, Releases, Version};
+use crate::spec::{Dialect, Os, Predefined, Release, Releases, Version, first_version_with};
 use crate::target::{Claims, Setup, Triple};
 
 pub(super) use target_string::match_target_string;
 
 const MIGRATE_ADVICE: &str = "`kdasm migrate` ports the file to a current version";
-
-/// The first version that `.amdhsa_code_object_version` can select.
-const FIRST_DECLARABLE_VERSION: u8 = 4;
 
 pub(crate) struct Resolver {
     claims: Claims,
@@ -99,7 +96,7 @@ impl Resolver {
     /// The first one starts the run over; as in llvm-mc, the last one decides the ELF header.
     pub(super) fn declare_version(&mut self, number: i64, at: Extent) -> Handled {
         let is_declarable = |version: &u8| {
-            *version >= FIRST_DECLARABLE_VERSION && Version::find(*version).is_some()
+            *version >= first_version_with::VERSION_DIRECTIVE && Version::find(*version).is_some()
         };
         let Some(version) = u8::try_from(number).ok().filter(is_declarable) else {
             let message = format!("this directive cannot select code object v{number}");

@@ -7,7 +7,7 @@ use crate::model::metadata::Map;
 use crate::model::view::{KernelView, ObjectView};
 use crate::model::{Argument, KernelMetadata};
 use crate::source::SourceMap;
-use crate::spec::{KEYS, Key, Level, Version, header};
+use crate::spec::{KEYS, Key, Level, Version, first_version_with, header};
 
 /// The least alignment that compilers give a kernarg segment, and the multiple of its size.
 const SEGMENT_UNIT: u64 = 4;
@@ -39,8 +39,9 @@ pub(super) fn add_keys(source: &SourceMap, root: Map, view: &ObjectView) -> Vec<
         let mut end = Some(0);
         for argument in metadata.arguments() {
             let size = argument.size().or(argument.width());
-            // From v5 on each kind of hidden argument has its own place, whichever others are listed.
-            let follows = !argument.is_hidden() || view.object.setup.target.version < 5;
+            let version = view.object.setup.target.version;
+            let follows =
+                !argument.is_hidden() || version < first_version_with::PLACED_HIDDEN_ARGUMENTS;
             let derived = end
                 .zip(size)
                 .filter(|_| follows)

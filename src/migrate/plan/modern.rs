@@ -10,11 +10,10 @@ use crate::metadata::{self, Document, Node, Value};
 use crate::migrate::names::KernelName;
 use crate::migrate::program::Item;
 use crate::spec::launch::CODE_ALIGNMENT;
-use crate::spec::{Action, Behaviour, Content, Dialect, KEYS, Key, Schema, ValueKind, Version};
+use crate::spec::{
+    Action, Behaviour, Content, Dialect, KEYS, Key, Schema, ValueKind, Version, first_version_with,
+};
 use crate::target::Setup;
-
-/// The first version whose hidden arguments are not where v2 has them.
-const MOVED_HIDDEN_ARGUMENTS: u8 = 5;
 
 pub(super) fn port(survey: &Survey<'_>, symbols: &Symbols<'_>, plan: &mut Plan) {
     refuse_moved_arguments(survey, &mut plan.findings);
@@ -117,7 +116,8 @@ fn refuse_moved_arguments(survey: &Survey<'_>, findings: &mut Findings) {
         .iter()
         .map(|it| it.run.setup().target.version);
     let (from, to) = (versions.min().unwrap_or_default(), survey.version());
-    if from >= MOVED_HIDDEN_ARGUMENTS || to < MOVED_HIDDEN_ARGUMENTS {
+    let moved_in = first_version_with::PLACED_HIDDEN_ARGUMENTS;
+    if from >= moved_in || to < moved_in {
         return;
     }
     for item in survey

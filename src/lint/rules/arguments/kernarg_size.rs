@@ -2,7 +2,7 @@ use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::lint::arguments::{Slot, slots};
 use crate::model::view::KernelView;
-use crate::spec::header;
+use crate::spec::{first_version_with, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -39,7 +39,8 @@ fn check(kernel: &KernelView) -> Option<Box<Finding>> {
         kernel.launch.kind()
     );
     // v2 did not count its hidden arguments, and a port to v4 keeps them and that size.
-    let is_counted = |slot: &Slot| kernel.target().version > 4 || !slot.argument.is_hidden();
+    let counts_hidden = kernel.target().version >= first_version_with::PLACED_HIDDEN_ARGUMENTS;
+    let is_counted = |slot: &Slot| counts_hidden || !slot.argument.is_hidden();
     let counted_end = slots(kernel.metadata?)
         .filter(is_counted)
         .map(|slot| slot.end())

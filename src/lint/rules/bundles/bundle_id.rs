@@ -2,7 +2,7 @@ use super::{Check, Rule};
 use crate::bundle::Entry;
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::CodeObject;
-use crate::spec::Os;
+use crate::spec::{Os, first_version_with};
 use crate::target::{Target, TargetId};
 use crate::text::shown;
 
@@ -52,7 +52,7 @@ fn check(entry: &Entry, object: &CodeObject) -> Option<Box<Finding>> {
 /// Whether the code suits every GPU for which HIP would pick the id.
 fn runs_on_all(code: &Target, promised: TargetId) -> bool {
     let keeps = |needed: Option<bool>, promised: Option<bool>| {
-        let is_unsaid = promised.is_none() && code.version < 4;
+        let is_unsaid = promised.is_none() && code.version < first_version_with::OPEN_FEATURES;
         needed.is_none() || needed == promised || is_unsaid
     };
     let id = code.id();

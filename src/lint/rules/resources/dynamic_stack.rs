@@ -1,7 +1,7 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::view::KernelView;
-use crate::spec::{Key, descriptor};
+use crate::spec::{Key, descriptor, first_version_with};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -21,7 +21,7 @@ const MOST_BYTES: u64 = 16 * 1024;
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     // Before v5, compilers allow for the stack in the fixed size.
-    if kernel.launch.is_header() || kernel.target().version < 5 {
+    if kernel.launch.is_header() || kernel.target().version < first_version_with::DYNAMIC_STACK {
         return None;
     }
     let field = descriptor::USES_DYNAMIC_STACK;
