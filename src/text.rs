@@ -83,7 +83,16 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> Strin
     }
 }
 
-/// The same for pieces of the input, of which there can be any number: `a, b and 7 more`.
+/// The same, with only the first `most` if several are past those: `a, b and 7 more fields`.
+pub(crate) fn abridged(mut items: Vec<String>, most: usize, more: &str) -> String {
+    if items.len() > most + 1 {
+        let others = items.split_off(most).len();
+        items.push(format!("{others} {more}"));
+    }
+    listed(items)
+}
+
+/// A list of pieces of the input, of which there can be any number: `a, b and 7 more`.
 pub(crate) fn listed_briefly(items: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     const MOST_LISTED: usize = 10;
     let mut items = items.into_iter();

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::source::Extent;
-use crate::spec::{Directive, Shape};
+use crate::spec::{Directive, Shape, descriptor};
 use crate::syntax::line::is_blank;
 use crate::syntax::outline::{Block, Item, Role};
 use crate::syntax::statement::Statement;
@@ -108,7 +108,7 @@ fn kind<'a>(text: &'a [u8], item: &Item) -> Option<&'a [u8]> {
     match item.role {
         _ if item.has_labels() => None,
         Role::Assignment | Role::HeaderSetting => Some(b"="),
-        Role::DescriptorSetting => Some(b".amdhsa_"),
+        Role::DescriptorSetting => Some(descriptor::PREFIX.as_bytes()),
         Role::Directive(directive) if is_heading(directive) => None,
         Role::Directive(_) => item.statement.word(text),
         _ => None,

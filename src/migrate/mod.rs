@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `expression` | Values that the port builds on without knowing them |
+//! | `names` | The macros and symbols that a port brings into a source |
 //! | `program` | The source and its includes as written, every branch of them |
 //! | `run` | One assembly, of the original or of the port |
 //! | `target` | What the port is assembled for |

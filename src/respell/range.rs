@@ -48,7 +48,9 @@ impl Index {
         let whole = Self {
             base: index,
             offset: 0,
-            needs_parentheses: tokens.iter().any(|(token, _)| is_comparison(*token)),
+            needs_parentheses: tokens
+                .iter()
+                .any(|(token, _)| binds_looser_than_sum(*token)),
         };
         let (base_end, number) = match tokens[..] {
             _ if whole.needs_parentheses => return whole,
@@ -81,12 +83,8 @@ impl Index {
     }
 }
 
-fn is_comparison(token: Token) -> bool {
-    use Token::*;
-    matches!(
-        token,
-        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | AndAnd | OrOr
-    )
+fn binds_looser_than_sum(token: Token) -> bool {
+    token.is_comparison() || matches!(token, Token::AndAnd | Token::OrOr)
 }
 
 /// Makes `operand` name `width` vector registers from its first one on, however many it names now.

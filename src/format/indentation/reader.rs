@@ -3,7 +3,7 @@
 use super::blanks::written_margin;
 use super::{DEEPEST_LEVEL, Indentation, Kind, Row, Run};
 use crate::format::FormatOptions;
-use crate::spec::{Action, is_mnemonic};
+use crate::spec::{Action, descriptor, is_mnemonic};
 use crate::syntax::outline::{Block, Item, Role};
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Reader {
         let kind = kind(text, item);
         let number = self.rows.len();
         // These are placed by rule alone, also where a macro holds them outside any descriptor.
-        let is_setting = text[item.code].starts_with(b".amdhsa_");
+        let is_setting = text[item.code].starts_with(descriptor::PREFIX.as_bytes());
         let written = if is_setting || !self.shows_choices(item.depth) {
             None
         } else {

@@ -5,7 +5,7 @@ use super::edits::add_line;
 use crate::model::code_use::Highest;
 use crate::model::origin::KernelOrigin;
 use crate::source::SourceMap;
-use crate::spec::descriptor::{ACCUM_OFFSET, NEXT_FREE_SGPR, NEXT_FREE_VGPR, PREFIX};
+use crate::spec::descriptor::{ACCUM_OFFSET, NEXT_FREE_SGPR, NEXT_FREE_VGPR, directive};
 use crate::spec::{Feature, Field, Processor};
 
 pub(super) fn add_counts(source: &SourceMap, block: &KernelOrigin, processor: &Processor) -> Fix {
@@ -18,7 +18,7 @@ pub(super) fn add_counts(source: &SourceMap, block: &KernelOrigin, processor: &P
     let missing = counts
         .into_iter()
         .filter(|(field, _)| block.setting(field).is_none());
-    let lines = missing.map(|(field, count)| format!("{PREFIX}{} {count}", field.name));
+    let lines = missing.map(|(field, count)| format!("{} {count}", directive(field)));
     lines
         .filter_map(|line| add_line(source, block, &line))
         .collect()

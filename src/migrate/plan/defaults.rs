@@ -163,7 +163,7 @@ impl<'a> Block<'a> {
             }
         };
         let may_be_taken = |branch: &Item| {
-            let opener = program.partner(branch).filter(|it| it.index < branch.index);
+            let opener = program.opener_of(branch);
             holds(branch) != Some(false) && opener.and_then(holds) != Some(true)
         };
         self.written.iter().all(has) && program.branches_around(self.item).all(may_be_taken)
@@ -217,8 +217,7 @@ impl<'a> Block<'a> {
             edits.push(Edit::replace(at, half.to_string()));
         }
         let directive = |(field, value): &(&Field, u64)| {
-            let prefix = descriptor::PREFIX;
-            format!("{indentation}{prefix}{} {value}\n", field.name)
+            format!("{indentation}{} {value}\n", descriptor::directive(field))
         };
         let pinned: String = needs.values.iter().map(directive).collect();
         if let (Some(body), false) = (self.item.body, pinned.is_empty()) {

@@ -12,7 +12,7 @@ use crate::migrate::print::{Descriptor, DescriptorLine};
 use crate::migrate::program::Item;
 use crate::spec::{Action, Field, Key, Kind, Port, Predefined, Release, descriptor, header};
 use crate::syntax::expression::Binary;
-use crate::text::listed;
+use crate::text::abridged;
 
 const DEFAULTS_COMMENT: &str =
     "// What the header left to its defaults, which are not a descriptor's:";
@@ -426,18 +426,12 @@ impl Conversion<'_> {
         })
     }
 
-    fn note_of(&self, mut unneeded: Vec<String>) -> Option<Box<Finding>> {
+    fn note_of(&self, unneeded: Vec<String>) -> Option<Box<Finding>> {
         if unneeded.is_empty() {
             return None;
         }
-        if unneeded.len() > NAMED_IN_NOTE + 1 {
-            let others = unneeded.split_off(NAMED_IN_NOTE).len();
-            unneeded.push(format!("{others} more fields"));
-        }
-        let message = format!(
-            "a descriptor has no need of {}, at the values given",
-            listed(unneeded)
-        );
+        let fields = abridged(unneeded, NAMED_IN_NOTE, "more fields");
+        let message = format!("a descriptor has no need of {fields}, at the values given");
         Some(codes::IGNORED.at(self.header.item.word().into(), message))
     }
 }

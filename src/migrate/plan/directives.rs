@@ -12,7 +12,7 @@ use crate::migrate::print::{self, Line};
 use crate::migrate::program::Item;
 use crate::migrate::target;
 use crate::source::Extent;
-use crate::spec::{Action, Binding, Predefined, Test};
+use crate::spec::{Action, Binding, Predefined};
 use crate::syntax::literal;
 use crate::syntax::token::{Token, tokens};
 use crate::target::{Setup, TargetId, Triple};
@@ -216,7 +216,7 @@ fn report_other_processor(survey: &Survey<'_>, item: &Item, findings: &mut Findi
 fn new_names(survey: &Survey<'_>, item: &Item) -> Vec<Edit> {
     let program = survey.program;
     let assigned = program.assignment(item).map(|(name, _)| name);
-    let is_guard = matches!(item.action(), Some(Action::If(Test::Defined(_))));
+    let is_guard = item.is_definition_test();
     let mut edits = Vec::new();
     for (token, at) in tokens(&program.text, item.code) {
         let name = program.bytes(at);

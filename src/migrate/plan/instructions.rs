@@ -339,10 +339,7 @@ fn is_misread(needs: &Needs) -> bool {
 /// Whether a condition around an item tests one of the predefined symbols.
 fn is_chosen_by_processor(survey: &Survey<'_>, item: &Item) -> bool {
     let program = survey.program;
-    let mut tests = program
-        .branches_around(item)
-        .flat_map(|branch| [Some(branch), program.partner(branch)])
-        .flatten();
+    let mut tests = program.tests_around(item);
     let is_predefined = |at| Predefined::named(program.bytes(at)).is_some();
     tests.any(|test| {
         program

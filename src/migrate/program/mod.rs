@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::expand::is_parameter_byte;
 use crate::source::{Extent, SourceMap};
-use crate::spec::{Action, Directive};
+use crate::spec::{Action, Directive, Test};
 use crate::syntax::line::Line;
 use crate::syntax::outline::Body;
 use crate::syntax::statement::Statement;
@@ -64,6 +64,11 @@ impl Item {
 
     pub fn is_label(&self) -> bool {
         matches!(self.statement, Statement::Label { .. })
+    }
+
+    /// Whether it is `.ifdef` or one of its kind.
+    pub fn is_definition_test(&self) -> bool {
+        matches!(self.action(), Some(Action::If(Test::Defined(_))))
     }
 
     /// Whether it is an instruction or a macro call.
@@ -201,6 +206,17 @@ impl Program {
     /// The conditionals around an item, each by the `.if` or `.else` that starts its branch.
     pub fn branches_around(&self, item: &Item) -> impl Iterator<Item = &Item> {
         self.ancestors(item).filter(|opener| !opener.is_template())
+    }
+
+    /// Those branches, each with its partner, which may hold the condition.
+    pub fn tests_around(&self, item: &Item) -> impl Iterator<Item = &Item> {
+        let branches = self.branches_around(item);
+        branches.flat_map(|branch| std::iter::once(branch).chain(self.partner(branch)))
+    }
+
+    /// The directive that a branch is the alternative to. `None` for the `.if` itself.
+    pub fn opener_of(&self, branch: &Item) -> Option<&Item> {
+        self.partner(branch).filter(|it| it.index < branch.index)
     }
 
     /// Whether the source includes a file under no condition, or is that file.

@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostics, Finding, Findings, Severity, codes};
 use crate::source::{Loader, Source, SourceMap, Span};
 use crate::spec::{Action, Release};
 use crate::target::{Options, Setup};
-use crate::text::{listed, shown};
+use crate::text::{abridged, shown};
 use objects::{Depth, Side};
 
 /// Combinations or symbols that the note names.
@@ -263,7 +263,8 @@ fn summary(
 
 fn names_of(combinations: &[(String, Options)], first: &Verdict) -> String {
     let [(_, options)] = combinations else {
-        return some_of(combinations.iter().map(|(name, _)| name.clone()).collect());
+        let names = combinations.iter().map(|(name, _)| name.clone());
+        return abridged(names.collect(), MOST_NAMED, "more");
     };
     let target = first.setup.target;
     if options.defsyms.is_empty() {
@@ -273,13 +274,6 @@ fn names_of(combinations: &[(String, Options)], first: &Verdict) -> String {
         .defsyms
         .iter()
         .map(|(name, value)| format!("{}={value}", shown(name)));
-    format!("{target} with {}", some_of(symbols.collect()))
-}
-
-fn some_of(mut names: Vec<String>) -> String {
-    if names.len() > MOST_NAMED + 1 {
-        let others = names.split_off(MOST_NAMED).len();
-        names.push(format!("{others} more"));
-    }
-    listed(names)
+    let symbols = abridged(symbols.collect(), MOST_NAMED, "more");
+    format!("{target} with {symbols}")
 }

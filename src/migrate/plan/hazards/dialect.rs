@@ -6,7 +6,7 @@ use crate::migrate::plan::survey::Survey;
 use crate::migrate::plan::symbols::Symbols;
 use crate::migrate::program::Item;
 use crate::model::DESCRIPTOR_SUFFIX;
-use crate::spec::{Action, Dialect, PREDEFINED, Predefined, Test};
+use crate::spec::{Dialect, PREDEFINED, Predefined};
 
 pub(super) fn report(survey: &Survey<'_>, symbols: &Symbols<'_>, findings: &mut Findings) {
     for item in &survey.program.items {
@@ -24,10 +24,6 @@ pub(super) fn report(survey: &Survey<'_>, symbols: &Symbols<'_>, findings: &mut 
         findings.extend(own_value(survey, item));
         findings.extend(built_name(survey, item));
     }
-}
-
-fn is_definition_test(item: &Item) -> bool {
-    matches!(item.action(), Some(Action::If(Test::Defined(_))))
 }
 
 fn tests_for_dialect(survey: &Survey<'_>, symbols: &Symbols<'_>, item: &Item) -> bool {
@@ -48,12 +44,13 @@ fn tests_for_dialect(survey: &Survey<'_>, symbols: &Symbols<'_>, item: &Item) ->
             .any(|name| name == KernelName(kernel.to_vec())),
         (None, None) => false,
     };
-    if is_definition_test(item) {
+    if item.is_definition_test() {
         return is_one_sided(program.bytes(item.operands()));
     }
     program.is_call(item)
         && program.names_in(item.operands()).into_iter().any(|at| {
-            is_one_sided(program.bytes(at)) && program.is_passed_to(item, at, &is_definition_test)
+            is_one_sided(program.bytes(at))
+                && program.is_passed_to(item, at, &Item::is_definition_test)
         })
 }
 

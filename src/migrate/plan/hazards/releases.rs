@@ -140,12 +140,8 @@ fn uses_later_values(survey: &Survey<'_>, item: &Item) -> bool {
 fn assigned_option(survey: &Survey<'_>, item: &Item) -> Option<Box<Finding>> {
     let program = survey.program;
     let (name, _) = program.assignment(item)?;
-    let is_test = |branch: &Item| matches!(branch.action(), Some(Action::If(Test::Defined(_))));
-    let mut branches = program
-        .branches_around(item)
-        .flat_map(|it| [Some(it), program.partner(it)])
-        .flatten();
-    if !survey.is_given(program.bytes(name)) || item.parent.is_none() || branches.any(is_test) {
+    let is_guarded = program.tests_around(item).any(Item::is_definition_test);
+    if !survey.is_given(program.bytes(name)) || item.parent.is_none() || is_guarded {
         return None;
     }
     let releases = Behaviour::ConstantsAreFixed.releases();

@@ -186,7 +186,7 @@ impl<'a> Symbols<'a> {
         let program = self.survey.program;
         let marks: Vec<&Item> = self.marks_of(name).collect();
         let condition = |branch: &Item| {
-            let opener = program.partner(branch).filter(|it| it.index < branch.index);
+            let opener = program.opener_of(branch);
             (
                 opener.map(|opener| program.bytes(opener.code)),
                 program.bytes(branch.code),
