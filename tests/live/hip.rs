@@ -6,9 +6,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::tools::run;
+use crate::tools::{KDASM, run};
 
-const KDASM: &str = env!("CARGO_BIN_EXE_kdasm");
 const COMPILE: &str =
     "-x hip -O2 -nogpulib -nogpuinc --offload-arch=gfx1100 --offload-arch=gfx1101 vadd.hip";
 const LINK: &str = "-no-hip-rt -Wl,--unresolved-symbols=ignore-all";

@@ -49,8 +49,7 @@ fn llvm_22_assembles_the_ports_and_agrees_with_kdasm() {
             );
             output.stdout
         };
-        let kdasm = env!("CARGO_BIN_EXE_kdasm");
-        run(kdasm, &["migrate", &name, "--in-place"], &options);
+        run(KDASM, &["migrate", &name, "--in-place"], &options);
         // llvm-mc wants to be told the features that the file names.
         let features: &[&str] = if text.contains("+xnack") {
             &["-mattr=+xnack"]
@@ -68,7 +67,7 @@ fn llvm_22_assembles_the_ports_and_agrees_with_kdasm() {
             ],
             &[&kept[..], features].concat(),
         );
-        run(kdasm, &["asm", &name, "--no-code", "-o", "ours.o"], &kept);
+        run(KDASM, &["asm", &name, "--no-code", "-o", "ours.o"], &kept);
         let ours = std::fs::read(folder.path().join("ours.o")).unwrap();
         let printed = |elf: &[u8]| {
             kdasm::CodeObject::parse(elf)

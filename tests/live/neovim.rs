@@ -4,6 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use crate::tools::KDASM;
+
 const SESSION: &str = r#"
 local function wait_for(count)
   assert(vim.wait(60000, function() return #vim.diagnostic.get(0) == count end), "no diagnostics")
@@ -35,7 +37,7 @@ fn neovim_shows_diagnostics_hover_and_lenses() {
         "k.s",
         include_str!("../inputs/checks/load-past-arguments.s"),
     );
-    let programs = Path::new(env!("CARGO_BIN_EXE_kdasm")).parent().unwrap();
+    let programs = Path::new(KDASM).parent().unwrap();
     let output = Command::new("nvim")
         .args(["--headless", "-n", "-i", "NONE", "-u", "init.lua", "k.s"])
         .args(["-c", "luafile session.lua", "-c", "qa!"])

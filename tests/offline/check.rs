@@ -3,21 +3,15 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use kdasm::{CheckOptions, CodeObject, Diagnostics, NoIncludes, Options, Severity, Source};
+use kdasm::{CheckOptions, CodeObject, Diagnostics, NoIncludes, Severity, Source};
 
-use crate::support::snapshot;
+use crate::support::{for_processor, snapshot};
 
 const USER_SGPRS: &str = include_str!("../inputs/silent/v2-user-sgpr-count.s");
 const UNDERCOUNT: &str = include_str!("../inputs/silent/vgpr-undercount.s");
 const NO_KERNARG_SIZE: &str = include_str!("../inputs/silent/kernarg-size-zero.s");
 const OVERLAP: &str = include_str!("../inputs/silent/args-overlap.s");
 const LDS: &str = include_str!("../inputs/silent/lds-mismatch.s");
-
-fn options(cpu: &str) -> Options {
-    let mut options = Options::default();
-    options.mcpu = Some(cpu.to_owned());
-    options
-}
 
 fn allowing(names: &[&str]) -> CheckOptions {
     let mut options = CheckOptions::default();
@@ -48,7 +42,7 @@ fn codes(found: &Diagnostics) -> Vec<String> {
 fn check(cpu: &str, text: &str) -> Vec<String> {
     codes(&kdasm::check(
         &Source::new("k.s", text),
-        &options(cpu),
+        &for_processor(cpu),
         &NoIncludes,
         &quiet(),
     ))
@@ -57,7 +51,7 @@ fn check(cpu: &str, text: &str) -> Vec<String> {
 fn fixed(cpu: &str, text: impl AsRef<[u8]>) -> Vec<u8> {
     let result = kdasm::fix(
         &Source::new("k.s", text.as_ref()),
-        &options(cpu),
+        &for_processor(cpu),
         &NoIncludes,
         &quiet(),
     );
@@ -117,7 +111,7 @@ fn the_reported_silent_mistakes_are_found() {
     let report = |(name, cpu, text): (&str, &str, &str)| {
         describe(&kdasm::check(
             &Source::new(name, text),
-            &options(cpu),
+            &for_processor(cpu),
             &NoIncludes,
             &CheckOptions::default(),
         ))
@@ -128,7 +122,7 @@ fn the_reported_silent_mistakes_are_found() {
 #[test]
 fn a_binary_gets_the_rules_that_need_no_source() {
     let report = |(cpu, text): (&str, &str)| {
-        let elf = kdasm::assemble(&Source::new("k.s", text), &options(cpu), &NoIncludes)
+        let elf = kdasm::assemble(&Source::new("k.s", text), &for_processor(cpu), &NoIncludes)
             .unwrap()
             .to_elf();
         describe(&kdasm::check_object(
@@ -153,7 +147,7 @@ fn registers_are_followed_through_symbols_and_macros() {
         "check_macro",
         &describe(&kdasm::check(
             &Source::new("k.s", text),
-            &options("gfx900"),
+            &for_processor("gfx900"),
             &NoIncludes,
             &quiet(),
         )),
@@ -281,7 +275,7 @@ fn alignment_is_an_error_only_when_it_is_certainly_wrong() {
 fn v3_is_obsolete_only_where_the_source_or_an_option_insists_on_it() {
     let found = |target: &str, version| {
         let (mut options, text) = (
-            options("gfx900"),
+            for_processor("gfx900"),
             LDS.replace("2048", "0").replace("[1, 1]", "[1, 0]"),
         );
         options.code_object_version = version;
@@ -306,7 +300,7 @@ fn a_rule_is_allowed_by_option_or_on_any_line_that_it_shows() {
     assert_eq!(
         kdasm::check(
             &source,
-            &options("gfx900"),
+            &for_processor("gfx900"),
             &NoIncludes,
             &allowing(&["lds-size", "unset-register"])
         )
@@ -359,7 +353,7 @@ fn allowed_findings_do_not_crowd_out_the_rest() {
     let text = (0..500).map(kernel).collect::<String>() + &header("user_sgpr_count = 2", "");
     let found = kdasm::check(
         &Source::new("k.s", text),
-        &options("gfx803"),
+        &for_processor("gfx803"),
         &NoIncludes,
         &quiet(),
     );
@@ -431,7 +425,7 @@ fn a_fix_lands_in_the_include_that_holds_the_value() {
     };
     let result = kdasm::fix(
         &Source::new("k.s", ".include \"header.inc\"\n"),
-        &options("gfx803"),
+        &for_processor("gfx803"),
         &loader,
         &quiet(),
     );
@@ -453,7 +447,7 @@ fn a_diagnostic_carries_its_fix_with_the_file_s_line_breaks() {
             ".amd_kernel_code_t\r\n  enable_sgpr_kernarg_segment_ptr = 1\r\n{settings}.end_amd_kernel_code_t\r\n"
         );
         let source = Source::new("k.s", text.as_str());
-        let diagnostics = kdasm::check(&source, &options("gfx803"), &NoIncludes, &quiet());
+        let diagnostics = kdasm::check(&source, &for_processor("gfx803"), &NoIncludes, &quiet());
         let diagnostic = diagnostics
             .iter()
             .find(|it| it.code == "user-sgpr-count")

@@ -10,6 +10,8 @@ pub const MODERN: &str = include_str!("../inputs/two_descriptors.s");
 /// A v2 kernel with one instruction.
 pub const LEGACY: &str = include_str!("../inputs/one_header.s");
 
+pub const KDASM: &str = env!("CARGO_BIN_EXE_kdasm");
+
 pub struct Folder(tempfile::TempDir);
 
 pub struct Run {
@@ -67,6 +69,13 @@ impl Folder {
         folder
     }
 
+    pub fn with_texts(files: &[(&str, impl AsRef<str>)]) -> Self {
+        let files = files
+            .iter()
+            .map(|(name, text)| (*name, text.as_ref().as_bytes()));
+        Self::with(&Vec::from_iter(files))
+    }
+
     /// Makes the stand-ins for LLVM's programs appear under `llvm/`.
     pub fn link_toolchains(&self) {
         let scripts = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/toolchains");
@@ -92,7 +101,7 @@ impl Folder {
 
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_kdasm"));
+        let mut command = Command::new(KDASM);
         command.current_dir(&self.0).args(line.split_whitespace());
         command
     }

@@ -3,13 +3,14 @@
 use std::io;
 use std::path::Path;
 
-use kdasm::{Assembly, Diagnostics, Options, Source};
+use kdasm::{Assembly, Diagnostics, Source};
+
+use crate::support::for_processor;
 
 /// Every included file is the source itself. The stack is that of a spawned thread.
 fn assemble(text: String) -> Result<bool, Diagnostics> {
     let run = move || {
-        let mut options = Options::default();
-        options.mcpu = Some("gfx900".into());
+        let options = for_processor("gfx900");
         let source = Source::new("k.s", text);
         let itself = |_: &Path| -> io::Result<Source> { Ok(source.clone()) };
         kdasm::assemble(&source, &options, &itself)

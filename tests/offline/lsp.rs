@@ -9,6 +9,9 @@ use lsp_server::{Message, Notification, Request};
 use lsp_types::Url;
 use serde_json::{Value, json};
 
+use crate::command::KDASM;
+use crate::support::for_processor;
+
 const KERNEL: &str = r#".include "registers.inc"
 .globl add
 .p2align 8
@@ -69,7 +72,7 @@ impl Editor {
         ] {
             fs::write(folder.path().join(name), text).unwrap();
         }
-        let mut server = Command::new(env!("CARGO_BIN_EXE_kdasm"))
+        let mut server = Command::new(KDASM)
             .arg("lsp")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -421,8 +424,7 @@ fn the_server_ends_well_when_it_is_asked_to() {
 
 #[test]
 fn every_offset_of_every_prefix_of_a_source_has_an_answer() {
-    let mut options = kdasm::Options::default();
-    options.mcpu = Some("gfx900".into());
+    let options = for_processor("gfx900");
     let text = format!("\u{feff}BASE = 0\r\n{REGISTERS}{KERNEL}");
     let mut answers = 0;
     for length in (0..text.len()).step_by(97) {

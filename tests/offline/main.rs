@@ -38,6 +38,7 @@ mod pal;
 mod patch;
 mod patch_metadata;
 mod patch_notes;
+mod porting;
 mod preprocessor;
 mod query;
 #[path = "../recorded/mod.rs"]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kdasm::{Diagnostics, Loader, NoIncludes, Options, Rewrite, Source};
 
-use crate::support::snapshot;
+use crate::support::{for_processor, snapshot};
 
 const PORTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/ports");
 
@@ -71,8 +71,7 @@ fn described(diagnostics: &Diagnostics) -> String {
 }
 
 fn port(text: &str, to: u8) -> Result<String, Diagnostics> {
-    let mut options = Options::default();
-    options.mcpu = Some("gfx803".to_owned());
+    let options = for_processor("gfx803");
     let migration = kdasm::migrate(&Source::new("k.s", text), &options, &NoIncludes, to)?;
     Ok(String::from_utf8(migration.rewrites[0].after.text().to_vec()).unwrap())
 }

@@ -1,14 +1,14 @@
 //! What depends on where a header was is refused, however it is spelled and in whichever branch.
 
 use crate::command::Folder;
+use crate::porting::{GFX803, refusal_at};
 
-const ISA: &str = ".hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n";
 const HEADER: &str = ".amd_kernel_code_t\n.end_amd_kernel_code_t\n";
 
 /// `beside` stands between the label `k_1` and its header.
 fn kernel(beside: &str, code: &str) -> String {
     format!(
-        "{ISA}helper: s_endpgm\n.p2align 8\n.amdgpu_hsa_kernel k_1\nk_1:\n{beside}\n{HEADER}\
+        "{GFX803}helper: s_endpgm\n.p2align 8\n.amdgpu_hsa_kernel k_1\nk_1:\n{beside}\n{HEADER}\
          {code}\ns_endpgm\n.Lend:\n2:\n"
     )
 }
@@ -23,14 +23,8 @@ fn folder_of(text: &str, included: &str) -> Folder {
 
 #[track_caller]
 fn assert_refused_at(text: &str, line: &str) {
-    let source = kdasm::Source::new("k.s", text);
-    let Err(refusal) = kdasm::migrate(&source, &Default::default(), &kdasm::NoIncludes, 4) else {
-        panic!("this is ported:\n{text}");
-    };
-    let first = refusal.iter().next().unwrap();
-    assert_eq!(first.code, "cannot-migrate", "{refusal}");
-    let (number, _) = first.labels[0].position();
-    assert_eq!(text.lines().nth(number - 1), Some(line), "{refusal}");
+    let refusal = refusal_at(text, &Default::default(), line);
+    assert_eq!(refusal.code, "cannot-migrate", "{refusal}");
 }
 
 #[test]
@@ -117,7 +111,7 @@ fn a_descriptor_stays_out_of_a_table_that_a_conditional_include_starts() {
 #[test]
 fn sources_that_share_only_their_label_are_ported_one_at_a_time() {
     let label =
-        format!(".hsa_code_object_version 2, 1\n{ISA}.p2align 8\n.amdgpu_hsa_kernel k\nk:\n");
+        format!(".hsa_code_object_version 2, 1\n{GFX803}.p2align 8\n.amdgpu_hsa_kernel k\nk:\n");
     let text = format!(".include \"i.inc\"\n{HEADER}s_endpgm\n");
     let folder = Folder::with(&[
         ("a.s", text.as_bytes()),

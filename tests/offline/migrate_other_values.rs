@@ -1,8 +1,9 @@
 //! A port is made with one value of `N` or for one processor, and then assembled with another.
 
-use kdasm::{Diagnostics, NoIncludes, Options, Source};
+use kdasm::{NoIncludes, Options, Source};
 
-const GFX803: &str = ".hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n";
+use crate::porting::{GFX803, migrated, refusal_at};
+
 const OTHER_GENERATION: &str = "ported for other generations";
 
 fn header(fields: &str) -> String {
@@ -64,24 +65,10 @@ fn as_v3(mut options: Options) -> Options {
     by("14", options)
 }
 
-/// The port, and what was said about it.
-fn migrated(text: &str, options: &Options) -> Result<(String, String), Diagnostics> {
-    let migration = kdasm::migrate(&Source::new("k.s", text), options, &NoIncludes, 4)?;
-    let ported = String::from_utf8(migration.rewrites[0].after.text().to_vec()).unwrap();
-    Ok((ported, migration.diagnostics.to_string()))
-}
-
 #[track_caller]
 fn port(text: &str, options: &Options) -> String {
     let ported = migrated(text, options);
     ported.unwrap_or_else(|refusal| panic!("{refusal}")).0
-}
-
-#[track_caller]
-fn assert_refused_at(text: &str, options: &Options, line: &str) {
-    let refusal = migrated(text, options).unwrap_err();
-    let (number, _) = refusal.iter().next().unwrap().labels[0].position();
-    assert_eq!(text.lines().nth(number - 1), Some(line), "{refusal}");
 }
 
 #[track_caller]
@@ -275,7 +262,7 @@ fn a_header_on_a_function_in_another_branch_does_not_become_a_kernel() {
     );
     for call in ["f: hdr", "f: outer"] {
         let original = format!("{GFX803}{macros}{}hdr\n.if N\n{call}\n.endif\n", label("k"));
-        assert_refused_at(&original, &with(0), call);
+        refusal_at(&original, &with(0), call);
     }
     let original = format!(
         "{GFX803}.macro kern name, marked\n.amdgpu_hsa_kernel \\marked\n\\name:\n{}.endm\n\
@@ -311,10 +298,10 @@ fn an_old_mnemonic_that_arguments_make_is_refused_in_any_branch() {
         "part op=sub",
         "outer 1, add",
     ] {
-        assert_refused_at(&source(call), &options, call);
+        refusal_at(&source(call), &options, call);
     }
     let list = ".irp op, v_addc_u32, v_sub_i32";
-    assert_refused_at(
+    refusal_at(
         &source(&format!("{list}\n\\op {operands}\n.endr")),
         &options,
         list,
@@ -344,7 +331,7 @@ fn a_user_sgpr_count_is_not_raised_without_a_warning() {
 #[test]
 fn a_header_for_a_unified_register_file_is_refused() {
     let original = format!(".hsa_code_object_isa\n{}", kernel("k", "0"));
-    assert_refused_at(&original, &on("gfx90a", with(0)), ".amd_kernel_code_t");
+    refusal_at(&original, &on("gfx90a", with(0)), ".amd_kernel_code_t");
 }
 
 #[test]

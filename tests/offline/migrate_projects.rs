@@ -21,14 +21,6 @@ fn metadata(name: &str) -> String {
     )
 }
 
-fn folder_of(files: &[(&str, String)]) -> Folder {
-    let files: Vec<_> = files
-        .iter()
-        .map(|(name, text)| (*name, text.as_bytes()))
-        .collect();
-    Folder::with(&files)
-}
-
 fn texts(folder: &Folder) -> Vec<String> {
     let names = folder.list(".").into_iter();
     names
@@ -39,7 +31,7 @@ fn texts(folder: &Folder) -> Vec<String> {
 /// Ports `a.s` and `b.s` together and in each order. Returns the files, which are the same each time.
 #[track_caller]
 fn ported_every_way(files: &[(&str, String)]) -> Vec<String> {
-    let together = folder_of(files);
+    let together = Folder::with_texts(files);
     together
         .run("migrate . --in-place --no-build")
         .refuses(0, "2 sources ported, 0 refused");
@@ -48,7 +40,7 @@ fn ported_every_way(files: &[(&str, String)]) -> Vec<String> {
         .run("migrate . --no-build")
         .refuses(0, "2 with nothing to port");
     for order in [["a.s", "b.s"], ["b.s", "a.s"]] {
-        let apart = folder_of(files);
+        let apart = Folder::with_texts(files);
         for name in order {
             apart
                 .run(&format!("migrate {name} --in-place --no-build"))
@@ -147,7 +139,7 @@ fn a_kernel_in_a_conditional_include_is_described_only_with_it() {
         "{PREAMBLE}vgprs = 4\n.if N\n.include \"k.inc\"\n.endif\n{}",
         metadata("k")
     );
-    let folder = folder_of(&[
+    let folder = Folder::with_texts(&[
         ("a.s", source),
         ("k.inc", format!("{}{HEADER}", label("k"))),
     ]);
@@ -164,7 +156,7 @@ fn a_shared_v3_descriptor_gets_one_guard() {
     let source = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx803\"\n.include \"k.inc\"\n".to_owned();
     let shared = ".globl k\n.p2align 8\nk: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n\
                   .amdhsa_next_free_vgpr 4\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n";
-    let folder = folder_of(&[
+    let folder = Folder::with_texts(&[
         ("a.s", source.clone()),
         ("b.s", source),
         ("k.inc", shared.to_owned()),
@@ -181,7 +173,7 @@ fn sources_that_need_different_ports_of_an_include_are_refused() {
     let source =
         |isa| format!(".hsa_code_object_isa {isa}, \"AMD\", \"AMDGPU\"\n.include \"add.inc\"\n");
     let add = "v_add_i32 v0, vcc, v1, v2\n".to_owned();
-    let folder = folder_of(&[
+    let folder = Folder::with_texts(&[
         ("a.s", source("8, 0, 3")),
         ("b.s", source("9, 0, 0")),
         ("add.inc", add),
@@ -194,7 +186,7 @@ fn sources_that_need_different_ports_of_an_include_are_refused() {
 #[test]
 fn one_refusal_leaves_the_whole_project_as_it_was() {
     let source = |name, code| format!("{PREAMBLE}vgprs = 4\n{}{HEADER}{code}\n", label(name));
-    let folder = folder_of(&[
+    let folder = Folder::with_texts(&[
         ("a.s", source("a", "s_endpgm")),
         ("b.s", source("b", ".long . - b")),
     ]);
@@ -216,15 +208,15 @@ fn each_combination_of_the_project_is_verified_and_named() {
         label("a")
     );
     let config = "mcpu = [\"gfx803\", \"gfx900\"]\ndefsym = { TILE = [1, 2] }\n".to_owned();
-    let refused = folder_of(&[
+    let refused = Folder::with_texts(&[
         ("a.s", source.clone()),
         ("kdasm.toml", config.replace('2', "4")),
     ]);
     refused.run("migrate a.s --no-build").refuses(1, "TILE=4");
 
     let source = source.replace(". - a", "4");
-    let run =
-        folder_of(&[("a.s", source), ("kdasm.toml", config)]).run("migrate a.s -o - --no-build");
+    let run = Folder::with_texts(&[("a.s", source), ("kdasm.toml", config)])
+        .run("migrate a.s -o - --no-build");
     run.refuses(0, "mcpu=gfx900 TILE=2");
     run.refuses(0, "compared as text only");
     let for_each = ".if .amdgcn.gfx_generation_number < 9\n    v_add_u32 v0, vcc, v1, v2\n\
@@ -234,7 +226,7 @@ fn each_combination_of_the_project_is_verified_and_named() {
 
 #[test]
 fn a_toolchain_that_is_named_has_to_exist() {
-    let folder = folder_of(&[(
+    let folder = Folder::with_texts(&[(
         "a.s",
         format!("{PREAMBLE}vgprs = 4\n{}{HEADER}", label("a")),
     )]);

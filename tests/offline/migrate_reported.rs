@@ -2,7 +2,9 @@
 
 use kdasm::{Assembly, CheckOptions, Diagnostics, NoIncludes, Options, Source};
 
-const GFX803: &str = ".hsa_code_object_isa 8, 0, 3, \"AMD\", \"AMDGPU\"\n";
+use crate::porting::{GFX803, migrated, refusal_at};
+use crate::support::for_processor;
+
 const GFX900: &str = ".hsa_code_object_isa 9, 0, 0, \"AMD\", \"AMDGPU\"\n";
 
 /// `before` comes ahead of the kernel `k`.
@@ -14,8 +16,7 @@ fn kernel(before: &str, fields: &str, code: &str) -> String {
 }
 
 fn port_with(text: &str, options: &Options) -> Result<String, Diagnostics> {
-    let migration = kdasm::migrate(&Source::new("k.s", text), options, &NoIncludes, 4)?;
-    Ok(String::from_utf8(migration.rewrites[0].after.text().to_vec()).unwrap())
+    Ok(migrated(text, options)?.0)
 }
 
 #[track_caller]
@@ -23,23 +24,9 @@ fn port(text: &str) -> String {
     port_with(text, &Options::default()).unwrap_or_else(|refusal| panic!("{refusal}"))
 }
 
-fn for_processor(name: &str) -> Options {
-    let mut options = Options::default();
-    options.mcpu = Some(name.to_owned());
-    options
-}
-
-#[track_caller]
-fn assert_refused_with(text: &str, options: &Options, line: &str) {
-    let refusal = port_with(text, options).unwrap_err();
-    let label = &refusal.iter().next().unwrap().labels[0];
-    let (number, _) = label.position();
-    assert_eq!(text.lines().nth(number - 1), Some(line), "{refusal}");
-}
-
 #[track_caller]
 fn assert_refused_at(text: &str, line: &str) {
-    assert_refused_with(text, &Options::default(), line);
+    refusal_at(text, &Options::default(), line);
 }
 
 /// As the latest release assembles it.
@@ -154,7 +141,7 @@ fn an_instruction_that_is_misread_is_mended_for_every_processor_that_the_source_
                     .else\n    v_mad_legacy_f16 v0, v1, v2, v3\n.endif\n";
     assert!(ported.contains(for_each), "{ported}");
     let passed = ".irp op, v_mad_f16";
-    assert_refused_with(
+    refusal_at(
         &kernel("", "", &format!("{passed}\n\\op v0, v1, v2, v3\n.endr")),
         &options,
         passed,
@@ -368,7 +355,7 @@ fn a_comparison_that_early_releases_made_1_is_refused_even_where_it_is_false() {
         "workgroup_group_segment_byte_size = lds",
         "",
     );
-    assert_refused_with(&text, &options, line);
+    refusal_at(&text, &options, line);
     assert!(port_with(&text.replace("(2 > 3)", "!!(2 > 3)"), &options).is_ok());
 }
 

@@ -15,14 +15,6 @@ k:
 const QUIET: &str = "allow = ['missing-metadata', 'misaligned-kernel']\n";
 const HOST: &str = "  main:\n movq %rsp,%rbp ; ret\n .addrsig\n";
 
-fn repository(files: &[(&str, &str)]) -> Folder {
-    let files: Vec<_> = files
-        .iter()
-        .map(|(name, text)| (*name, text.as_bytes()))
-        .collect();
-    Folder::with(&files)
-}
-
 fn findings(folder: &Folder, line: &str, status: i32) -> Vec<String> {
     let report = folder.run(&format!("{line} --emit json")).json(status);
     let describe = |one: &serde_json::Value| {
@@ -45,7 +37,7 @@ fn processor(folder: &Folder, line: &str) -> String {
 fn the_command_line_beats_the_source_and_the_source_beats_the_fallback() {
     let own = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx908\"\n{TILED}");
     let config = "mcpu = 'gfx906'\ndefsym = { TILE = 1 }\n[[files]]\npaths = ['rdna/*.s']\nmcpu = 'gfx1030'\n";
-    let folder = repository(&[
+    let folder = Folder::with_texts(&[
         ("kdasm.toml", config),
         ("k.s", TILED),
         ("own.s", &own),
@@ -64,7 +56,7 @@ fn the_command_line_beats_the_source_and_the_source_beats_the_fallback() {
 #[test]
 fn a_finding_appears_once_with_its_combinations() {
     let config = format!("{QUIET}mcpu = ['gfx900', 'gfx906']\ndefsym = {{ TILE = [16, 32] }}");
-    let folder = repository(&[("kdasm.toml", &config), ("k.s", TILED)]);
+    let folder = Folder::with_texts(&[("kdasm.toml", config.as_str()), ("k.s", TILED)]);
     assert_eq!(
         findings(&folder, "check .", 1),
         ["./k.s vgpr-overflow [mcpu=gfx900 TILE=32,mcpu=gfx906 TILE=32]"]
@@ -83,8 +75,8 @@ fn a_finding_appears_once_with_its_combinations() {
 #[test]
 fn an_included_file_is_checked_through_its_source() {
     let config = format!("{QUIET}mcpu = 'gfx900'\ninclude = ['parts']");
-    let folder = repository(&[
-        ("kdasm.toml", &config),
+    let folder = Folder::with_texts(&[
+        ("kdasm.toml", config.as_str()),
         ("main.s", ".include \"sizes.inc\"\n.include \"body.asm\"\n"),
         ("parts/sizes.inc", " TILE=30\n"),
         ("parts/body.asm", TILED),
@@ -101,7 +93,7 @@ fn an_included_file_is_checked_through_its_source() {
 
 #[test]
 fn sources_that_include_each_other_are_still_checked() {
-    let folder = repository(&[
+    let folder = Folder::with_texts(&[
         ("a.s", "s_endpgm\n.include \"b.s\""),
         ("b.s", ".include \"a.s\""),
     ]);
@@ -125,7 +117,7 @@ fn what_is_not_amdgpu_assembly_is_left_alone_unless_named() {
         ),
         ("table.inc", "  v_type row;\n  s_size = 3;\n"),
     ];
-    let folder = repository(&others);
+    let folder = Folder::with_texts(&others);
     folder.run("fmt .").exits(0);
     for (name, text) in others {
         assert_eq!(folder.read(name), text.as_bytes());
@@ -136,7 +128,7 @@ fn what_is_not_amdgpu_assembly_is_left_alone_unless_named() {
 
 #[test]
 fn a_source_that_cannot_be_told_without_its_include_draws_a_warning() {
-    let folder = repository(&[("k.s", ".include \"kernel.inc\"\nKERNEL 4\n")]);
+    let folder = Folder::with_texts(&[("k.s", ".include \"kernel.inc\"\nKERNEL 4\n")]);
     folder
         .run("check .")
         .refuses(1, "`kernel.inc`, which it includes, is not found");
@@ -165,7 +157,7 @@ fn check_covers_other_endings_and_binaries() {
 
 #[test]
 fn excluded_paths_are_passed_over_unless_named() {
-    let folder = repository(&[
+    let folder = Folder::with_texts(&[
         ("kdasm.toml", "exclude = ['third_party/**']"),
         ("third_party/kdasm.toml", "not TOML"),
         ("third_party/k.s", TILED),
@@ -195,7 +187,7 @@ fn a_warning_that_many_kernels_have_is_folded_for_people_only() {
             .replace("k:", "\\k:")
             .replace("kernel k", "kernel \\k")
     );
-    let folder = repository(&[("one.s", &kernels), ("two.s", &kernels)]);
+    let folder = Folder::with_texts(&[("one.s", &kernels), ("two.s", &kernels)]);
     let line = "check . -mcpu=gfx900 --defsym TILE=1 --allow misaligned-kernel";
     let folded = folder.run(line).stderr;
     assert_eq!(
@@ -259,7 +251,8 @@ fn a_source_that_only_dead_lines_include_is_not_passed_over() {
     ] {
         let main = format!("{MODERN}{dead}");
         let whole = overflowing();
-        let folder = repository(&[("kdasm.toml", QUIET), ("main.s", &main), ("bad.s", &whole)]);
+        let folder =
+            Folder::with_texts(&[("kdasm.toml", QUIET), ("main.s", &main), ("bad.s", &whole)]);
         let found = findings(&folder, "check .", 1);
         assert!(
             found
@@ -268,7 +261,8 @@ fn a_source_that_only_dead_lines_include_is_not_passed_over() {
             "{found:?}"
         );
 
-        let folder = repository(&[("main.s", &main), ("bad.s", ".rept COUNT\n.endr\n")]);
+        let folder =
+            Folder::with_texts(&[("main.s", main.as_str()), ("bad.s", ".rept COUNT\n.endr\n")]);
         folder.run("check .").refuses(0, "./bad.s is not checked");
     }
 }
@@ -293,7 +287,7 @@ fn a_fix_for_one_source_does_not_break_another() {
         ("b.s", &old),
         ("d.inc", shared),
     ];
-    let folder = repository(&files);
+    let folder = Folder::with_texts(&files);
     folder
         .run("check a.s b.s --fix")
         .refuses(0, "would give b.s a new finding");
@@ -324,7 +318,7 @@ fn names_that_only_start_like_a_mnemonic_are_foreign() {
 #[test]
 fn only_what_is_meant_is_passed_over() {
     let bad = overflowing();
-    let folder = repository(&[
+    let folder = Folder::with_texts(&[
         (".gitignore", "*.s\n"),
         ("repo/.git/HEAD", ""),
         ("repo/kernel.s", &bad),
@@ -347,7 +341,7 @@ fn only_what_is_meant_is_passed_over() {
 #[test]
 fn a_target_id_beats_a_feature_of_the_file() {
     let config = "mattr = '+xnack'\n[[files]]\npaths = 'k.s'\nmcpu = 'gfx906:xnack-'\n";
-    let folder = repository(&[("kdasm.toml", config), ("k.s", TILED)]);
+    let folder = Folder::with_texts(&[("kdasm.toml", config), ("k.s", TILED)]);
     assert!(folder.run("asm k.s").exits(0).starts_with("gfx906:xnack-"));
 }
 
@@ -360,7 +354,7 @@ fn each_of_many_warnings_is_counted_and_kept() {
     };
     let text: String = (0..300).map(kernel).collect();
     let config = "mcpu = 'gfx900'\ndefsym = { TILE = 1 }\nallow = 'misaligned-kernel'\n";
-    let folder = repository(&[("kdasm.toml", config), ("k.s", &text)]);
+    let folder = Folder::with_texts(&[("kdasm.toml", config), ("k.s", &text)]);
     assert_eq!(findings(&folder, "check .", 0).len(), 300);
     folder.run("check .").refuses(0, "300 like this");
     folder
@@ -371,7 +365,7 @@ fn each_of_many_warnings_is_counted_and_kept() {
 #[test]
 fn an_include_in_a_dead_branch_is_no_place_for_the_output() {
     let main = format!("{MODERN}.if 0\n.include \"dead.inc\"\n.endif\n");
-    let folder = repository(&[("k.s", &main), ("dead.inc", "N = 1\n")]);
+    let folder = Folder::with_texts(&[("k.s", main.as_str()), ("dead.inc", "N = 1\n")]);
     folder
         .run("asm k.s --no-code -o dead.inc")
         .refuses(2, "would be lost");

@@ -22,6 +22,13 @@ pub fn seeded(cases: u32) -> Config {
     }
 }
 
+/// The options that only name a processor.
+pub fn for_processor(name: &str) -> kdasm::Options {
+    let mut options = kdasm::Options::default();
+    options.mcpu = Some(name.to_owned());
+    options
+}
+
 /// The kernels, the notes and the target, in a form to compare.
 pub fn contents(object: &kdasm::CodeObject<'_>) -> Vec<String> {
     let target = object.target();

@@ -1,16 +1,16 @@
 //! Metadata whose meaning is plain, but which llvm-mc refuses.
 
-use kdasm::{NoIncludes, Options, Severity, Source};
+use kdasm::{NoIncludes, Severity, Source};
 
 use crate::command::Folder;
 use crate::recorded::yaml::{CASES, block};
+use crate::support::for_processor;
 
 #[test]
 fn a_warning_unless_a_release_is_chosen() {
     for (yaml, is_taken) in CASES {
         let source = Source::new("k.s", block(yaml));
-        let mut options = Options::default();
-        options.mcpu = Some("gfx900".to_owned());
+        let mut options = for_processor("gfx900");
         let assembly = kdasm::assemble(&source, &options, &NoIncludes).unwrap();
         let expected = (!is_taken).then_some(Severity::Warning);
         assert_eq!(
