@@ -7,6 +7,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Assemble text to kernels, notes and an ELF object | [`assemble`] |
+//! | Build an object with its instructions, through an [`Encoder`] that runs LLVM | [`build()`] |
 //! | Read a code object, and print it as directives | [`CodeObject`] |
 //! | Turn a code object into source, with its code and data | [`lift`] |
 //! | Decode and encode a header or descriptor, and get and set its fields | [`Launch`] |
@@ -15,6 +16,7 @@
 //! | Change fields and metadata in a binary | [`patch`] |
 //! | Reformat, port or check source | [`format()`], [`migrate()`], [`check`] |
 //! | Give an editor diagnostics, fixes, definitions and hover text | [`analyze`], [`explanations`] |
+//! | Write the JSON and SARIF of the command | [`json`] |
 //!
 //! ```
 //! use kdasm::{CodeObject, NoIncludes, Options, Source};

@@ -28,8 +28,7 @@ use crate::options::CommandLine;
 /// The exit status that clap gives too.
 const WRONG_USAGE: u8 = 2;
 
-/// Assembles, prints, formats, migrates and checks AMDGPU kernel headers, descriptors and metadata,
-/// without LLVM
+/// Assembles, checks, ports, compares and edits AMDGPU kernel headers, descriptors and metadata
 #[derive(Parser)]
 #[command(
     name = "kdasm",

@@ -1,4 +1,5 @@
-//! Chooses code by target and kernels by name or by a [`Condition`], and says what there is when nothing is chosen.
+//! Chooses code by target and kernels by name or by a [`Condition`], and says what there is
+//! when nothing is chosen.
 //!
 //! ```
 //! use kdasm::query::Selection;

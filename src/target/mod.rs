@@ -94,6 +94,11 @@ impl Target {
     }
 
     /// The processor's major version, minor version and stepping: `[9, 0, 10]` for gfx90a.
+    ///
+    /// ```
+    /// assert_eq!(kdasm::Target::new("gfx90a", 5)?.isa_version(), [9, 0, 10]);
+    /// # Ok::<(), kdasm::Error>(())
+    /// ```
     pub fn isa_version(&self) -> [u32; 3] {
         self.processor.isa
     }

@@ -12,6 +12,7 @@ mod cli_check;
 mod command;
 mod containers;
 mod diff;
+mod docs;
 mod dump;
 mod explain;
 mod files;

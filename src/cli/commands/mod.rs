@@ -40,7 +40,7 @@ pub enum Command {
     Diff(diff::Diff),
     /// Set descriptor fields and metadata keys in a binary
     Patch(patch::Patch),
-    /// List, extract or create offload bundles
+    /// List, extract, create or edit offload bundles, and check their targets
     #[command(subcommand)]
     Bundle(bundle::Bundle),
     /// Describe a field, a directive, a processor or a diagnostic's code
