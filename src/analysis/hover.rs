@@ -9,7 +9,6 @@ use crate::explain::{Explanation, TopicKind, explanations};
 use crate::model::code_use::Run;
 use crate::model::{InitialRegister, Kernel};
 use crate::source::{Extent, Source};
-use crate::spec::Shape;
 use crate::spec::launch::Place;
 use crate::syntax::expression::fold;
 use crate::syntax::operands::Operands;
@@ -108,8 +107,7 @@ impl Analysis {
             mentions(text, item.code).find(|mention| mention.at.contains(cursor.offset))?;
         let number = |at: Extent| {
             let mut parsed = Operands::default();
-            parsed.parse(Shape::Expression, text, at).ok()?;
-            let terms = parsed.terms(*parsed.list.first()?);
+            let terms = parsed.expression(text, at)?;
             let value = fold(terms, &mut Vec::new(), |name| {
                 self.value_of(&text[name], cursor)
             });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
-use super::finding::Room;
+use super::findings::Room;
 use super::{Diagnostic, Diagnostics, Severity};
 
 /// Combinations that a message names.

@@ -5,6 +5,7 @@ mod error;
 #[cfg(feature = "miette")]
 mod excerpt;
 mod finding;
+mod findings;
 mod merge;
 #[cfg(feature = "miette")]
 mod miette;
@@ -15,7 +16,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 pub use error::{Error, ErrorKind};
-pub(crate) use finding::{Code, Finding, Findings, Mistake};
+pub(crate) use finding::{Code, Finding, Mistake};
+pub(crate) use findings::Findings;
 
 use crate::edit::TextEdit;
 use crate::source::{Extent, Source, SourceMap};

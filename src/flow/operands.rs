@@ -8,7 +8,7 @@ use super::Instruction;
 use crate::model::code_use::Run;
 use crate::source::Extent;
 use crate::spec::instruction::{InstructionKind, RETURNING};
-use crate::spec::{RegisterFile, Role, Shape, Writes};
+use crate::spec::{RegisterFile, Role, Writes};
 use crate::syntax::expression::fold;
 use crate::syntax::instruction::Operands;
 use crate::syntax::registers::{Register, mentions};
@@ -195,8 +195,7 @@ pub(super) struct Evaluator {
 impl Evaluator {
     pub fn number(&mut self, instruction: Instruction, at: Extent) -> Option<i64> {
         let text = instruction.text;
-        self.parsed.parse(Shape::Expression, text, at).ok()?;
-        let terms = self.parsed.terms(*self.parsed.list.first()?);
+        let terms = self.parsed.expression(text, at)?;
         fold(terms, &mut self.stack, |name| {
             (instruction.value_of)(&text[name])
         })

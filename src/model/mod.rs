@@ -1,5 +1,6 @@
 //! What a code object holds, whether it was assembled or read: kernels and notes.
 
+mod allocation;
 mod argument;
 mod budget;
 mod code;

@@ -67,6 +67,12 @@ impl Operands {
         self.parse_tokens(shape, text, within)
     }
 
+    /// The terms of one expression, for a caller that reports no mistake in it.
+    pub fn expression(&mut self, text: &[u8], within: Extent) -> Option<&[Term]> {
+        self.parse(Shape::Expression, text, within).ok()?;
+        Some(self.terms(*self.list.first()?))
+    }
+
     pub fn terms(&self, operand: Operand) -> &[Term] {
         &self.terms[operand.terms.0 as usize..operand.terms.1 as usize]
     }

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `survey` | The program, and what its runs have seen |
 //! | `processors` | The processors that the source allows |
-//! | `header`, `registers`, `descriptor` | From a header's lines to a descriptor's |
+//! | `header`, `registers`, `conversion`, `descriptor` | From a header's lines to a descriptor's |
 //! | `symbols` | Each kernel's name, binding and alignment |
 //! | `metadata` | The blocks of metadata, ported and generated |
 //! | `modern`, `defaults` | The blocks of v3 and later |
@@ -17,6 +17,7 @@
 //! | `parameters` | The macros that later releases would expand differently |
 //! | `hazards` | What cannot be ported for some value of a symbol |
 
+mod conversion;
 mod defaults;
 mod descriptor;
 mod directives;

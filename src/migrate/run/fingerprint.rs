@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::assemble::contents::Symbols;
 use crate::assemble::{Scene, split_specifier};
 use crate::source::Extent;
-use crate::spec::{Behaviour, Shape};
+use crate::spec::Behaviour;
 use crate::syntax::expression::fold;
 use crate::syntax::literal::is_label_reference;
 use crate::syntax::operands::Operands;
@@ -26,8 +26,7 @@ pub(super) struct Fingerprint<'a> {
 /// The value of an expression whose symbols are numbers by now. `buffer` is scratch.
 pub(super) fn value_of(text: &[u8], symbols: &Symbols<'_>, buffer: &mut Operands) -> Option<i64> {
     let whole = Extent::new(0, text.len());
-    buffer.parse(Shape::Expression, text, whole).ok()?;
-    let terms = buffer.terms(*buffer.list.first()?);
+    let terms = buffer.expression(text, whole)?;
     fold(terms, &mut Vec::new(), |name| {
         symbols.get(&symbol_name(&text[name]))?.constant()
     })
