@@ -31,6 +31,10 @@ impl Place {
             ..self
         }
     }
+
+    pub fn minus(self, distance: u64) -> Self {
+        self.plus(distance.wrapping_neg())
+    }
 }
 
 /// Names the part of the file that could not be read.

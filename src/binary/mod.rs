@@ -35,10 +35,15 @@ pub(crate) mod elf {
 
     pub const SHT_PROGBITS: u32 = 1;
     pub const SHT_STRTAB: u32 = 3;
+    pub const SHT_RELA: u32 = 4;
+    pub const SHT_HASH: u32 = 5;
+    pub const SHT_DYNAMIC: u32 = 6;
     pub const SHT_NOTE: u32 = 7;
     pub const SHT_NOBITS: u32 = 8;
+    pub const SHT_DYNSYM: u32 = 11;
     pub const SHT_INIT_ARRAY: u32 = 14;
     pub const SHT_FINI_ARRAY: u32 = 15;
+    pub const SHT_GNU_HASH: u32 = 0x6fff_fff6;
 
     pub const SHF_WRITE: u64 = 1;
     pub const SHF_ALLOC: u64 = 2;

@@ -48,8 +48,8 @@ codes! {
     METADATA_GENERATED Warning "metadata-generated" "The port has to make up metadata that the kernel lacks."
     NOT_COMPARED Warning "not-compared" "A block is not assembled under the given options, so its port is not verified."
     FIXED_DISTANCE Warning "fixed-distance" "Source from `dump --code` has a number where an address is meant, so an edit can break it."
-    NOT_REBUILT Warning "not-rebuilt" "Source from `dump --code` does not build back to the same bytes."
-    LEFT_OUT Note "left-out" "Source from `dump --code` lacks a section that is not loaded, such as debug information."
+    NOT_REBUILT Warning "not-rebuilt" "Source from `dump --code` does not build back to the same bytes or symbols."
+    LEFT_OUT Note "left-out" "Source from `dump --code` lacks a section, such as debug information."
     MIGRATED Note "migrated" "Says what the port verified, and how to assemble it."
 }
 

@@ -201,6 +201,10 @@ fn printed_lines(text: &[u8], mut start: usize) -> impl Iterator<Item = (usize, 
 }
 
 /// Data is printed as a directive, and an operand that cannot be decoded as a comment.
+///
+/// A comment such as `/*v256*/` only says which register `s_set_vgpr_msb` makes of an operand.
 fn is_instruction(statement: &[u8]) -> bool {
-    statement.first().is_some_and(u8::is_ascii_alphabetic) && !statement.contains_str("/*")
+    let names_register = |comment: &[u8]| matches!(comment, [b'v', b'0'..=b'9' | b'[', ..]);
+    let mut comments = statement.split_str("/*").skip(1);
+    statement.first().is_some_and(u8::is_ascii_alphabetic) && comments.all(names_register)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::Decoder;
@@ -112,7 +113,8 @@ impl<'a> Disassembly<'a> {
             furthest_start = SECOND_ENTRY.offset as usize;
         }
         for line in lines {
-            if !line.is_instruction {
+            // The reader of operands takes no comments.
+            if !line.is_instruction || text[line.statement].contains_str("/*") {
                 let rest = (body.code.size() - line.offset) as u64;
                 stream.data(rest..=rest);
                 let address = body.code.entry().wrapping_add(line.offset as u64);

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Body, Item, Plan, WORD};
-use super::print::is_padding;
+use super::plan::{Body, Item, Plan};
 use crate::binary::{Named, Place, Referent, elf};
 use crate::model::descriptor::Settings;
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch};
@@ -62,8 +61,9 @@ impl<'a> Plan<'a> {
             return;
         }
         let second = entry.plus(SECOND_ENTRY.offset);
-        if is_padding(self.bytes(second.plus(WORD.wrapping_neg()), WORD)) {
+        if self.follows_padding(second) {
             self.align(second, SECOND_ENTRY.offset);
+            self.mark(second).first_entry = Some(self.name_of(entry));
         } else {
             let problem = "a wave with preloaded arguments starts at a fixed distance from here, \
                            and no padding keeps that distance";

@@ -100,18 +100,25 @@ impl Pair {
         Self { whole, low, high }
     }
 
-    /// Whether an operand is the pair, a half of it or a range around it.
-    pub fn is_named_by(&self, operand: &str) -> bool {
-        if operand == self.whole || operand == self.low || operand == self.high {
-            return true;
-        }
-        let (Some((file, first, last)), Some((own_file, low, high))) =
-            (range(operand), range(&self.whole))
-        else {
-            return false;
-        };
-        file == own_file && first <= high && low <= last
+    pub fn is_used_by(&self, instruction: &Instruction) -> bool {
+        let names_half = |operand: &&str| self.has_low_in(operand) || covers(operand, &self.high);
+        instruction.operands().iter().any(names_half)
     }
+
+    pub fn has_low_in(&self, operand: &str) -> bool {
+        operand == self.whole || covers(operand, &self.low)
+    }
+}
+
+/// Whether an operand is a register, or a range around it.
+fn covers(operand: &str, register: &str) -> bool {
+    let Some((file, first, last)) = range(operand) else {
+        return operand == register;
+    };
+    let number = register
+        .strip_prefix(file)
+        .and_then(|digits| digits.parse().ok());
+    number.is_some_and(|number| (first..=last).contains(&number))
 }
 
 fn halves(pair: &str) -> (String, String) {

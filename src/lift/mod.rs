@@ -6,8 +6,9 @@
 //! |---|---|
 //! | `plan` | The sections, with their items and the marks between those |
 //! | `symbols`, `blocks` | Adds the symbols and names places; adds the headers and descriptors |
+//! | `padding` | Keeps places aligned |
 //! | `instruction`, `code`, `borrowed` | Has the toolchain decode instructions, and encode them again |
-//! | `addresses`, `relocations` | Puts names where the file has distances and relocations |
+//! | `site`, `addresses`, `sums`, `relocations` | Puts names where the file has distances and relocations |
 //! | `print`, `verify` | Prints the plan; builds the text and compares |
 
 mod addresses;
@@ -15,14 +16,17 @@ mod blocks;
 mod borrowed;
 mod code;
 mod instruction;
+mod padding;
 mod plan;
 mod print;
 mod relocations;
+mod site;
+mod sums;
 mod symbols;
 mod verify;
 
 use crate::binary::Contents;
-use crate::diagnostic::{Diagnostics, Error, ErrorKind};
+use crate::diagnostic::{Diagnostics, Error, ErrorKind, codes};
 use crate::disassemble::Decoder;
 use crate::limits;
 use crate::lower::Encoder;
@@ -78,15 +82,16 @@ pub fn lift(
     choose_wave_size(&mut printer.setup, &object);
     let mut plan = Plan::new(&contents, printer);
     plan.add_symbols();
+    plan.align_symbols();
     plan.add_blocks(&object);
     plan.add_code(toolchain);
     plan.add_relocations();
     plan.report_warnings();
     let text = print::source(&mut plan, &object);
-    if let Some((_, encoder)) = toolchain
-        && let Some(difference) = verify::difference(&text, file.0, &plan, encoder)
-    {
-        plan.findings.push(difference);
+    if let Some((_, encoder)) = toolchain {
+        for difference in verify::differences(&text, &object, &plan, encoder) {
+            plan.findings.push(codes::NOT_REBUILT.about(difference));
+        }
     }
     let diagnostics = plan.findings.resolve(&SourceMap::default());
     Ok(Lifted { text, diagnostics })

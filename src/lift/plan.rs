@@ -63,13 +63,15 @@ pub(super) struct Mark {
     pub alignment: u64,
     /// For the first instruction of a kernel, whether its waves have 32 lanes.
     pub is_wave32: Option<bool>,
+    /// For the entry of a launch that preloads arguments, the name of the kernel's first entry.
+    pub first_entry: Option<String>,
     pub warnings: Vec<&'static str>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(contents: &'a Contents<'a>, printer: Printer) -> Self {
         let sections = contents.sections.iter();
-        let sections = sections.filter(|(_, section)| is_given_by_source(section));
+        let sections = sections.filter(|(_, section)| fate(section) == Fate::Given);
         let mut plan = Self {
             contents,
             sections: sections.map(|(index, section)| (*index, section)).collect(),
@@ -85,10 +87,11 @@ impl<'a> Plan<'a> {
     }
 
     fn note_what_is_left_out(&mut self) {
-        let loaded = self.contents.sections.values().map(|section| section.name);
-        let unwinding = loaded.filter(|name| UNWIND_SECTIONS.contains(name));
+        let loaded = self.contents.sections.values();
+        let loaded = loaded.filter(|section| fate(section) == Fate::LeftOut);
+        let loaded = loaded.map(|section| section.name);
         let unloaded = self.contents.unloaded.iter().copied();
-        let names = unwinding.chain(unloaded.filter(|name| *name != COMMENT_SECTION));
+        let names = loaded.chain(unloaded.filter(|name| *name != COMMENT_SECTION));
         let names = listed(names.map(shown));
         if !names.is_empty() {
             let message = format!("the source leaves out {}", shown(names));
@@ -98,14 +101,6 @@ impl<'a> Plan<'a> {
 
     pub fn mark(&mut self, place: Place) -> &mut Mark {
         self.marks.entry(place).or_default()
-    }
-
-    /// Keeps a place at a multiple of `alignment`, if it is at one now.
-    pub fn align(&mut self, place: Place, alignment: u64) {
-        if place.offset.is_multiple_of(alignment) {
-            let mark = self.mark(place);
-            mark.alignment = mark.alignment.max(alignment);
-        }
     }
 
     /// Says what an edit would break at a place.
@@ -126,9 +121,10 @@ impl<'a> Plan<'a> {
             if count > 1 {
                 places += &format!(", and {} more", count - 1);
             }
+            let help = "look for `; Warning:` in the source; a distance to another section \
+                        can be wrong even with no edit";
             let finding = codes::FIXED_DISTANCE.about(format!("{places}: {problem}"));
-            self.findings
-                .push(finding.help("look for `; Warning:` in the source before you edit it"));
+            self.findings.push(finding.help(help));
         }
     }
 
@@ -165,14 +161,29 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn is_given_by_source(section: &Loaded<'_>) -> bool {
-    let holds_data = matches!(
-        section.kind,
-        elf::SHT_PROGBITS | elf::SHT_NOBITS | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY
-    );
-    holds_data
-        && !LINKER_SECTIONS.contains(&section.name)
-        && !UNWIND_SECTIONS.contains(&section.name)
+/// What becomes of a loaded section.
+#[derive(PartialEq)]
+enum Fate {
+    Given,
+    MadeByLinker,
+    LeftOut,
+}
+
+fn fate(section: &Loaded<'_>) -> Fate {
+    match section.kind {
+        _ if LINKER_SECTIONS.contains(&section.name) => Fate::MadeByLinker,
+        _ if UNWIND_SECTIONS.contains(&section.name) => Fate::LeftOut,
+        elf::SHT_PROGBITS | elf::SHT_NOBITS | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY => {
+            Fate::Given
+        }
+        elf::SHT_STRTAB
+        | elf::SHT_RELA
+        | elf::SHT_HASH
+        | elf::SHT_DYNAMIC
+        | elf::SHT_DYNSYM
+        | elf::SHT_GNU_HASH => Fate::MadeByLinker,
+        _ => Fate::LeftOut,
+    }
 }
 
 /// `+8` or `-8`, and nothing for 0.

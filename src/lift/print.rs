@@ -10,19 +10,15 @@ use super::blocks::Block;
 use super::instruction::Instruction;
 use super::plan::{Body, Item, Mark, Plan, WORD, plus};
 use super::symbols::Symbol;
-use crate::assemble::S_NOP;
 use crate::binary::{Loaded, Place, Referent, elf};
 use crate::lower::{Declaration, data};
 use crate::model::CodeObject;
 use crate::print::Printer;
+use crate::spec::launch::SECOND_ENTRY;
 use crate::syntax::literal;
 
 /// A run of one instruction that is this long is printed once.
 const LEAST_REPEATS: usize = 16;
-
-pub(super) fn is_padding(word: &[u8]) -> bool {
-    word == S_NOP || word == [0; 4]
-}
 
 pub(super) fn source(plan: &mut Plan<'_>, object: &CodeObject<'_>) -> String {
     let remarks = take(&mut plan.printer.out);
@@ -87,66 +83,42 @@ impl Writer<'_, '_> {
             let stop = plan
                 .item_over(place)
                 .map_or(place.min(end), |(start, _)| start);
-            let is_at_stop = stop == place;
-            let alignment = if is_at_stop && place.offset > 0 {
-                mark.alignment
-            } else {
-                0
-            };
-            let padding = self.padding_before(here..stop, alignment, mark);
-            self.stretch(here..padding, section)?;
-            here = stop;
             let position = format!(".{}", plus(place.offset.wrapping_sub(stop.offset) as i64));
+            let is_implied = place.offset == 0 && mark.alignment <= section.alignment;
+            let is_aligned = mark.alignment > 1 && stop == place && !is_implied;
+            let padding = match is_aligned {
+                true => plan.padding_before(here..stop, mark),
+                false => stop,
+            };
+            self.stretch(here..padding, section)?;
             self.ends(mark, &position)?;
-            if alignment > 1 {
-                let fill = plan.bytes(padding, stop.offset - padding.offset);
-                let exponent = alignment.ilog2();
-                match fill.first() {
-                    Some(0) if section.is_code && !fill.starts_with(&S_NOP) => {
-                        writeln!(self.printer.out, "\t.p2alignl {exponent}, 0")?;
-                    }
-                    _ => writeln!(self.printer.out, "\t.p2align {exponent}")?,
-                }
+            if is_aligned {
+                self.alignment(
+                    mark,
+                    plan.bytes(padding, WORD.min(stop.offset - padding.offset)),
+                    section,
+                )?;
             }
             self.starts(mark, &position)?;
+            here = stop;
         }
         self.stretch(here..end, section)
     }
 
-    /// Where the bytes begin that the alignment of the range's end gives back.
-    fn padding_before(&self, range: Range<Place>, alignment: u64, mark: &Mark) -> Place {
-        let plan = self.plan;
-        let length = range.end.offset - range.start.offset;
-        if alignment <= 1 || !mark.ends.is_empty() {
-            return range.end;
+    /// `fill` is the first word of the padding, if there is any.
+    fn alignment(&mut self, mark: &Mark, fill: &[u8], section: &Loaded<'_>) -> fmt::Result {
+        let (out, exponent) = (&mut self.printer.out, mark.alignment.ilog2());
+        if section.is_code && fill == [0; 4] {
+            writeln!(out, "\t.p2alignl {exponent}, 0")?;
+        } else {
+            writeln!(out, "\t.p2align {exponent}")?;
         }
-        if !plan.sections[&range.end.section].is_code {
-            // In data, zeros are padding only between the end of one variable and the next.
-            let follows_variable = plan.marks.get(&range.start).is_some_and(|before| {
-                !before.ends.is_empty() && before.starts.is_empty() && before.label.is_none()
-            });
-            let is_blank = plan
-                .bytes(range.start, length)
-                .iter()
-                .all(|byte| *byte == 0)
-                && plan.items.range(range.clone()).next().is_none();
-            let is_gap = follows_variable && length < alignment && is_blank;
-            return if is_gap { range.start } else { range.end };
+        // Without this, a start that outgrows its room would push the entry on with no error.
+        if let Some(first) = &mark.first_entry {
+            let remark = "A launch that preloads arguments starts here.";
+            writeln!(out, "\t.org {first}+{} ; {remark}", SECOND_ENTRY.offset)?;
         }
-        let word_before = |place: Place| place.plus(WORD.wrapping_neg());
-        let fill = plan.bytes(word_before(range.end), WORD);
-        let mut start = range.end;
-        for _ in 0..length.min(alignment - 1) / WORD {
-            let word = word_before(start);
-            let stands_alone = plan.item_over(word).is_none_or(|(_, item)| {
-                item.size == WORD && matches!(item.body, Body::Instruction(_))
-            });
-            if !is_padding(fill) || plan.bytes(word, WORD) != fill || !stands_alone {
-                break;
-            }
-            start = word;
-        }
-        start
+        Ok(())
     }
 
     fn ends(&mut self, mark: &Mark, position: &str) -> fmt::Result {

@@ -6,7 +6,7 @@ use crate::assemble::SPECIFIERS;
 use crate::binary::{Fixup, Place, Referent, elf};
 use crate::diagnostic::codes;
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
     /// What a relocation stands for, with `bias` taken off its addend.
     pub fn reference_for(&mut self, fixup: &Fixup<'_>, bias: i64) -> Option<Reference> {
         if let Some(index) = fixup.global.and_then(|name| self.symbols_by_name.get(name)) {
@@ -19,15 +19,33 @@ impl Plan<'_> {
             return None;
         };
         if !is_through_slot(fixup.kind) {
-            return self.reference_to(place.plus(bias.wrapping_neg() as u64));
+            return self.reference_to(place.minus(bias as u64));
         }
         // The addend counts from the slot, and the slot holds the symbol alone.
-        let symbol = place.plus(fixup.addend.wrapping_neg() as u64);
+        let symbol = place.minus(fixup.addend as u64);
         self.sections.get(&symbol.section)?;
         Some(Reference {
             name: self.name_of(symbol),
             distance: fixup.addend.wrapping_sub(bias),
         })
+    }
+
+    /// The relocation that fills a slot of the linker's own table.
+    pub fn slot_at(&self, place: Place) -> Option<&'a Fixup<'a>> {
+        if self.sections.contains_key(&place.section) {
+            return None;
+        }
+        self.contents.relocations.get(&place)
+    }
+
+    /// A slot holds a symbol alone, so a place inside a variable gets a label.
+    pub fn reference_in_slot(&mut self, slot: &Fixup<'_>) -> Option<Reference> {
+        let name = match (slot.global, slot.referent) {
+            (None, Referent::Place(place)) => self.name_of(self.in_source(place)?),
+            _ if slot.addend == 0 => self.reference_for(slot, 0)?.name,
+            _ => return None,
+        };
+        Some(Reference { name, distance: 0 })
     }
 
     /// Those in instructions that no address has claimed, such as that of an LDS variable.
@@ -104,7 +122,7 @@ pub(super) fn specifier(kind: u32) -> Option<&'static str> {
     Some(specifier)
 }
 
-fn is_through_slot(kind: u32) -> bool {
+pub(super) fn is_through_slot(kind: u32) -> bool {
     matches!(
         kind,
         elf::R_AMDGPU_GOTPCREL | elf::R_AMDGPU_GOTPCREL32_LO | elf::R_AMDGPU_GOTPCREL32_HI

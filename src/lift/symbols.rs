@@ -3,8 +3,10 @@
 use super::plan::{Plan, plus};
 use crate::binary::{Named, Place, Referent, elf};
 use crate::lower::Declaration;
+use crate::source::Extent;
 use crate::spec::Binding;
 use crate::syntax::literal;
+use crate::syntax::registers::mentions;
 
 pub(super) struct Symbol<'a> {
     pub named: Named<'a>,
@@ -31,6 +33,11 @@ impl Symbol<'_> {
             Binding::Global => self.named.visibility != 0,
             Binding::Weak => false,
         }
+    }
+
+    fn reads_as_register(&self) -> bool {
+        let text = self.spelling.as_bytes();
+        mentions(text, Extent::new(0, text.len())).next().is_some()
     }
 }
 
@@ -88,11 +95,6 @@ impl<'a> Plan<'a> {
                 self.mark(place.plus(named.size)).ends.push(index);
                 declaration.size = 0;
             }
-            if named.kind == elf::STT_OBJECT {
-                // The file does not say what a variable needs, so it keeps all that it has.
-                let zeros = (place.offset | section.alignment.max(1)).trailing_zeros();
-                self.align(place, 1 << zeros);
-            }
         }
         let name = self.printer.claim_name(named.name, &[b""]);
         self.symbols_by_name.entry(named.name).or_insert(index);
@@ -107,7 +109,8 @@ impl<'a> Plan<'a> {
 
     /// `None` if the source does not give that section.
     pub fn reference_to(&mut self, place: Place) -> Option<Reference> {
-        let size = self.sections.get(&place.section)?.size;
+        let place = self.in_source(place)?;
+        let size = self.sections[&place.section].size;
         let is_before_start = (place.offset as i64) < 0;
         let offset = if is_before_start {
             0
@@ -122,10 +125,27 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// The start of a section that the source lacks can be the end of one that it gives.
+    pub fn in_source(&self, place: Place) -> Option<Place> {
+        if self.sections.contains_key(&place.section) {
+            return Some(place);
+        }
+        let address = self.contents.sections.get(&place.section)?.address;
+        let before = self.contents.place_at(address.checked_sub(1)?)?;
+        let size = self.sections.get(&before.section)?.size;
+        let end = before.plus(1);
+        (place.offset == 0 && end.offset == size).then_some(end)
+    }
+
+    pub fn symbols_at(&self, place: Place) -> impl Iterator<Item = &Symbol<'a>> {
+        let starts = self.marks.get(&place).map_or(&[][..], |mark| &mark.starts);
+        starts.iter().map(|index| &self.symbols[*index])
+    }
+
     /// The start of the variable that a place is in, if no other mark lies between them.
     fn variable_over(&self, place: Place) -> Option<Place> {
-        let (start, mark) = self.marks.range(..=place).next_back()?;
-        let mut symbols = mark.starts.iter().map(|index| self.symbols[*index].named);
+        let (start, _) = self.marks.range(..=place).next_back()?;
+        let mut symbols = self.symbols_at(*start).map(|symbol| symbol.named);
         let covers =
             |named: Named<'_>| named.kind == elf::STT_OBJECT && place < start.plus(named.size);
         symbols.any(covers).then_some(*start)
@@ -133,12 +153,10 @@ impl<'a> Plan<'a> {
 
     /// A symbol that is at the place, or else a label.
     pub fn name_of(&mut self, place: Place) -> String {
-        let starts = self.marks.get(&place).map_or(&[][..], |mark| &mark.starts);
-        let mut symbols = starts.iter().map(|index| &self.symbols[*index]);
-        match symbols.find(|symbol| symbol.is_final()) {
-            Some(symbol) => symbol.spelling.clone(),
-            None => self.label(place),
-        }
+        let is_usable = |symbol: &&Symbol<'_>| symbol.is_final() && !symbol.reads_as_register();
+        let symbol = self.symbols_at(place).find(is_usable);
+        let name = symbol.map(|symbol| symbol.spelling.clone());
+        name.unwrap_or_else(|| self.label(place))
     }
 
     fn label(&mut self, place: Place) -> String {

@@ -1,47 +1,70 @@
-//! Builds the text, and compares its sections with the file's.
+//! Builds the text, and compares its sections, notes and symbols with the file's.
 
 use rustc_hash::FxHashMap;
 
 use super::plan::{Body, Plan};
 use super::relocations::size_of_value;
-use crate::binary::{Contents, Place, flags_of};
+use crate::binary::{Contents, Named, Place};
 use crate::build::build;
-use crate::diagnostic::{Finding, Severity, codes};
+use crate::diagnostic::Severity;
 use crate::lower::Encoder;
+use crate::model::CodeObject;
 use crate::source::{NoIncludes, Source};
 use crate::target::{Options, Setup};
-use crate::text::printable;
+use crate::text::{printable, shown};
 
-/// The first way in which the text builds to something else.
-pub(super) fn difference(
+/// A message for each part of the file that the text builds to something else.
+pub(super) fn differences(
     text: &str,
-    file: &[u8],
+    object: &CodeObject<'_>,
     plan: &Plan<'_>,
     encoder: &dyn Encoder,
-) -> Option<Box<Finding>> {
+) -> Vec<String> {
     let options = options_for(&plan.printer.setup);
-    let message = match build(&Source::new("source", text), &options, &NoIncludes, encoder) {
-        Ok(built) if flags_of(&built.object) != flags_of(file) => {
-            "the source builds to other `e_flags`".to_owned()
-        }
-        Ok(built) => match Contents::of(&built.object) {
-            Some(again) => {
-                let place = first_difference(plan, &again)?;
-                format!("{}: the source builds to other bytes", plan.in_words(place))
-            }
-            None => "the source builds to no sound object".to_owned(),
-        },
+    let built = match build(&Source::new("source", text), &options, &NoIncludes, encoder) {
+        Ok(built) => built.object,
         Err(diagnostics) => {
             let error = diagnostics
                 .iter()
-                .find(|found| found.severity == Severity::Error)?;
-            format!(
-                "the source does not build: {}",
-                printable(error.message.as_bytes())
-            )
+                .find(|found| found.severity == Severity::Error);
+            let cause = printable(error.map_or("", |error| &error.message).as_bytes());
+            return vec![format!("the source does not build: {cause}")];
         }
     };
-    Some(codes::NOT_REBUILT.about(message))
+    let (Ok(rebuilt), Some(contents)) = (CodeObject::parse(&built), Contents::of(&built)) else {
+        return vec!["the source builds to no sound object".to_owned()];
+    };
+    let mut messages = Vec::new();
+    if rebuilt.elf_flags() != object.elf_flags() {
+        messages.push("the source builds to other `e_flags`".to_owned());
+    }
+    if rebuilt.notes != object.notes {
+        messages.push("the source builds to other notes".to_owned());
+    }
+    if let Some(name) = changed_symbol(plan, &contents) {
+        let name = shown(name);
+        messages.push(format!(
+            "the source does not give the symbol `{name}` as it was"
+        ));
+    }
+    if let Some(place) = first_difference(plan, &contents) {
+        let place = plan.in_words(place);
+        messages.push(format!("{place}: the source builds to other bytes"));
+    }
+    messages
+}
+
+/// Only global symbols mean something to a loader.
+fn changed_symbol<'a>(plan: &Plan<'a>, again: &Contents<'_>) -> Option<&'a [u8]> {
+    let facts = |named: &Named<'_>| (named.kind, named.binding, named.visibility, named.size);
+    let is_kept =
+        |named: &Named<'_>| again.symbols.get(named.name).map(facts) == Some(facts(named));
+    let mut symbols = plan.symbols.iter().map(|symbol| &symbol.named);
+    Some(
+        symbols
+            .find(|named| named.is_global && !is_kept(named))?
+            .name,
+    )
 }
 
 fn options_for(setup: &Setup) -> Options {

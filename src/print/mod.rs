@@ -47,7 +47,7 @@ impl CodeObject<'_> {
         printer.out
     }
 
-    fn elf_flags(&self) -> u32 {
+    pub(crate) fn elf_flags(&self) -> u32 {
         let in_file = self.file.and_then(|file| binary::flags_of(file.0));
         in_file.unwrap_or_else(|| ElfIdentity::of(&self.setup.target).flags)
     }

@@ -342,13 +342,16 @@ pub(crate) enum Writes {
 pub(crate) enum Address {
     Words,
     Bytes,
+    Registers,
     Other,
     Counter,
     Extend,
     Add,
     Subtract,
     Carry,
+    Borrow,
     AddWide,
+    Magnitude,
 }
 
 /// What a rule knows an instruction as.

@@ -19,8 +19,11 @@ const DESCRIPTOR: &str = "
     .end_amdhsa_kernel
 ";
 
+const UNKNOWN_SUM: &str =
+    ".text at 0x0: what is added to this address is not known, so it stays a number";
+
 /// The first word and the text of each. `#` is a literal, and `%` the low half of the first word.
-const INSTRUCTIONS: [(u32, &str); 12] = [
+const INSTRUCTIONS: [(u32, &str); 21] = [
     (0xbf80_0000, "s_nop 0"),
     (0xbf81_0000, "s_endpgm"),
     (0xbf82_0000, "s_branch %"),
@@ -32,6 +35,15 @@ const INSTRUCTIONS: [(u32, &str); 12] = [
     (0x8201_ff01, "s_addc_u32 s1, s1, #"),
     (0x8201_8001, "s_addc_u32 s1, s1, 0"),
     (0x7e00_02ff, "v_mov_b32_e32 v0, #"),
+    (0x7e00_0301, "v_mov_b32_e32 v0 /*v256*/, v1"),
+    (0x8080_ff00, "s_sub_u32 s0, s0, #"),
+    (0x8080_0200, "s_sub_u32 s0, s0, s2"),
+    (0x8281_8001, "s_subb_u32 s1, s1, 0"),
+    (0xbe82_3002, "s_abs_i32 s2, s2"),
+    (0x8e02_8102, "s_lshl_b32 s2, s2, 1"),
+    (0xbf85_0000, "s_cbranch_scc1 %"),
+    (0xbe82_0100, "s_mov_b64 s[2:3], s[0:1]"),
+    (0xc002_0080, "s_load_dword s2, s[0:1], #"),
     // It has a bit set that the text does not show.
     (0xbf81_0100, "s_endpgm"),
 ];
@@ -195,6 +207,103 @@ fn a_distance_can_come_through_a_register() {
 }
 
 #[test]
+fn a_distance_in_a_register_can_go_either_way() {
+    assert_code(
+        "0xbe801c00, 0x810284ff, 36, 0xbf850004, 0xbe823002, 0x80800200, 0x82818001, 0xbe801d00, \
+         0x80000200, 0x82018001, 0xbe801d00, 0xbf810000",
+        &[
+            ".Lpc1_0:\ts_getpc_b64 s[0:1]",
+            "s_add_i32 s2, .L1_2c-.Lpc1_0-8, 4",
+            "s_cbranch_scc1 .L1_20",
+            "s_abs_i32 s2, s2",
+            "s_sub_u32 s0, s0, s2",
+            "s_subb_u32 s1, s1, 0",
+            "s_setpc_b64 s[0:1]",
+            ".L1_20:",
+            "s_add_u32 s0, s0, s2",
+            "s_addc_u32 s1, s1, 0",
+            "s_setpc_b64 s[0:1]",
+            ".L1_2c:",
+            "s_endpgm",
+        ],
+        &[],
+    );
+}
+
+#[test]
+fn a_number_in_a_register_is_not_always_the_distance() {
+    let scaled = "8, 0x8e028102, 0x80000200";
+    let subtracted_with_its_sign = "-8, 0x80800200";
+    let left_to_the_linker = "far@rel32, 0x80000200";
+    for words in [scaled, subtracted_with_its_sign, left_to_the_linker] {
+        let elf = kernel(&format!("0xbe801c00, 0x810284ff, {words}, 0xbe801d00"));
+        let lifted = lifted_with(&elf, &elf);
+        assert_eq!(messages(&lifted), [UNKNOWN_SUM], "{words}");
+        assert!(!lifted.text.contains(".Lpc"), "{}", lifted.text);
+    }
+}
+
+#[test]
+fn an_old_long_branch_subtracts_to_go_back() {
+    assert_code(
+        "0xbe801c00, 0x8080ff00, 4, 0x82818001, 0xbe801d00",
+        &[
+            ".Lpc1_0:\ts_getpc_b64 s[0:1]",
+            "s_sub_u32 s0, s0, 0-(k-.Lpc1_0-4)",
+            "s_subb_u32 s1, s1, 0",
+            "s_setpc_b64 s[0:1]",
+        ],
+        &[],
+    );
+}
+
+#[test]
+fn a_jump_by_a_table_of_distances_draws_a_warning() {
+    let address = "0xbe801c00, 0x8000ff00, table@rel32@lo+4, 0x8201ff01, table@rel32@hi+12";
+    let elf = kernel(&format!(
+        "{address}, 0xc0020080, 0, 0x80000200, 0x82018001, 0xbe801d00"
+    ));
+    assert_eq!(
+        messages(&lifted_with(&elf, &elf)),
+        [".text at 0x24: this jump's address is computed, from distances that stay numbers"]
+    );
+}
+
+#[test]
+fn a_table_among_the_code_needs_a_symbol_or_draws_a_warning() {
+    let warning = ".text at 0x0: this may be the address of data in a code section, \
+                   whose words can be taken for branches";
+    let (load, copy) = ("0xc0020080, 0", "0xbe820100, 0xbf800000");
+    let variable = ".type table, @object\n.size table, 4\ntable:";
+    let cases = [
+        (load, "", &[warning][..]),
+        (load, variable, &[]),
+        (copy, "", &[]),
+    ];
+    for (user, symbol, warnings) in cases {
+        // As a float, the last word is about -1.02.
+        let elf = kernel(&format!(
+            "0xbe801c00, 0x8000ff00, 28, 0x8201ff01, 0, {user}, 0xbf810000\n{symbol} .long 0xbf82fffe"
+        ));
+        assert_eq!(messages(&lifted_with(&elf, &elf)), warnings);
+    }
+}
+
+#[test]
+fn a_symbol_that_reads_as_a_register_is_no_operand() {
+    assert_code(
+        "0xbf810000\nv1: .long 0xbf82ffff",
+        &["s_endpgm", "v1:", ".L1_4:", "s_branch .L1_4"],
+        &[],
+    );
+}
+
+#[test]
+fn a_remark_on_a_high_register_stays_with_its_instruction() {
+    assert_code("0x7e000301", &["v_mov_b32_e32 v0 /*v256*/, v1"], &[]);
+}
+
+#[test]
 fn relocations_in_instructions_are_operands() {
     assert_code(
         "0xbe801c00, 0x8000ff00, x@rel32@lo+12, 0x8201ff01, x@rel32@hi+20, 0x7e0002ff, y@abs32@lo",
@@ -242,7 +351,7 @@ fn what_an_edit_would_break_draws_a_warning() {
             "s_add_u32 s0, s0, s2",
             "s_setpc_b64 s[0:1]",
         ],
-        &[".text at 0x0: what is added to this address is not known, so it stays a number"],
+        &[UNKNOWN_SUM],
     );
     assert_code(
         "0xbf810000, 0xffffffff",
@@ -263,6 +372,81 @@ fn source_that_builds_to_other_bytes_draws_a_warning() {
         messages(&lifted_with(&elf, &other)),
         [".text at 0x4: the source builds to other bytes"]
     );
+}
+
+#[test]
+fn source_that_builds_to_other_notes_or_symbols_draws_a_warning() {
+    let elf = kernel("0xbf810000\n.globl other\nother:");
+    let built =
+        kernel("0xbf810000\n.pushsection .note, \"a\", @note\n.long 4, 0, 1\n.asciz \"ABC\"");
+    assert_eq!(
+        messages(&lifted_with(&elf, &built)),
+        [
+            "the source builds to other notes",
+            "the source does not give the symbol `other` as it was"
+        ]
+    );
+}
+
+#[test]
+fn a_loaded_section_that_source_cannot_give_is_named() {
+    let mut elf = kernel("0xbf810000\n.data\n.long 1");
+    let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&elf[..]).unwrap();
+    let table = file.elf_header().e_shoff.get(object::LittleEndian) as usize;
+    let header = table + 64 * file.section_by_name(".data").unwrap().index().0;
+    // SHT_PREINIT_ARRAY
+    elf[header + 4] = 16;
+    assert_eq!(
+        messages(&lifted_with(&elf, &elf)),
+        ["the source leaves out .data"]
+    );
+}
+
+fn address_of(elf: &[u8], name: &str) -> u64 {
+    use object::ObjectSymbol;
+    let file = object::File::parse(elf).unwrap();
+    file.symbol_by_name(name).unwrap().address()
+}
+
+/// The source of an object with no toolchain, with some words more after a label.
+fn grown(elf: &[u8], label: &str, words: usize) -> String {
+    let object = CodeObject::parse(elf).unwrap();
+    let text = kdasm::lift(&object, &Default::default(), None)
+        .unwrap()
+        .text;
+    text.replace(
+        &format!("\n{label}:"),
+        &format!("\n{label}: .fill {words}, 4, 7"),
+    )
+}
+
+#[test]
+fn functions_stay_aligned_when_code_grows() {
+    let elf = kernel(
+        "0xbf810000\n.p2align 7\n.type padded, @function\npadded: .fill 32, 4, 7\n\
+         .globl shader\n.type shader, @function\nshader: .long 7",
+    );
+    let again = code_object(&grown(&elf, "k", 1));
+    assert_eq!(address_of(&again, "padded"), 128);
+    let again = code_object(&grown(&elf, "padded", 1));
+    assert_eq!(address_of(&again, "shader"), 512);
+}
+
+#[test]
+fn the_entry_for_preloaded_arguments_cannot_be_pushed_on() {
+    let fields = ".amdhsa_accum_offset 4\n.amdhsa_user_sgpr_kernarg_preload_length 1\n.end_";
+    let elf = code_object(&format!(
+        "{}.globl k\nk: .long 0xbf82003f\n.p2align 8\nsecond: .long 0xbf810000\n{}",
+        TARGET.replace("gfx900", "gfx942"),
+        DESCRIPTOR.replace(".end_", fields)
+    ));
+    assert_eq!(
+        address_of(&code_object(&grown(&elf, "k", 63)), "second"),
+        256
+    );
+    Folder::with(&[("k.s", grown(&elf, "k", 64).as_bytes())])
+        .run("asm k.s -o k.o")
+        .refuses(1, "this offset is behind the current one");
 }
 
 const VARIED: &str = r#"
