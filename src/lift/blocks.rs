@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::plan::{Body, Item, Plan};
-use crate::binary::{Named, Place, Referent, elf};
+use super::symbols::local;
+use crate::binary::{Place, elf};
 use crate::model::descriptor::Settings;
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch};
 use crate::spec::launch::SECOND_ENTRY;
-use crate::spec::{Binding, descriptor, header};
+use crate::spec::{descriptor, header};
 use crate::syntax::literal;
 
 /// The hardware takes a kernel's address without its low bits.
@@ -131,7 +132,7 @@ impl<'a> Plan<'a> {
         let own = *self.symbols_by_name.get(&own_name[..])?;
         let code = match self.symbols_by_name.get(&kernel.name[..]) {
             Some(code) => *code,
-            None => self.add_symbol(stripped_function(&kernel.name, entry)),
+            None => self.add_symbol(local(&kernel.name, entry, elf::STT_FUNC)),
         };
         let (function, block) = (&self.symbols[code], &self.symbols[own]);
         let keeps_visibility = match function.named.visibility {
@@ -146,18 +147,5 @@ impl<'a> Plan<'a> {
             && block.named.kind == elf::STT_OBJECT
             && block.named.size == descriptor::SIZE as u64;
         fits.then_some((code, own))
-    }
-}
-
-fn stripped_function(name: &[u8], entry: Place) -> Named<'_> {
-    Named {
-        name,
-        referent: Referent::Place(entry),
-        is_global: false,
-        binding: Binding::Local,
-        kind: elf::STT_FUNC,
-        visibility: 0,
-        size: 0,
-        common: None,
     }
 }

@@ -9,11 +9,9 @@ use crate::diagnostic::codes;
 impl<'a> Plan<'a> {
     /// What a relocation stands for, with `bias` taken off its addend.
     pub fn reference_for(&mut self, fixup: &Fixup<'_>, bias: i64) -> Option<Reference> {
-        if let Some(index) = fixup.global.and_then(|name| self.symbols_by_name.get(name)) {
-            return Some(Reference {
-                name: self.symbols[*index].spelling.clone(),
-                distance: fixup.addend.wrapping_sub(bias),
-            });
+        if let Some(name) = self.global_of(fixup) {
+            let distance = fixup.addend.wrapping_sub(bias);
+            return Some(Reference { name, distance });
         }
         let Referent::Place(place) = fixup.referent else {
             return None;
@@ -23,9 +21,8 @@ impl<'a> Plan<'a> {
         }
         // The addend counts from the slot, and the slot holds the symbol alone.
         let symbol = place.minus(fixup.addend as u64);
-        self.sections.get(&symbol.section)?;
         Some(Reference {
-            name: self.name_of(symbol),
+            name: self.name_for_slot(symbol)?,
             distance: fixup.addend.wrapping_sub(bias),
         })
     }
@@ -38,14 +35,19 @@ impl<'a> Plan<'a> {
         self.contents.relocations.get(&place)
     }
 
-    /// A slot holds a symbol alone, so a place inside a variable gets a label.
+    /// What such a slot holds. No source asks for a slot with a distance from a symbol.
     pub fn reference_in_slot(&mut self, slot: &Fixup<'_>) -> Option<Reference> {
-        let name = match (slot.global, slot.referent) {
-            (None, Referent::Place(place)) => self.name_of(self.in_source(place)?),
-            _ if slot.addend == 0 => self.reference_for(slot, 0)?.name,
+        let name = match (self.global_of(slot), slot.referent) {
+            (Some(name), _) if slot.addend == 0 => name,
+            (None, Referent::Place(place)) => self.name_for_slot(place)?,
             _ => return None,
         };
         Some(Reference { name, distance: 0 })
+    }
+
+    fn global_of(&self, fixup: &Fixup<'_>) -> Option<String> {
+        let index = self.symbols_by_name.get(fixup.global?)?;
+        Some(self.symbols[*index].spelling.clone())
     }
 
     /// Those in instructions that no address has claimed, such as that of an LDS variable.

@@ -79,6 +79,13 @@ impl<'a> Plan<'a> {
     }
 
     pub fn add_symbol(&mut self, named: Named<'a>) -> usize {
+        let name = self.printer.claim_name(named.name, &[b""]);
+        let index = self.add_spelled(named, literal::symbol(&name));
+        self.symbols_by_name.entry(named.name).or_insert(index);
+        index
+    }
+
+    fn add_spelled(&mut self, named: Named<'a>, spelling: String) -> usize {
         let index = self.symbols.len();
         let mut declaration = Declaration {
             kind: named.kind,
@@ -96,11 +103,9 @@ impl<'a> Plan<'a> {
                 declaration.size = 0;
             }
         }
-        let name = self.printer.claim_name(named.name, &[b""]);
-        self.symbols_by_name.entry(named.name).or_insert(index);
         self.symbols.push(Symbol {
             named,
-            spelling: literal::symbol(&name),
+            spelling,
             declaration,
             is_implied: false,
         });
@@ -126,7 +131,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The start of a section that the source lacks can be the end of one that it gives.
-    pub fn in_source(&self, place: Place) -> Option<Place> {
+    fn in_source(&self, place: Place) -> Option<Place> {
         if self.sections.contains_key(&place.section) {
             return Some(place);
         }
@@ -159,6 +164,30 @@ impl<'a> Plan<'a> {
         name.unwrap_or_else(|| self.label(place))
     }
 
+    /// A name by which code can ask for a slot of the global offset table that holds a place.
+    ///
+    /// An assembler turns a local name into its section and an addend, which leads past the slot.
+    /// So the name is global, and hidden unless it was exported.
+    pub fn name_for_slot(&mut self, place: Place) -> Option<String> {
+        let place = self.in_source(place)?;
+        let starts = self.mark(place).starts.clone();
+        let known = starts.into_iter().find(|index| {
+            let symbol = &self.symbols[*index];
+            symbol.is_final() && symbol.named.visibility != 0 && !symbol.is_implied
+        });
+        let index = known.unwrap_or_else(|| {
+            let named = Named {
+                visibility: elf::STV_HIDDEN,
+                ..local(b"", place, elf::STT_NOTYPE)
+            };
+            let spelling = self.new_label("slot", place);
+            self.add_spelled(named, spelling)
+        });
+        let symbol = &mut self.symbols[index];
+        symbol.declaration.binding = Some(Binding::Global);
+        Some(symbol.spelling.clone())
+    }
+
     fn label(&mut self, place: Place) -> String {
         if let Some(label) = &self.mark(place).label {
             return label.clone();
@@ -175,5 +204,19 @@ impl<'a> Plan<'a> {
             format!("{prefix}{}_{:x}", place.section, place.offset)
         };
         literal::symbol(&self.printer.claim_name(name.as_bytes(), &[b""]))
+    }
+}
+
+/// A symbol that the file does not have.
+pub(super) fn local(name: &[u8], place: Place, kind: u8) -> Named<'_> {
+    Named {
+        name,
+        referent: Referent::Place(place),
+        is_global: false,
+        binding: Binding::Local,
+        kind,
+        visibility: 0,
+        size: 0,
+        common: None,
     }
 }

@@ -22,4 +22,4 @@ kernel void apply(global int *data, int count) {
 kernel void fill(global int *data, int count) { data[count] = count; }
 
 // Its caller finds the end of `.init_array` through the global offset table.
-__attribute__((constructor)) void start(void) { counter = 9; }
+__attribute__((constructor)) void start(void) { *(volatile global int *)&counter = 9; }

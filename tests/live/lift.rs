@@ -67,8 +67,9 @@ fn compiled_code_builds_back_and_can_be_edited() {
         let common = "-target amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0 -O2 -c k.cl";
         run(folder, compiler, &format!("{common} {options}"));
         run(folder, "ld.lld-22", "-shared k.o -o k.hsaco");
+        run(folder, "ld.lld-22", "-shared -s k.o -o stripped.hsaco");
 
-        for file in ["k.o", "k.hsaco"] {
+        for file in ["k.o", "k.hsaco", "stripped.hsaco"] {
             let text = dump(file);
             assert!(!text.contains("; Warning"), "{options}: {text}");
             fs::write(folder.join("back.s"), &text).unwrap();
