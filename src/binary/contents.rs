@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use object::elf as names;
-use object::read::elf::{SectionHeader, Sym};
+use object::read::elf::{Crel, SectionHeader, Sym};
 use object::{LittleEndian as Le, SymbolIndex};
 
 use super::elf;
@@ -16,8 +16,8 @@ use crate::spec::Binding;
 pub(crate) struct Contents<'a> {
     /// By their numbers.
     pub sections: BTreeMap<usize, Loaded<'a>>,
-    /// The names of the other sections that hold data, such as debug information.
-    pub unloaded: Vec<&'a [u8]>,
+    /// The name and the bytes of each other section that holds data, such as debug information.
+    pub unloaded: Vec<(&'a [u8], &'a [u8])>,
     /// Of those that share a name, the last, which is the global one if any is.
     pub symbols: BTreeMap<&'a [u8], Named<'a>>,
     /// All of them, in the file's order.
@@ -98,7 +98,8 @@ impl<'a> Contents<'a> {
             *budget = budget.checked_sub(name.len())?;
             if flags & elf::SHF_ALLOC == 0 || kind == elf::SHT_NOTE {
                 if kind == elf::SHT_PROGBITS && size > 0 {
-                    self.unloaded.push(name);
+                    self.unloaded
+                        .push((name, section.data(Le, file.bytes).unwrap_or_default()));
                 }
                 continue;
             }
@@ -149,39 +150,56 @@ impl<'a> Contents<'a> {
 
     fn read_relocations(&mut self, file: &File<'a>, budget: &mut usize) -> Option<()> {
         for section in file.sections.iter() {
-            let Some((entries, link)) = section.rela(Le, file.bytes).ok()? else {
-                continue;
-            };
             // What a linker has applied and kept is not loaded.
             if self.is_linked && section.sh_flags(Le).0 & elf::SHF_ALLOC == 0 {
                 continue;
             }
+            let (entries, has_addends) = relocation_entries(section, file.bytes).ok()?;
+            if entries.is_empty() {
+                continue;
+            }
+            let link = section.link(Le);
             let table = file.sections.symbol_table_by_index(Le, file.bytes, link);
             let symbols = Symbols {
                 file,
                 table: table.unwrap_or_default(),
                 file_offset: 0,
             };
-            for entry in entries {
-                let offset = entry.r_offset.get(Le);
+            for mut entry in entries {
+                let offset = entry.r_offset;
                 let place = if self.is_linked {
                     self.place_at(offset)?
                 } else {
                     let section = section.sh_info(Le) as usize;
                     Place { section, offset }
                 };
-                let fixup = self.fixup(&symbols, entry)?;
+                if !has_addends {
+                    entry.r_addend = self.stored_addend(place, entry.r_type.0).unwrap_or(0);
+                }
+                let fixup = self.fixup(&symbols, &entry)?;
                 let name_length = fixup.global.map_or(0, <[u8]>::len);
-                *budget = budget.checked_sub(size_of_val(entry) + name_length)?;
+                *budget = budget.checked_sub(size_of_val(&entry) + name_length)?;
                 self.relocations.insert(place, fixup);
             }
         }
         Some(())
     }
 
-    fn fixup(&self, symbols: &Symbols<'_, 'a>, entry: &names::Rela64<Le>) -> Option<Fixup<'a>> {
-        let (info, addend) = (entry.r_info.get(Le), entry.r_addend.get(Le));
-        let (index, kind) = (SymbolIndex((info >> 32) as usize), info as u32);
+    /// Objects for PAL and Mesa keep an addend in the bytes that the relocation fills.
+    fn stored_addend(&self, place: Place, kind: u32) -> Option<i64> {
+        let section = self.sections.get(&place.section)?;
+        let bytes = section.bytes.get(place.offset as usize..)?;
+        Some(match size_of_relocated(kind) {
+            // A branch counts words from its end.
+            2 => 4 * i64::from(i16::from_le_bytes(*bytes.first_chunk()?)) + 4,
+            4 => i32::from_le_bytes(*bytes.first_chunk()?).into(),
+            _ => i64::from_le_bytes(*bytes.first_chunk()?),
+        })
+    }
+
+    fn fixup(&self, symbols: &Symbols<'_, 'a>, entry: &Crel) -> Option<Fixup<'a>> {
+        let (kind, addend) = (entry.r_type.0, entry.r_addend);
+        let index = SymbolIndex(entry.r_sym as usize);
         let symbol = symbols.table.symbol(index).ok();
         let global = symbol.filter(|symbol| !symbol.is_local());
         let referent = match self.place_at(addend as u64) {
@@ -208,6 +226,33 @@ impl<'a> Contents<'a> {
             Referent::Place(place) => Some(place),
             _ => None,
         }
+    }
+}
+
+/// The relocations of a table of any form, and whether it holds their addends.
+fn relocation_entries(
+    table: &names::SectionHeader64<Le>,
+    file: &[u8],
+) -> object::Result<(Vec<Crel>, bool)> {
+    if let Some((entries, _)) = table.rela(Le, file)? {
+        let entries = entries.iter().map(|it| Crel::from_rela(it, Le, false));
+        return Ok((entries.collect(), true));
+    }
+    if let Some((entries, _)) = table.crel(Le, file)? {
+        let has_addends = entries.is_rela();
+        return Ok((entries.collect::<Result<_, _>>()?, has_addends));
+    }
+    let entries = table.rel(Le, file)?.map_or(&[][..], |(entries, _)| entries);
+    let entries = entries.iter().map(|it| Crel::from_rel(it, Le));
+    Ok((entries.collect(), false))
+}
+
+/// How many bytes a relocation of this type fills.
+pub(crate) fn size_of_relocated(kind: u32) -> u64 {
+    match kind {
+        elf::R_AMDGPU_ABS64 | elf::R_AMDGPU_REL64 | elf::R_AMDGPU_RELATIVE64 => 8,
+        elf::R_AMDGPU_REL16 => 2,
+        _ => 4,
     }
 }
 

@@ -14,6 +14,7 @@ mod write;
 
 pub(crate) use contents::{
     Contents, Fixup, Loaded, Named, Referent, executable_sections, exported_symbols,
+    size_of_relocated,
 };
 pub(crate) use file::{Place, is_relocatable, relocated_offsets};
 pub(crate) use layout::{Definition, DynamicRelocation, Layout, Linked, Reference, Segment};

@@ -22,6 +22,9 @@ const UNWIND_SECTIONS: [&[u8]; 2] = [b".eh_frame", b".eh_frame_hdr"];
 /// It names the compiler, and its loss is not worth a word.
 const COMMENT_SECTION: &[u8] = b".comment";
 
+/// It is not loaded, but Mesa reads the values of its registers from it.
+pub(super) const CONFIG_SECTION: &[u8] = b".AMDGPU.config";
+
 pub(super) const WORD: u64 = 4;
 
 pub(super) struct Plan<'a> {
@@ -90,8 +93,9 @@ impl<'a> Plan<'a> {
         let loaded = self.contents.sections.values();
         let loaded = loaded.filter(|section| fate(section) == Fate::LeftOut);
         let loaded = loaded.map(|section| section.name);
-        let unloaded = self.contents.unloaded.iter().copied();
-        let names = loaded.chain(unloaded.filter(|name| *name != COMMENT_SECTION));
+        let unloaded = self.contents.unloaded.iter().map(|(name, _)| *name);
+        let unloaded = unloaded.filter(|name| ![COMMENT_SECTION, CONFIG_SECTION].contains(name));
+        let names = loaded.chain(unloaded);
         let names = listed(names.map(shown));
         if !names.is_empty() {
             let message = format!("the source leaves out {}", shown(names));

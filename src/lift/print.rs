@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::blocks::Block;
 use super::instruction::Instruction;
-use super::plan::{Body, Item, Mark, Plan, WORD, plus};
+use super::plan::{Body, CONFIG_SECTION, Item, Mark, Plan, WORD, plus};
 use super::symbols::Symbol;
 use crate::binary::{Loaded, Place, Referent, elf};
 use crate::lower::{Declaration, data};
@@ -64,7 +64,18 @@ impl Writer<'_, '_> {
                 }
             }
         }
+        self.config()?;
         self.printer.closing(object)
+    }
+
+    fn config(&mut self) -> fmt::Result {
+        let mut unloaded = self.plan.contents.unloaded.iter();
+        if let Some((name, bytes)) = unloaded.find(|(name, _)| *name == CONFIG_SECTION) {
+            let out = &mut self.printer.out;
+            writeln!(out, "\n\t.section {}, \"\"", literal::symbol(name))?;
+            data::print(&mut |line| _ = writeln!(out, "{line}"), bytes, false);
+        }
+        Ok(())
     }
 
     fn section(&mut self, index: usize, section: &Loaded<'_>) -> fmt::Result {

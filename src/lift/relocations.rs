@@ -1,9 +1,9 @@
 //! Writes each relocation as the expression that makes it.
 
-use super::plan::{Body, Item, Plan, WORD};
+use super::plan::{Body, Item, Plan};
 use super::symbols::Reference;
 use crate::assemble::SPECIFIERS;
-use crate::binary::{Fixup, Place, Referent, elf};
+use crate::binary::{Fixup, Place, Referent, elf, size_of_relocated};
 use crate::diagnostic::codes;
 
 impl<'a> Plan<'a> {
@@ -57,7 +57,7 @@ impl<'a> Plan<'a> {
                 continue;
             };
             let is_open = matches!(&item.body, Body::Instruction(open) if !open.is_symbolic);
-            let is_literal = start.plus(item.size) == place.plus(size_of_value(fixup.kind));
+            let is_literal = start.plus(item.size) == place.plus(size_of_relocated(fixup.kind));
             // In an operand, a bare name would be a distance.
             let kind = match fixup.kind {
                 elf::R_AMDGPU_ABS32 => elf::R_AMDGPU_ABS32_LO,
@@ -100,7 +100,7 @@ impl<'a> Plan<'a> {
                 Body::Address(_) => return None,
             };
         }
-        let size = size_of_value(fixup.kind);
+        let size = size_of_relocated(fixup.kind);
         if !self.is_free(place, size) {
             return None;
         }
@@ -129,12 +129,4 @@ pub(super) fn is_through_slot(kind: u32) -> bool {
         kind,
         elf::R_AMDGPU_GOTPCREL | elf::R_AMDGPU_GOTPCREL32_LO | elf::R_AMDGPU_GOTPCREL32_HI
     )
-}
-
-pub(super) fn size_of_value(kind: u32) -> u64 {
-    match kind {
-        elf::R_AMDGPU_ABS64 | elf::R_AMDGPU_REL64 | elf::R_AMDGPU_RELATIVE64 => 2 * WORD,
-        elf::R_AMDGPU_REL16 => WORD / 2,
-        _ => WORD,
-    }
 }

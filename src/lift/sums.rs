@@ -174,15 +174,14 @@ impl Plan<'_> {
         }
     }
 
-    /// Whether a place was decoded, although no symbol says that a function starts there.
+    /// Whether a place is in a code section, and no symbol says what it holds.
     fn is_unnamed_code(&self, place: Place) -> bool {
-        let is_decoded = self
-            .item_over(place)
-            .is_some_and(|(start, _)| self.site(start).is_some());
+        let section = self.sections.get(&place.section);
+        let is_in_code = section.is_some_and(|section| section.is_code);
         let is_function = self
             .symbols_at(place)
             .any(|symbol| symbol.named.kind == elf::STT_FUNC);
-        is_decoded && !is_function
+        is_in_code && !is_function && self.variable_over(place).is_none()
     }
 }
 

@@ -148,7 +148,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The start of the variable that a place is in, if no other mark lies between them.
-    fn variable_over(&self, place: Place) -> Option<Place> {
+    pub fn variable_over(&self, place: Place) -> Option<Place> {
         let (start, _) = self.marks.range(..=place).next_back()?;
         let mut symbols = self.symbols_at(*start).map(|symbol| symbol.named);
         let covers =

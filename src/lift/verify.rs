@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::plan::{Body, Plan};
-use super::relocations::size_of_value;
-use crate::binary::{Contents, Named, Place};
+use crate::binary::{Contents, Named, Place, size_of_relocated};
 use crate::build::build;
 use crate::diagnostic::Severity;
 use crate::lower::Encoder;
@@ -116,7 +115,7 @@ fn first_difference(plan: &Plan<'_>, again: &Contents<'_>) -> Option<Place> {
 
 fn is_left_to_linker(contents: &Contents<'_>, place: Place) -> bool {
     let last = contents.relocations.range(..=place).next_back();
-    last.is_some_and(|(start, fixup)| place < start.plus(size_of_value(fixup.kind)))
+    last.is_some_and(|(start, fixup)| place < start.plus(size_of_relocated(fixup.kind)))
 }
 
 /// Whether the plan has an expression for the byte at a place.

@@ -89,3 +89,46 @@ fn compiled_code_builds_back_and_can_be_edited() {
         }
     }
 }
+
+const RELOCATED: &str = r#"
+    s_mov_b32 s0, table@abs32@lo+4
+    s_mov_b32 s1, table@abs32@hi+4
+    s_branch far
+    .section .text.far, "ax"
+    s_nop 0
+far: s_endpgm
+    .data
+    .long 1, 2
+table: .quad far, outside-8
+    .section .AMDGPU.config
+    .long 0xb848, 7
+"#;
+
+/// Mesa and PAL keep addends in the relocated bytes, and `--crel` packs the table.
+#[test]
+fn relocations_of_any_form_build_back() {
+    for (os, form) in [("mesa3d", ""), ("amdpal", ""), ("amdhsa", "--crel")] {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        let target = format!("-triple=amdgcn-amd-{os} -mcpu=gfx900");
+        fs::write(folder.join("k.s"), RELOCATED).unwrap();
+        let assemble = format!("{target} -filetype=obj k.s");
+        run(folder, "llvm-mc-22", &format!("{assemble} -o plain.o"));
+        run(folder, "llvm-mc-22", &format!("{assemble} -o k.o {form}"));
+        let text = run(folder, KDASM, "dump k.o --emit asm --code");
+        fs::write(folder.join("back.s"), &text).unwrap();
+        run(
+            folder,
+            KDASM,
+            &format!("build {target} -c back.s -o back.o"),
+        );
+
+        let sections = "-j .text -j .text.far -j .data -j .AMDGPU.config";
+        let [before, after] = ["plain.o", "back.o"].map(|file| {
+            let show = |what| run(folder, "llvm-objdump-22", &format!("{what} {file}"));
+            (show("-r".to_owned()) + &show(format!("-s {sections}"))).replace(file, "")
+        });
+        assert!(before.contains("R_AMDGPU_ABS32_HI"), "{before}");
+        assert_eq!(after, before, "{os}");
+    }
+}
