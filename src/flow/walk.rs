@@ -135,6 +135,10 @@ impl Walk {
         match (kind.role, index) {
             (Some(Role::ScalarLoad), 0) => Purpose::Address,
             (Some(Role::Copy), _) => Purpose::Copied,
+            (Some(Role::WordStore), 0) => match sources.get(1).and_then(Operand::registers) {
+                Some(_) => Purpose::Other,
+                None => Purpose::Spilled,
+            },
             (Some(Role::Sum), 1) => match self.launch_sgprs(&sources[0])[..] {
                 [Some(base)] => Purpose::AddedTo(base),
                 _ => Purpose::Other,

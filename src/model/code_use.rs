@@ -69,6 +69,8 @@ pub(crate) enum Purpose {
     Copied,
     /// It is added to the value that the launch put in this SGPR.
     AddedTo(u32),
+    /// It is stored at a fixed place of a buffer, as a spill is.
+    Spilled,
     Other,
 }
 

@@ -364,6 +364,7 @@ pub(crate) enum Role {
     Product,
     ScalarLoad,
     Scratch,
+    WordStore,
     SetVgprMsb,
 }
 

@@ -216,6 +216,19 @@ fn compilers_set_up_scratch_for_a_call_that_needs_none() {
 }
 
 #[test]
+fn compilers_spill_the_half_of_a_pair_that_is_not_set_yet() {
+    let buffer = "user_sgpr_private_segment_buffer 1";
+    let scratch = format!(
+        "{buffer}; private_segment_fixed_size 16; system_sgpr_private_segment_wavefront_offset 1"
+    );
+    let spill = "buffer_store_dword v3, off, s[0:3], 0 offset:8";
+    assert_eq!(found("gfx803", spill, &scratch), NONE);
+    assert_eq!(found("gfx803", spill, buffer), unset("v3"));
+    let store = "buffer_store_dword v3, v0, s[0:3], 0 offen";
+    assert_eq!(found("gfx803", store, &scratch), unset("v3"));
+}
+
+#[test]
 fn the_id_that_compilers_always_ask_for_needs_no_room() {
     let found = |more: &str| {
         let user =

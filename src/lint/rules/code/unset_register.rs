@@ -22,6 +22,10 @@ pub(super) static RULE: Rule = Rule {
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
     let mut unset = kernel.unset_inputs();
     unset.retain(|input| !is_idle_scratch_setup(kernel, input));
+    // Compilers spill both halves of a pair, even before they have set the second.
+    if kernel.asks_for_scratch() {
+        unset.retain(|input| input.purpose != Purpose::Spilled);
+    }
     if is_cause_reported(kernel) {
         unset.retain(|input| input.registers.file != RegisterFile::Scalar);
     }
@@ -64,7 +68,7 @@ fn is_idle_scratch_setup(kernel: &KernelView, input: &Input) -> bool {
     match input.purpose {
         Purpose::AddedTo(base) => [buffer, flat].contains(&Some(base)),
         Purpose::Copied => buffer.is_some() && kernel.target().version <= 3,
-        Purpose::Address | Purpose::Other => false,
+        Purpose::Address | Purpose::Spilled | Purpose::Other => false,
     }
 }
 
