@@ -3,7 +3,7 @@
 use crate::diagnostic::{Error, ErrorKind};
 use crate::metadata::Slot;
 use crate::spec::{Content, KEYS, Key, Level, descriptor};
-use crate::text::{closest, shown};
+use crate::text::{shown, suggestion};
 
 /// The metadata that `name` stands for, such as `.sgpr_count`, `NumSGPRs` or `.args[0].size`.
 ///
@@ -45,9 +45,7 @@ fn key(name: &str, owner: Level) -> Result<&'static Key, Error> {
         } else {
             "a kernel"
         };
-        let hint = closest(name.as_bytes(), names)
-            .map(|likely| format!("; did you mean `{likely}`?"))
-            .unwrap_or_default();
+        let hint = suggestion(name.as_bytes(), names);
         let message = format!("the metadata of {owner} has no key `{}`{hint}", shown(name));
         return Err(ErrorKind::NotFound.about(message));
     };

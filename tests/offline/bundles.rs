@@ -479,10 +479,12 @@ proptest! {
 
     #[test]
     fn what_is_created_reads_back(payloads: [Vec<u8>; 3], power in 0..13, compress: bool) {
-        let entries: Vec<_> = ENTRIES.iter().zip(&payloads).map(|((id, _), payload)| (*id, &payload[..])).collect();
+        let ids = ENTRIES.iter().map(|(id, _)| *id);
+        let entries: Vec<_> = ids.zip(payloads.iter().map(Vec::as_slice)).collect();
         let mut options = CreateOptions::default();
         (options.alignment, options.compress) = (1usize << power, compress);
-        prop_assert_eq!(read(&bundle::create(&entries, &options).unwrap()), (owned(&entries), vec![]));
+        let created = bundle::create(&entries, &options).unwrap();
+        prop_assert_eq!(read(&created), (owned(&entries), vec![]));
     }
 
     #[test]

@@ -183,10 +183,15 @@ proptest! {
     #![proptest_config(seeded(12))]
 
     #[test]
-    fn an_edited_file_is_the_one_that_would_have_been_made(old in 1..700_usize, new in 1..9000_usize) {
+    fn an_edited_file_is_the_one_that_would_have_been_made(
+        old in 1..700_usize,
+        new in 1..9000_usize,
+    ) {
         let (old, new, other) = (noise(old), noise(new), noise(333));
         let files = resizable(&old, Some(&other));
-        let replace = |entry: &Entry| (entry.target() == "gfx906").then(|| Edit::replace(entry, &new));
+        let replace = |entry: &Entry| {
+            (entry.target() == "gfx906").then(|| Edit::replace(entry, &new))
+        };
         for (index, file) in files.iter().enumerate() {
             for (made, wanted) in [
                 (edited(file, replace), &resizable(&new, Some(&other))[index]),
@@ -202,7 +207,11 @@ proptest! {
     }
 
     #[test]
-    fn every_wrapper_follows_its_bundle(sizes in prop::array::uniform3(1..20_000_usize), grown in 0..3_usize, size in 1..60_000_usize) {
+    fn every_wrapper_follows_its_bundle(
+        sizes in prop::array::uniform3(1..20_000_usize),
+        grown in 0..3_usize,
+        size in 1..60_000_usize,
+    ) {
         let whole = library(&sizes.map(|size| aligned(&noise(size), &noise(9000))));
         let pruned = without(&whole, "gfx1100").unwrap();
         prop_assert_eq!(starts(&pruned), starts(&whole));
