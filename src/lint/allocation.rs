@@ -75,6 +75,13 @@ impl KernelView<'_> {
         is_unified.then(|| self.launch.value(descriptor::ACCUM_OFFSET))
     }
 
+    /// The AGPRs that a wave gets. `None` if the processor has none.
+    pub(super) fn allocated_agprs(&self) -> Option<u64> {
+        let first = self.first_agpr().unwrap_or(0);
+        let has_agprs = self.processor().has(Feature::Agprs);
+        has_agprs.then(|| self.launch.allocated_vgprs().saturating_sub(first))
+    }
+
     /// The most work-items of one work-group that there are VGPRs for.
     pub(super) fn largest_workgroup(&self) -> u64 {
         let may_split = !self.launch.is_header() && self.launch.value(descriptor::TG_SPLIT) != 0;

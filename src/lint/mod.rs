@@ -196,6 +196,8 @@ pub(crate) struct Pass {
     pub object: Option<CodeObject<'static>>,
     /// Kept apart from the findings, whose number is limited.
     fixes: Vec<Fix>,
+    /// The fixes for the assembler's errors.
+    additions: Vec<Fix>,
     pub assembles: bool,
     /// The number of the assembler's errors, unless one is of a kind that no fix mends.
     omissions: Option<usize>,
@@ -231,6 +233,7 @@ impl Pass {
         let allowed = Allowed::new(check, &map, &mut findings);
         grade_assembler_findings(&mut findings, &allowed);
         let mut fixes = Vec::new();
+        let mut additions = Vec::new();
         let object = product.map(|product| {
             let Product {
                 mut object,
@@ -241,7 +244,7 @@ impl Pass {
             origins.attach_to(&mut object);
             let view = ObjectView::of_assembly(&object, &map);
             let layout = Layout::of_image(&image);
-            fixes = Omissions::of(&origins, &view).offer(&mut findings);
+            additions = Omissions::of(&origins, &view).offer(&mut findings);
             let subject = Subject {
                 layout: Some(&layout),
                 directives: &origins.directives,
@@ -265,6 +268,7 @@ impl Pass {
                 findings,
                 object,
                 fixes,
+                additions,
                 assembles,
                 omissions,
             },

@@ -2,7 +2,7 @@
 
 use super::Launch;
 use super::registers::{SGPR_GRANULE, granules, vgpr_granule};
-use crate::spec::{Field, header};
+use crate::spec::{Feature, Field, header};
 
 impl Launch {
     pub(crate) fn is_wave32(&self) -> bool {
@@ -17,6 +17,17 @@ impl Launch {
     pub(crate) fn allocated_vgprs(&self) -> u64 {
         // Both formats keep the granules in the same bits of RSRC1.
         (header::GRANULATED_WORKITEM_VGPR_COUNT.read(self.encode()) + 1) * self.vgpr_granule()
+    }
+
+    /// A wave of 32 lanes has larger granules, but can seldom name more registers.
+    pub(crate) fn most_vgprs(&self) -> u64 {
+        let processor = self.target.processor;
+        let granule = if processor.has(Feature::WideVgprs) {
+            self.vgpr_granule()
+        } else {
+            processor.vgpr_granule
+        };
+        (header::GRANULATED_WORKITEM_VGPR_COUNT.mask() + 1) * granule
     }
 
     /// The SGPRs that a wave gets, extras included. `None` where the hardware ignores the count.

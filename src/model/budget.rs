@@ -7,7 +7,7 @@ use super::registers::{SGPR_GRANULE, extra_sgprs};
 use super::resources::workgroup_sizes;
 use super::usage::Usage;
 use super::{Kernel, KernelMetadata, Launch, Resource};
-use crate::spec::{Feature, Field, MAX_WORKGROUP_SIZE, descriptor, header};
+use crate::spec::{Field, MAX_WORKGROUP_SIZE, header};
 
 /// One of the resources that decide a kernel's occupancy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -77,7 +77,7 @@ impl Kernel {
             resource: Limiter::Vgprs,
             used: usage.count,
             allocated: Some(launch.allocated_vgprs()),
-            limit: most_vgprs(launch),
+            limit: launch.most_vgprs(),
             waves: usage.waves,
             for_more_waves: goal.most_below(launch.allocated_vgprs(), waves_for_vgprs),
         };
@@ -158,17 +158,6 @@ impl Goal {
         }
         (1..present.min(MAX_WORKGROUP_SIZE)).rfind(|&size| !self.is_missed_with(waves_for(size)))
     }
-}
-
-/// A wave of 32 lanes has larger granules, but can seldom name more registers.
-fn most_vgprs(launch: &Launch) -> u64 {
-    let processor = launch.target.processor;
-    let granule = if processor.has(Feature::WideVgprs) {
-        launch.vgpr_granule()
-    } else {
-        processor.vgpr_granule
-    };
-    (descriptor::GRANULATED_WORKITEM_VGPR_COUNT.mask() + 1) * granule
 }
 
 /// With all the extras.

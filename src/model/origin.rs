@@ -16,6 +16,8 @@ pub(crate) struct KernelOrigin {
     pub settings: Vec<Setting>,
     /// The label that the kernel is named by.
     pub label: Option<Span>,
+    /// Whether a `.local` names that label.
+    pub is_declared_local: bool,
     pub block_address: Address,
     /// Of the label that a descriptor refers to, if it is defined.
     pub code_address: Option<Address>,

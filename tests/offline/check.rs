@@ -239,6 +239,85 @@ fn counts_that_limit_occupancy_need_not_match_the_metadata() {
     assert_eq!(declaring(4, 40), ["warning register-count"]);
 }
 
+/// Metadata for the kernel of `descriptor`, with more keys.
+fn metadata(keys: &str) -> String {
+    format!(
+        ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n- {{.name: k, .symbol: k.kd, \
+         .kernarg_segment_size: 8, .kernarg_segment_align: 8, .group_segment_fixed_size: 0, \
+         .private_segment_fixed_size: 0, .max_flat_workgroup_size: 64, .sgpr_count: 8, {keys}}}\n\
+         .end_amdgpu_metadata\n"
+    )
+}
+
+fn described(code: &str, lines: &str, keys: &str) -> String {
+    let lines = format!("{lines}\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_kernarg_size 8");
+    descriptor(code, &lines) + &metadata(keys)
+}
+
+const ONE_VALUE: &str = ".args: [{.offset: 0, .size: 8, .value_kind: by_value}]";
+
+#[test]
+fn all_the_vgprs_that_a_wave_can_name_limit_occupancy_too() {
+    let keys = format!(".wavefront_size: 32, .vgpr_count: 2, {ONE_VALUE}");
+    let declaring = |vgprs| check("gfx1030", &described("s_endpgm", &counts(vgprs, 8), &keys));
+    assert!(declaring(256).is_empty());
+    assert_eq!(declaring(248), ["warning register-count"]);
+}
+
+#[test]
+fn the_agpr_count_lies_between_the_code_and_the_allocation() {
+    let stating = |offset: &str, agprs: u32| {
+        let keys =
+            format!(".wavefront_size: 64, .vgpr_count: 16, .agpr_count: {agprs}, {ONE_VALUE}");
+        described(
+            "v_accvgpr_write_b32 a5, v0",
+            &(counts(16, 8) + offset),
+            &keys,
+        )
+    };
+    for (cpu, offset, allocated) in [
+        ("gfx90a", "\n.amdhsa_accum_offset 4", 12),
+        ("gfx908", "", 16),
+    ] {
+        for agprs in [6, allocated] {
+            assert!(check(cpu, &stating(offset, agprs)).is_empty());
+        }
+        for agprs in [5, allocated + 1] {
+            assert_eq!(
+                check(cpu, &stating(offset, agprs)),
+                ["warning register-count"]
+            );
+        }
+        assert_eq!(
+            fixed(cpu, stating(offset, 0)),
+            stating(offset, 6).as_bytes()
+        );
+    }
+}
+
+#[test]
+fn only_a_pointer_into_lds_is_in_the_local_address_space() {
+    let taking = |kind: &str| {
+        let keys = format!(
+            ".wavefront_size: 64, .vgpr_count: 4, .args: [{{.offset: 0, .size: 8, .value_kind: {kind}}}]"
+        );
+        check("gfx900", &described("s_endpgm", &counts(4, 8), &keys))
+    };
+    for sound in [
+        "global_buffer",
+        "dynamic_shared_pointer, .address_space: local",
+    ] {
+        assert!(taking(sound).is_empty());
+    }
+    for wrong in [
+        "global_buffer, .address_space: local",
+        "dynamic_shared_pointer, .address_space: global",
+        "dynamic_shared_pointer",
+    ] {
+        assert_eq!(taking(wrong), ["error argument-space"]);
+    }
+}
+
 #[test]
 fn each_kernel_answers_for_its_own_code() {
     let second = descriptor("v_mov_b32 v40, 0", &counts(41, 8))

@@ -79,6 +79,28 @@ fn a_local_kernel_gets_its_globl() {
 }
 
 #[test]
+fn a_kernel_that_is_declared_local_gets_no_second_binding() {
+    assert_untouched(&LOCAL.replace("k: s_endpgm", ".local k\nk: s_endpgm"));
+}
+
+#[test]
+fn missing_keys_follow_the_descriptor_as_it_is_mended() {
+    let text = kernel(
+        "gfx90a",
+        "v_accvgpr_write_b32 a251, v0\ns_endpgm",
+        &counts(4, 8),
+    ) + ".amdgpu_metadata\namdhsa.kernels:\n  - .name: k\n.end_amdgpu_metadata\n";
+    let after = mended(&text);
+    for line in [
+        "next_free_vgpr 256\n",
+        ".vgpr_count: 256\n",
+        ".max_flat_workgroup_size: 512\n",
+    ] {
+        assert!(after.contains(line), "{after}");
+    }
+}
+
+#[test]
 fn both_register_files_are_raised_together_or_not_at_all() {
     let expected = BOTH_FILES
         .replace("vgpr 4", "vgpr 512")
@@ -131,10 +153,11 @@ fn no_count_is_derived_from_code_that_cannot_be_read() {
     for code in [
         "s_branch f",
         "s_cbranch_scc0 f\ns_endpgm",
+        "s_branch 1f",
         "s_setpc_b64 s[0:1]",
         "s_nop 0",
     ] {
-        let code = format!("{code}\n.type f, @function\nf: v_mov_b32 v99, 0\ns_endpgm");
+        let code = format!("{code}\n.type f, @function\nf: 1: v_mov_b32 v99, 0\ns_endpgm");
         assert_untouched(&kernel("gfx900", &code, ""));
     }
     let high = "s_set_vgpr_msb 0x40\ns_branch on\non: v_mov_b32 v1, 0\ns_endpgm";

@@ -17,7 +17,7 @@ use crate::model::origin::{KernelOrigin, MetadataOrigin};
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX};
 use crate::source::{Extent, Span};
 use crate::spec::launch::CODE_ALIGNMENT;
-use crate::spec::{Action, Data, Directive, header};
+use crate::spec::{Action, Binding, Data, Directive, header};
 
 #[derive(Default)]
 pub(crate) struct Origins {
@@ -79,7 +79,8 @@ impl Observer for Origins {
                 let flow = self.entries.instruction(here, instruction, used);
                 let target = instruction.target(flow);
                 scene.budget.keep_records(target.iter().len());
-                self.regions.note_flow(here.section, flow, target);
+                self.regions
+                    .note_flow(here.section, flow, target, scene.symbols);
             }
             Event::Register { file, count, at } => {
                 if let Some(used) = self.regions.current(scene.sections.current()) {
@@ -242,6 +243,7 @@ fn describe_label(origin: &mut KernelOrigin, id: SymbolId, is_header: bool, scen
         return;
     };
     origin.label = Some(symbol.span);
+    origin.is_declared_local = symbol.binding == Some(Binding::Local);
     if !is_header {
         origin.code_address = Some(scene.sections.address(location));
     }

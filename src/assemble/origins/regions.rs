@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::assemble::contents::{Location, SymbolId, Symbols};
 use crate::model::code_use::RegisterUse;
 use crate::spec::Flow;
+use crate::syntax::literal::is_label_reference;
 use crate::syntax::statement::symbol_name;
 
 /// The regions of each section, in order.
@@ -42,15 +43,20 @@ impl Regions {
     }
 
     /// Notes what runs after an instruction.
-    pub fn note_flow(&mut self, section: usize, flow: Flow, target: Option<&[u8]>) {
+    pub fn note_flow(
+        &mut self,
+        section: usize,
+        flow: Flow,
+        target: Option<&[u8]>,
+        symbols: &Symbols<'_>,
+    ) {
         let Some(region) = self.last(section) else {
             return;
         };
         region.last_flow = Some(flow);
-        // A distance or a numbered label is taken to be near.
-        if let Some(target) = target.filter(|target| !is_number(target)) {
-            region.targets.push(symbol_name(target).into());
-        }
+        region
+            .targets
+            .extend(target.and_then(|target| label_of(target, symbols)));
     }
 
     fn last(&mut self, section: usize) -> Option<&mut Region> {
@@ -106,8 +112,15 @@ impl Regions {
     }
 }
 
-fn is_number(operand: &[u8]) -> bool {
-    matches!(operand, [b'0'..=b'9' | b'-', ..])
+/// The name that a jump's operand stands for. `None` for a distance, which is taken to be near.
+fn label_of(operand: &[u8], symbols: &Symbols<'_>) -> Option<Box<[u8]>> {
+    match operand {
+        [digits @ .., direction] if is_label_reference(operand) => {
+            Some(symbols.numbered_name(digits, *direction == b'f').into())
+        }
+        [b'0'..=b'9' | b'-', ..] => None,
+        _ => Some(symbol_name(operand).into()),
+    }
 }
 
 /// Whether it has a jump to anything but its own labels, such as through registers.

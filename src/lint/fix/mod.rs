@@ -78,8 +78,10 @@ fn fix_unless(
                 .is_some_and(|left| Some(left) <= pass.omissions);
             (is_no_worse && !is_harmful(&trial.into_rewrites())).then_some((rewrites, next))
         };
-        let fixes = compatible_fixes(&pass);
-        let Some((rewrites, next)) = shares(&fixes).find_map(attempt) else {
+        // What is added to the metadata follows from the descriptor, so that is mended first.
+        let stages = [&pass.fixes, &pass.additions].map(|fixes| compatible_fixes(&pass, fixes));
+        let mut candidates = stages.iter().flat_map(|fixes| shares(fixes));
+        let Some((rewrites, next)) = candidates.find_map(attempt) else {
             break;
         };
         files.add(rewrites);
@@ -92,13 +94,13 @@ fn fix_unless(
 }
 
 /// Two findings may want the same place changed. The second gets its turn in the next pass.
-fn compatible_fixes(pass: &Pass) -> Vec<Fix> {
+fn compatible_fixes(pass: &Pass, fixes: &[Fix]) -> Vec<Fix> {
     if pass.map.is_preprocessed() || pass.omissions.is_none() {
         return Vec::new();
     }
     let mut taken = FxHashSet::default();
     let mut compatible = Vec::new();
-    for fix in pass.fixes.iter().filter(|fix| !fix.is_empty()) {
+    for fix in fixes.iter().filter(|fix| !fix.is_empty()) {
         let places = fix.iter().map(|edit| edit.written.start());
         if places.clone().all(|place| !taken.contains(&place)) {
             taken.extend(places);

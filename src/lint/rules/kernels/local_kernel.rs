@@ -44,6 +44,10 @@ fn local(kernel: &KernelView, layout: &Layout) -> Option<Box<Finding>> {
     if kernel.is_data() {
         return Some(finding.help(format!("write `.globl {name}.kd`")));
     }
+    // llvm-mc refuses a second binding.
+    if kernel.origin.is_some_and(|origin| origin.is_declared_local) {
+        return Some(finding.help(format!("change `.local {name}` to `.globl {name}`")));
+    }
     let help = format!("put `.globl {name}` before `.amdhsa_kernel`");
     Some(finding.help(help).fix(kernel.export()))
 }

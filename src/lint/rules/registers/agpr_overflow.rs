@@ -1,7 +1,6 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::view::KernelView;
-use crate::spec::Feature;
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -28,14 +27,11 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
-    if !kernel.processor().has(Feature::Agprs) {
-        return None;
-    }
+    let has = kernel.allocated_agprs()?;
     let highest = kernel.registers().agprs?;
     let needed = highest.count;
     let allocated = kernel.launch.allocated_vgprs();
     let first = kernel.first_agpr().unwrap_or(0);
-    let has = allocated.saturating_sub(first);
     if needed <= has {
         return None;
     }

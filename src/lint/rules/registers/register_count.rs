@@ -1,9 +1,10 @@
 use super::{Check, Rule};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::model::code_use::Highest;
+use crate::model::metadata::Stated;
 use crate::model::registers::{SGPR_GRANULE, granules};
 use crate::model::view::KernelView;
-use crate::spec::{Feature, Field, header};
+use crate::spec::{Feature, Field, Key, header};
 
 pub(super) static RULE: Rule = Rule {
     code: Code {
@@ -22,30 +23,50 @@ pub(super) static RULE: Rule = Rule {
 /// One register file, as the header or descriptor has it.
 struct File {
     name: &'static str,
+    stated: Option<Stated>,
     count: &'static Field,
+    /// What the source says of this file alone, or else 0.
+    declared: u64,
     /// What `count` leaves out and the metadata includes.
     extras: u64,
     allocated: u64,
-    /// The size of the file.
+    /// The most that a kernel can have.
     all: u64,
     granule: u64,
     highest: Option<Highest>,
 }
 
 fn check(kernel: &KernelView) -> Option<Box<Finding>> {
-    disagreement(kernel, vgprs(kernel)).or_else(|| disagreement(kernel, sgprs(kernel)?))
+    disagreement(kernel, vgprs(kernel))
+        .or_else(|| disagreement(kernel, sgprs(kernel)?))
+        .or_else(|| disagreement(kernel, agprs(kernel)?))
 }
 
 fn vgprs(kernel: &KernelView) -> File {
+    let count = kernel.launch.row_for(header::WORKITEM_VGPR_COUNT);
     File {
         name: "VGPRs",
-        count: kernel.launch.row_for(header::WORKITEM_VGPR_COUNT),
+        stated: kernel.stated_for(count),
+        count,
+        declared: written_value(kernel, count),
         extras: 0,
         allocated: kernel.launch.allocated_vgprs(),
-        all: kernel.processor().vgprs.into(),
+        all: kernel.launch.most_vgprs(),
         granule: kernel.launch.vgpr_granule(),
         highest: kernel.registers().vgprs,
     }
+}
+
+/// They have no count of their own, and are allocated with the VGPRs.
+fn agprs(kernel: &KernelView) -> Option<File> {
+    Some(File {
+        name: "AGPRs",
+        stated: kernel.stated(Key::AGPR_COUNT),
+        declared: 0,
+        allocated: kernel.allocated_agprs()?,
+        highest: kernel.registers().agprs,
+        ..vgprs(kernel)
+    })
 }
 
 /// `None` where the allocation does not follow from the count.
@@ -54,9 +75,12 @@ fn sgprs(kernel: &KernelView) -> Option<File> {
         return None;
     }
     let declared = kernel.launch.declared_registers();
+    let count = kernel.launch.row_for(header::WAVEFRONT_SGPR_COUNT);
     Some(File {
         name: "SGPRs",
-        count: kernel.launch.row_for(header::WAVEFRONT_SGPR_COUNT),
+        stated: kernel.stated_for(count),
+        count,
+        declared: written_value(kernel, count),
         extras: declared.map_or(0, |declared| declared.extra_sgprs(kernel.target())),
         allocated: kernel.available_sgprs()?,
         all: kernel.processor().sgprs.into(),
@@ -65,8 +89,16 @@ fn sgprs(kernel: &KernelView) -> Option<File> {
     })
 }
 
+fn written_value(kernel: &KernelView, count: &'static Field) -> u64 {
+    if kernel.sets(count) {
+        kernel.launch.value(count)
+    } else {
+        0
+    }
+}
+
 fn disagreement(kernel: &KernelView, file: File) -> Option<Box<Finding>> {
-    let stated = kernel.stated_for(file.count)?;
+    let stated = file.stated?;
     // In v2, 0 is a count that was not given.
     if stated.value == 0 && kernel.launch.is_header() {
         return None;
@@ -82,11 +114,7 @@ fn disagreement(kernel: &KernelView, file: File) -> Option<Box<Finding>> {
         let finding = differs(format!("{} are allocated", file.allocated));
         return Some(finding.also(kernel.place(file.count), ""));
     }
-    let declared = if kernel.sets(file.count) {
-        kernel.launch.value(file.count)
-    } else {
-        0
-    };
+    let declared = file.declared;
     if let Some(highest) = file.highest
         && stated.value < highest.count
     {
