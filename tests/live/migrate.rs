@@ -137,6 +137,10 @@ fn a_toolchain_finds_what_the_text_does_not_show() {
             ".globl first\nfirst = helper + 512",
             "gives `first` another value",
         ),
+        (
+            ".irp pad, .p2align\n\\pad 4, 0\n.endr\ns_endpgm",
+            "has other code",
+        ),
         ("v_no_such_thing v0", "invalid instruction"),
     ] {
         let text = format!("helper: s_endpgm\n{KERNEL}s_endpgm\n{code}\n");
@@ -200,6 +204,17 @@ fn a_kernel_with_no_instructions_is_ported() {
     let (is_ported, messages) = migrate(folder.path(), text, "");
     assert!(
         is_ported && messages.contains("built and linked"),
+        "{messages}"
+    );
+}
+
+#[test]
+fn an_instruction_that_is_refused_while_it_is_measured_refuses_the_port() {
+    let folder = tempfile::tempdir().unwrap();
+    let code = "start: v_no_such_thing v0\n.rept (. - start) / 4\ns_nop 1\n.endr\n";
+    let (is_ported, messages) = migrate(folder.path(), &format!("{KERNEL}{code}"), "");
+    assert!(
+        !is_ported && messages.contains("invalid instruction"),
         "{messages}"
     );
 }

@@ -234,3 +234,14 @@ fn a_toolchain_that_is_named_has_to_exist() {
         .run("migrate a.s --toolchain nowhere")
         .refuses(1, "nowhere");
 }
+
+#[test]
+fn a_mistake_in_an_included_descriptor_is_shown_as_the_originals() {
+    let descriptor = ".rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 4\n\
+        .amdhsa_next_free_sgpr 8\n.amdhsa_reserve_xnack_mask 0\n.end_amdhsa_kernel\n";
+    let source = "k: s_endpgm\n.include \"k.inc\"\n";
+    let folder = Folder::with_texts(&[("k.s", source), ("k.inc", descriptor)]);
+    let run = folder.run("migrate k.s -mcpu=gfx900 --no-build");
+    run.refuses(1, "error[conflict]");
+    run.refuses(1, "k.inc:5:");
+}

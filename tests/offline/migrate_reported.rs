@@ -375,3 +375,80 @@ fn generated_metadata_lets_hip_pass_the_arguments_and_launch_all_that_fits() {
         assert_eq!(kernel.number(".max_flat_workgroup_size"), Some(largest));
     }
 }
+
+#[test]
+fn an_alignment_pads_code_with_what_it_did() {
+    for (old, new) in [
+        (".p2align 4, 0", ".p2align 4"),
+        (".balign 16,0x0,12 // why", ".balign 16, , 12 // why"),
+        (".p2align 4, ZERO", ".p2align 4"),
+        (".balignl 16", ".balignl 16, 0"),
+        (".p2alignw 4,, 12", ".p2alignw 4, 0, 12"),
+        (".p2align 4, 1", ".p2align 4, 1"),
+        (".p2alignl 4, 0", ".p2alignl 4, 0"),
+    ] {
+        let code = format!("ZERO = 0\n.if ZERO\n{old}\n.endif");
+        let ported = port(&kernel(GFX900, "", &code));
+        assert!(ported.contains(&format!("\n{new}\n")), "{ported}");
+    }
+    let passed = ".macro pad fill\n.p2align 4, \\fill\n.endm\npad 0";
+    assert_refused_at(&kernel(GFX900, "", passed), ".p2align 4, \\fill");
+}
+
+#[test]
+fn a_symbol_that_can_get_several_values_after_its_use_is_refused() {
+    for (user, values) in [
+        ("Y = Z * 4", "Z = 1\nZ = 1"),
+        (".set Y, Z", "Z = 1\n.if 0\nZ = 2\n.endif"),
+        ("Y = Z", "Z = 1\n.macro bump\nZ = Z + 1\n.endm"),
+        (".long Z", "Z = 1\n.if 0\nZ = 2\n.endif"),
+        (".long Z", ".irp value, 1\nZ = \\value\n.endr"),
+    ] {
+        assert_refused_at(&kernel(GFX900, "", &format!("{user}\n{values}")), user);
+    }
+    let one_value = ".long Z\n.if 0\nZ = 1\n.elseif 0\nZ = 2\n.else\nZ = 3\n.endif";
+    assert!(port(&kernel(GFX900, "", one_value)).contains(one_value));
+}
+
+#[test]
+fn a_port_with_no_isa_directive_does_not_assemble_with_other_granules() {
+    for version in ["", ".hsa_code_object_version 2, 1\n"] {
+        let original = kernel(version, "compute_pgm_rsrc1_vgprs = 3", "");
+        let ported = port_with(&original, &for_processor("gfx803")).unwrap();
+        let ported = Source::new("k.s", ported);
+        let assembles = |name| kdasm::assemble(&ported, &for_processor(name), &NoIncludes).is_ok();
+        assert!(assembles("gfx906") && !assembles("gfx1010"));
+    }
+}
+
+#[test]
+fn a_string_of_the_metadata_is_kept_or_the_port_is_refused() {
+    let with = |printf: &str, type_name: &str| {
+        let metadata = format!(
+            ".amd_amdgpu_hsa_metadata\nVersion: [ 1, 0 ]\n{printf}\nKernels:\n- Name: k\n  \
+             SymbolName: x\n  Args:\n  - Size: 4\n    Align: 4\n    ValueKind: ByValue\n\
+             {type_name}\n.end_amd_amdgpu_hsa_metadata\n"
+        );
+        // The size of LDS puts the metadata of the port in a macro.
+        let fields = "workgroup_group_segment_byte_size = lds";
+        kernel(&format!("{GFX900}lds = 64\n"), fields, "") + &metadata
+    };
+    for printf in [r"Printf: [ '1:0:\@' ]", r"Printf: [ '1:0:a\+b' ]"] {
+        assert_refused_at(&with(printf, ""), printf);
+    }
+    let type_name = r"    TypeName: 'a\()b'";
+    assert_refused_at(&with("", type_name), type_name);
+    for kept in [r"'1:0:%d\n'", r#""1:0:\x5C@""#] {
+        assert!(port(&with(&format!("Printf: [ {kept} ]"), "")).contains(kept));
+    }
+}
+
+#[test]
+fn a_block_comment_of_several_lines_stays_a_comment_when_its_field_goes() {
+    let original = kernel(GFX900, "is_ptr64 = 1 /* one\n two */", "");
+    for line_break in ["\n", "\r\n"] {
+        let ported = port(&original.replace('\n', line_break));
+        let comment = ["// is_ptr64 = 1 /* one", "// two */"].join(line_break);
+        assert!(ported.contains(&comment), "{ported}");
+    }
+}

@@ -37,6 +37,16 @@ enum Fate {
     Lost(Box<Finding>),
 }
 
+/// Line by line, since a block comment in it may run over several.
+fn commented_out(text: &[u8]) -> Vec<u8> {
+    let lines = text.split(|byte| matches!(byte, b'\n' | b'\r'));
+    let lines = lines
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty());
+    let comments: Vec<_> = lines.map(|line| [b"// ", line].concat()).collect();
+    comments.join(&b'\n')
+}
+
 impl Conversion<'_> {
     pub fn lines(&self, findings: &mut Findings) -> Vec<DescriptorLine> {
         let (mut lines, mut unneeded) = (Vec::new(), Vec::new());
@@ -87,13 +97,8 @@ impl Conversion<'_> {
             settings = all;
         }
         if settings.is_empty() && (has_comment || is_lost) {
-            let remains = [
-                b"// ",
-                self.survey.program.bytes(entry.at),
-                b" ",
-                &row.comment,
-            ]
-            .concat();
+            let written = [self.survey.program.bytes(entry.at), b" ", &row.comment].concat();
+            let remains = commented_out(&written);
             return vec![DescriptorLine::comment(remains.trim_ascii_end())];
         }
         let mut lines: Vec<_> = settings.into_iter().map(DescriptorLine::setting).collect();

@@ -1,5 +1,7 @@
 //! Ports the directives that are not blocks, and the predefined symbols.
 
+use bstr::ByteSlice;
+
 use super::Plan;
 use super::processors::Processors;
 use super::survey::Survey;
@@ -10,6 +12,7 @@ use crate::migrate::expression::Expression;
 use crate::migrate::names::GENERATION;
 use crate::migrate::print::{self, Line};
 use crate::migrate::program::Item;
+use crate::migrate::run::Original;
 use crate::migrate::target;
 use crate::source::Extent;
 use crate::spec::{Action, Binding, Predefined};
@@ -47,7 +50,29 @@ pub(super) fn port(survey: &Survey<'_>, plan: &mut Plan) {
     }
     plan.edits
         .retain(|edit| edit.replacement != program.bytes(edit.written));
+    guard_unnamed_processor(survey, plan);
     state_version(survey, plan);
+}
+
+/// For a v2 source that does not even have a bare `.hsa_code_object_isa` to take the guard's place.
+fn guard_unnamed_processor(survey: &Survey<'_>, plan: &mut Plan) {
+    let program = survey.program;
+    let is_isa = |action| matches!(action, Action::IsaNote | Action::IsaNameNote);
+    let is_unnamed = |original: &Original| {
+        let trace = &original.run.trace;
+        trace.has_run(|action| action == Action::Header) && !trace.has_run(is_isa)
+    };
+    let guard = generation_guard(survey);
+    let is_in_ported_include = |line: &Line| program.text.contains_str(line.trim_ascii());
+    if !survey.originals.iter().any(is_unnamed) || guard.iter().all(is_in_ported_include) {
+        return;
+    }
+    // Beside the version, it stays out of any branch that is for a later one.
+    let versions = program.with_action(|action| action == Action::VersionNote);
+    let mut places = versions.chain(program.items.first());
+    if let Some(place) = places.find(|item| item.is_in_source_file()) {
+        plan.edits.insert(0, program.insert_before(place, &guard));
+    }
 }
 
 fn version_directive(survey: &Survey<'_>) -> String {

@@ -26,6 +26,7 @@ mod header;
 mod instructions;
 mod metadata;
 mod modern;
+mod padding;
 mod parameters;
 mod processors;
 mod registers;
@@ -77,6 +78,7 @@ fn plan_of(survey: &Survey<'_>) -> Plan {
     symbols.port(&kernels, &mut plan);
     modern::port(survey, &symbols, &mut plan);
     instructions::port(survey, &mut plan);
+    padding::port(survey, &mut plan);
     parameters::protect(survey, &mut plan);
     directives::port(survey, &mut plan);
     hazards::report_call_numbers(survey, &mut plan);

@@ -219,6 +219,19 @@ impl Program {
         self.partner(branch).filter(|it| it.index < branch.index)
     }
 
+    /// Whether two items stand in different branches of one conditional.
+    pub fn are_alternatives(&self, one: &Item, other: &Item) -> bool {
+        let first_branch = |branch: &Item| {
+            let earlier = std::iter::successors(self.opener_of(branch), |it| self.opener_of(it));
+            earlier.last().unwrap_or(branch).index
+        };
+        self.branches_around(one).any(|own| {
+            self.branches_around(other).any(|theirs| {
+                own.index != theirs.index && first_branch(own) == first_branch(theirs)
+            })
+        })
+    }
+
     /// Whether the source includes a file under no condition, or is that file.
     pub fn is_always_read(&self, file: usize) -> bool {
         let is_plain_include = |(index, included): (&usize, &usize)| {

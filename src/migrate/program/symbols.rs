@@ -75,15 +75,18 @@ impl<'a> Assignments<'a> {
         self.by_name.contains_key(name)
     }
 
-    /// Whether a symbol gets all of its values after `item`, and more than one of them.
+    /// Whether a symbol gets all of its values after `item`, and can get more than one of them.
     pub fn are_several_after(&self, name: &[u8], item: &Item) -> bool {
+        let program = self.program;
         let all = self.by_name.get(name).map_or(&[][..], Vec::as_slice);
-        let is_later = |other: &&Item| {
-            other.file == item.file
-                && other.index > item.index
-                && self.program.template_around(other).is_none()
+        let is_later = |other: &&Item| other.file == item.file && other.index > item.index;
+        let is_repeated = |other: &&Item| {
+            let mut openers = program.ancestors(other);
+            openers.any(|opener| matches!(opener.action(), Some(Action::Repeat(_))))
         };
-        all.len() > 1 && all.iter().all(is_later)
+        let can_both_run = |pair: &[&Item]| !program.are_alternatives(pair[0], pair[1]);
+        all.iter().all(is_later)
+            && (all.iter().any(is_repeated) || all.windows(2).any(can_both_run))
     }
 
     /// `None` if a macro or an instruction may change the symbol too.

@@ -45,7 +45,7 @@ impl Original {
         mut failure: Box<Failure>,
     ) -> Result<Self, Box<Failure>> {
         match Self::half_ported(source, given, loader) {
-            Some(Ok(original)) => return Ok(original),
+            Some(Ok(original)) if !original.has_only_marks() => return Ok(original),
             // The source's own mistakes are plainer without those that the ported includes cause.
             Some(Err(own)) if own.error_count() < failure.error_count() => failure = own,
             _ => {}
@@ -163,6 +163,13 @@ impl Original {
         let saved_count = KernelName(Vec::new()).saved_symbol(Key::VGPR_COUNT);
         self.run.trace.directives.iter().any(is_included_version)
             && (old_names.any(is_used) || is_used(&saved_count))
+    }
+
+    /// The stand-in for a descriptor that no port has written marks a kernel, but has no header.
+    fn has_only_marks(&self) -> bool {
+        let trace = &self.run.trace;
+        trace.has_run(|action| action == Action::KernelSymbol)
+            && !trace.has_run(|action| action == Action::Header)
     }
 
     fn states_version(&self) -> bool {

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::Comparison;
-use crate::diagnostic::{Findings, codes};
+use crate::diagnostic::{Finding, Findings, codes};
 use crate::metadata::Node;
+use crate::model::metadata::Map;
 use crate::model::view::{KernelView, ObjectView};
 use crate::model::{DESCRIPTOR_SUFFIX, KernelMetadata, Launch};
 use crate::spec::launch::CODE_ALIGNMENT;
-use crate::spec::{Feature, Field, Key, Kind, Port, Release, descriptor, header};
+use crate::spec::{Feature, Field, Key, Kind, Level, Port, Release, Schema, descriptor, header};
 use crate::text::shown;
 
 impl Comparison<'_> {
@@ -56,6 +57,19 @@ impl Comparison<'_> {
             self.findings.push(codes::CANNOT_MIGRATE.about(message));
         }
         self.descriptions(&before, &after);
+        self.format_strings(&before, &after);
+    }
+
+    fn format_strings(&mut self, before: &ObjectView<'_>, after: &ObjectView<'_>) {
+        let roots = after.metadata.roots();
+        let formats = roots.flat_map(|(_, root)| root.node().items_of(Key::PRINTF));
+        let kept: FxHashSet<_> = formats.map(Node::as_text).collect();
+        for (_, root) in before.metadata.roots() {
+            let mut formats = root.node().items_of(Key::PRINTF).iter();
+            if formats.any(|format| !kept.contains(&format.as_text())) {
+                self.findings.push(changed_text(root, Key::PRINTF));
+            }
+        }
     }
 
     /// The runtime refuses an object that describes a kernel twice, or one that is not there.
@@ -78,6 +92,15 @@ impl Comparison<'_> {
             self.findings.push(codes::CANNOT_MIGRATE.about(message));
         }
     }
+}
+
+fn changed_text(old: Map<'_>, key: &Key) -> Box<Finding> {
+    let help = "write the string on one line, and a backslash before `@`, `+` or `()` \
+        as `\\x5C` in double quotes";
+    codes::CANNOT_MIGRATE
+        .about(format!("the port has another text for `{key}`"))
+        .also(old.place(key), "")
+        .help(help)
 }
 
 struct KernelComparison<'a> {
@@ -222,6 +245,21 @@ impl KernelComparison<'_> {
         if let Some(old) = old {
             self.workgroup(old, new);
             self.arguments(old, new);
+            self.texts(old.map, new.map, Level::Kernel);
+            for (old, new) in std::iter::zip(old.arguments(), new.arguments()) {
+                self.texts(old.map, new.map, Level::Argument);
+            }
+        }
+    }
+
+    fn texts(&mut self, old: Map<'_>, new: Map<'_>, level: Level) {
+        for (_, key) in Key::at(level, Schema::Modern) {
+            if old
+                .text(key)
+                .is_some_and(|text| new.text(key) != Some(text))
+            {
+                self.findings.push(changed_text(old, key));
+            }
         }
     }
 

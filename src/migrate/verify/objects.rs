@@ -81,9 +81,10 @@ pub(super) fn compare(
     let (old, new) = match built {
         Ok(objects) => objects,
         Err(errors) => {
-            let Some(failure) = errors
-                .iter()
-                .find(|it| it.code == codes::TOOLCHAIN.name && it.labels.is_empty())
+            // A note of this kind only comes with a refusal of the source.
+            let mut failures = errors.iter().filter(|it| it.severity == Severity::Error);
+            let Some(failure) =
+                failures.find(|it| it.code == codes::TOOLCHAIN.name && it.labels.is_empty())
             else {
                 return Err(errors);
             };
@@ -111,7 +112,9 @@ pub(super) fn compare(
     Ok(depth)
 }
 
-/// The code of a relocatable object, without headers and padding.
+/// The code of a relocatable object, without headers and `s_nop 0`.
+///
+/// A word of zeros is an instruction too, so a run of them is kept, as one.
 #[derive(PartialEq)]
 struct Code {
     words: Vec<u32>,
@@ -134,19 +137,19 @@ impl Code {
         let mut without_headers = bytes.to_vec();
         for kernel in object.kernels().iter().filter(|it| it.launch.is_header()) {
             let start = kernel.file_offset?;
-            without_headers
-                .get_mut(start..start + kernel.launch.encode().len())?
-                .fill(0);
+            let header = without_headers.get_mut(start..start + kernel.launch.encode().len())?;
+            header.as_chunks_mut().0.fill(S_NOP);
         }
-        let is_padding = |word: u32| word == 0 || word.to_le_bytes() == S_NOP;
         let (mut kept, mut offsets) = (Vec::new(), Vec::new());
         for (start, contents) in executable_sections(&without_headers)? {
-            for (index, word) in words(contents)
-                .enumerate()
-                .filter(|(_, word)| !is_padding(*word))
-            {
-                kept.push(word);
-                offsets.push(start + 4 * index);
+            let mut previous = None;
+            for (index, word) in words(contents).enumerate() {
+                let is_another_zero = word == 0 && previous == Some(0);
+                if !is_another_zero && word.to_le_bytes() != S_NOP {
+                    kept.push(word);
+                    offsets.push(start + 4 * index);
+                }
+                previous = Some(word);
             }
         }
         let code = object.code();

@@ -116,24 +116,35 @@ fn shows_truth(survey: &Survey<'_>, item: &Item) -> bool {
     }
 }
 
-/// The runs show this for what they assemble.
+/// A run does not settle this for data or a symbol, since its several values may happen to be equal.
 fn uses_later_values(survey: &Survey<'_>, item: &Item) -> bool {
     let program = survey.program;
-    let is_emitted = matches!(item.action(), Some(Action::Data(_)))
-        || (item.is_command() && !program.is_call(item));
-    if !is_emitted
-        || item.parent.is_none()
-        || survey.is_assembled(item)
-        || program.template_around(item).is_some()
-    {
+    let is_unseen_instruction = item.is_command()
+        && !program.is_call(item)
+        && item.parent.is_some()
+        && !survey.is_assembled(item);
+    let value = match program.assignment(item) {
+        Some((_, value)) => value,
+        None if matches!(item.action(), Some(Action::Data(_))) => item.operands(),
+        None if is_unseen_instruction => item.operands(),
+        None => return false,
+    };
+    if program.template_around(item).is_some() {
         return false;
     }
-    let is_option = |name: &[u8]| survey.is_given(name);
+    let is_tested = |name: &[u8]| {
+        let mut tests = program.tests_around(item);
+        tests.any(|test| test.is_definition_test() && program.bytes(test.operands()) == name)
+    };
     let mut names = program
-        .names_in(item.operands())
+        .names_in(value)
         .into_iter()
         .map(|at| program.bytes(at));
-    names.any(|name| !is_option(name) && survey.assignments.are_several_after(name, item))
+    names.any(|name| {
+        survey.assignments.are_several_after(name, item)
+            && !survey.is_given(name)
+            && !is_tested(name)
+    })
 }
 
 /// Where a run comes to such a line, the port is refused.
