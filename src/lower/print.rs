@@ -109,6 +109,13 @@ impl<'a> Printer<'a> {
                     self.piece(piece);
                 }
                 Piece::Constant { .. } | Piece::Formula { .. } => self.piece(piece),
+                // A name can stay undefined, but `1b` cannot.
+                Piece::Label(name) => {
+                    if let Some(digits) = label_number(self.recorded.recording.passages.name(*name))
+                    {
+                        self.flat.join(&[digits, b":"]);
+                    }
+                }
                 _ => {}
             }
         }
