@@ -18,8 +18,9 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::lint::ALLOW_MARKER;
-use crate::source::{Loader, Source, Stretch};
+use crate::source::{Extent, Loader, Source, Stretch, Warning};
 use crate::syntax::{literal, preprocessor};
+use crate::text::printable;
 
 /// What line markers call the text that came through standard input.
 const STANDARD_INPUT: &str = "<stdin>";
@@ -33,6 +34,16 @@ pub fn first_line(source: &Source) -> Option<usize> {
 /// Takes what `clang -E` wrote for `written`. Diagnostics about the result point into the files
 /// that its line markers name, which `loader` supplies.
 pub fn read_output(written: &Source, output: &[u8], loader: &dyn Loader) -> Source {
+    read_output_and_warnings(written, output, b"", loader)
+}
+
+/// [`read_output`], with clang's standard error too. Assembling the result repeats its warnings.
+pub fn read_output_and_warnings(
+    written: &Source,
+    output: &[u8],
+    messages: &[u8],
+    loader: &dyn Loader,
+) -> Source {
     let mut text = Vec::with_capacity(output.len());
     let mut stretches = vec![Stretch {
         line: 1,
@@ -60,7 +71,34 @@ pub fn read_output(written: &Source, output: &[u8], loader: &dyn Loader) -> Sour
         }
         text.push(b'\n');
     }
-    Source::preprocessed(written.path().to_owned(), text, stretches)
+    // A warning's line may have left nothing in the output, so an empty one is added to stand for it.
+    let mut line = output.lines().count();
+    let mut warnings = Vec::new();
+    for (name, line_in_file, message) in messages.lines().filter_map(warning) {
+        let mut at = None;
+        if let Some(file) = file_called(&name.to_path_lossy(), written, loader) {
+            at = Some(Extent::new(text.len(), text.len()));
+            text.push(b'\n');
+            line += 1;
+            stretches.push(Stretch {
+                line,
+                file,
+                line_in_file,
+            });
+        }
+        let message = printable(message);
+        warnings.push(Warning { at, message });
+    }
+    Source::preprocessed(written.path().to_owned(), text, stretches, warnings)
+}
+
+/// Reads `file:12:2: warning: message`, without its column.
+fn warning(line: &[u8]) -> Option<(&[u8], usize, &[u8])> {
+    let (place, message) = line.split_once_str(": warning: ")?;
+    let (place, _) = place.rsplit_once_str(":")?;
+    let (name, digits) = place.rsplit_once_str(":")?;
+    let number: u32 = digits.to_str().ok()?.parse().ok()?;
+    Some((name, number as usize, message))
 }
 
 /// Reads `# 12 "file" 1`.

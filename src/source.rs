@@ -17,6 +17,13 @@ struct SourceData {
     line_starts: OnceLock<Vec<usize>>,
     /// In the order of the text. Empty unless it is what the C preprocessor wrote.
     stretches: Vec<Stretch>,
+    warnings: Vec<Warning>,
+}
+
+/// What the C preprocessor has warned of.
+pub(crate) struct Warning {
+    pub at: Option<Extent>,
+    pub message: String,
 }
 
 /// Lines of preprocessed text that come from successive lines of one file.
@@ -30,16 +37,26 @@ pub(crate) struct Stretch {
 impl Source {
     /// Wraps text in any encoding that agrees with ASCII. The path is never opened.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> Self {
-        Self::preprocessed(path.into(), text.into(), Vec::new())
+        Self::preprocessed(path.into(), text.into(), Vec::new(), Vec::new())
     }
 
-    pub(crate) fn preprocessed(path: PathBuf, text: Vec<u8>, stretches: Vec<Stretch>) -> Self {
+    pub(crate) fn preprocessed(
+        path: PathBuf,
+        text: Vec<u8>,
+        stretches: Vec<Stretch>,
+        warnings: Vec<Warning>,
+    ) -> Self {
         Self(Arc::new(SourceData {
             path,
             text,
             line_starts: OnceLock::new(),
             stretches,
+            warnings,
         }))
+    }
+
+    pub(crate) fn preprocessor_warnings(&self) -> &[Warning] {
+        &self.0.warnings
     }
 
     /// Whether it is [what the C preprocessor wrote](crate::preprocessor::read_output), which cannot be edited.

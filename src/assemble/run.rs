@@ -113,6 +113,7 @@ impl<'a> Request<'a> {
         };
         let (map, mut findings) = log.into_parts();
         report_preprocessor_lines(&map, &mut findings);
+        repeat_preprocessor_warnings(&map, &mut findings);
         Ok(Outcome {
             map,
             findings,
@@ -235,6 +236,16 @@ fn report_preprocessor_lines(map: &SourceMap, findings: &mut Findings) {
                         but never on a file that `.include` names";
             let finding = codes::PREPROCESSOR.at(Span::from(line.shifted(*start)), message);
             findings.push(finding.help(help));
+        }
+    }
+}
+
+fn repeat_preprocessor_warnings(map: &SourceMap, findings: &mut Findings) {
+    for (start, source) in map.files() {
+        for warning in source.preprocessor_warnings() {
+            let place = warning.at.map(|at| Span::from(at.shifted(*start)));
+            let finding = codes::PREPROCESSOR_WARNING.about(warning.message.clone());
+            findings.push(finding.also(place, ""));
         }
     }
 }

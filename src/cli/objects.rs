@@ -176,6 +176,7 @@ impl Objects<'_> {
         source: &Source,
         console: &mut Console,
     ) -> Outcome<Vec<(String, CodeObject<'static>)>> {
+        self.project.warn_of_missing_folders(path, console);
         let assemble = |unit: Unit| {
             let includes = self.project.inputs.includes_of(&unit.source);
             let assembled = kdasm::inspect(&unit.source, &unit.options, &includes);

@@ -176,9 +176,7 @@ fn release(reader: &mut Reader, value: &Value) -> Vec<Setting> {
 }
 
 fn include(reader: &mut Reader, value: &Value) -> Vec<Setting> {
-    let folders = reader.list(value, |reader, item| {
-        Some(reader.folder().join(reader.string(item)?))
-    });
+    let folders = reader.list(value, Reader::folder);
     vec![Setting::Include(folders)]
 }
 

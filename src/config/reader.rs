@@ -6,6 +6,7 @@ use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::settings::Folder;
 use crate::diagnostic::{Diagnostics, Error, ErrorKind, Finding, Findings, codes};
 use crate::source::{Extent, Source, SourceMap, Span};
 use crate::text::shown;
@@ -30,8 +31,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn folder(&self) -> &'a Path {
-        self.source.path().parent().unwrap_or(Path::new(""))
+    /// A path from the folder of the file.
+    pub fn folder<'v>(&mut self, value: &'v Value<'v>) -> Option<Folder> {
+        let own = self.source.path().parent().unwrap_or(Path::new(""));
+        Some(Folder {
+            path: own.join(self.string(value)?),
+            file: self.source.clone(),
+            at: Extent::new(value.span().start, value.span().end),
+        })
     }
 
     pub fn report(&mut self, finding: Box<Finding>) {

@@ -1,12 +1,13 @@
 //! What applies to one file, and the sets of options that it comes to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Error, ErrorKind};
+use crate::diagnostic::{Diagnostics, Error, ErrorKind, Findings, codes};
 use crate::format::{FormatOptions, Indent};
 use crate::limits;
+use crate::source::{Extent, Source, SourceMap, Span};
 use crate::spec::Release;
 use crate::target::Options;
 use crate::text::shown;
@@ -19,12 +20,20 @@ pub(super) enum Setting {
     Features(Vec<String>),
     CodeObjectVersion(u8),
     Release(Release),
-    Include(Vec<PathBuf>),
+    Include(Vec<Folder>),
     Symbol(String, Vec<i64>),
     Allow(Vec<String>),
     Indent(Indent),
     FlushInstructions(bool),
     Rename(bool),
+}
+
+/// One of the folders of `include`, and where it is named.
+#[derive(Clone, Debug)]
+pub(super) struct Folder {
+    pub path: PathBuf,
+    pub file: Source,
+    pub at: Extent,
 }
 
 /// What a [`Config`](super::Config) says of one file. The default is that of a file with none.
@@ -37,6 +46,7 @@ pub struct Settings {
     pub allow: Vec<String>,
     /// How to format it.
     pub format: FormatOptions,
+    folders: Vec<Folder>,
     processors: Vec<String>,
     symbols: IndexMap<String, Vec<i64>>,
     triple: Option<String>,
@@ -64,9 +74,10 @@ impl Settings {
                 Setting::Features(features) => self.features.extend(features),
                 Setting::CodeObjectVersion(version) => self.code_object_version = Some(version),
                 Setting::Release(release) => self.release = Some(release),
-                Setting::Include(mut folders) => {
-                    folders.append(&mut self.include_dirs);
-                    self.include_dirs = folders;
+                Setting::Include(folders) => {
+                    let paths = folders.iter().map(|folder| folder.path.clone());
+                    self.include_dirs.splice(..0, paths);
+                    self.folders.extend(folders);
                 }
                 Setting::Symbol(name, values) => {
                     self.symbols.insert(name, values);
@@ -77,6 +88,29 @@ impl Settings {
                 Setting::Rename(rename) => self.format.rename = rename,
             }
         }
+    }
+
+    /// A warning for each folder of `include` that `is_missing` holds for, unless `allow` lists that.
+    pub fn missing_folders(&self, mut is_missing: impl FnMut(&Path) -> bool) -> Diagnostics {
+        let code = &codes::MISSING_FOLDER;
+        let is_allowed = self.allow.iter().any(|name| name == code.name);
+        let (Some(first), false) = (self.folders.first(), is_allowed) else {
+            return Diagnostics::default();
+        };
+        let mut findings = Findings::default();
+        for folder in self.folders.iter().filter(|it| is_missing(&it.path)) {
+            let name = shown(folder.path.as_os_str().as_encoded_bytes());
+            let help = format!(
+                "folders start at this file's own; if the build makes it later, add `{}` to `allow`",
+                code.name
+            );
+            let warning = code.at(
+                Span::from(folder.at),
+                format!("there is no folder `{name}`"),
+            );
+            findings.push(warning.help(help));
+        }
+        findings.resolve(&SourceMap::of(&first.file))
     }
 
     /// Every combination that `chosen`, the options of a command line, leaves open. There is at least one.

@@ -117,6 +117,9 @@ fn distances_across_instructions_are_those_of_llvm_mc() {
     assert_builds_as("llvm-mc-22", "-mcpu=gfx1200", PADDED);
     let sized = "k:\n v_mov_b32 v0, 1234\n s_branch end\n s_nop 0\nend:\n.size k, end - k\n.data\n.long end - k\n";
     assert_builds_as("llvm-mc-22", "-mcpu=gfx906", sized);
+    let numbered =
+        "1: s_cbranch_scc0 1b\n s_branch 1f\n.rept (. - 1b) / 4\n s_nop 1\n.endr\n1: s_endpgm\n";
+    assert_builds_as("llvm-mc-22", "-mcpu=gfx906", numbered);
     let field = PADDED
         .replace(".rodata", "end:\n.rodata")
         .replace("sgpr 16", "sgpr 16\n.amdhsa_inst_pref_size (end - k) / 128");
@@ -322,4 +325,26 @@ fn check_sees_only_the_branch_that_the_preprocessor_keeps() {
     let report = run(folder.path(), KDASM, "check --fix --emit json k.S");
     assert!(!report.contains("vgpr-overflow"), "{report}");
     assert_eq!(fs::read_to_string(folder.path().join("k.S")).unwrap(), text);
+}
+
+#[test]
+fn the_warnings_of_clang_are_shown_once() {
+    let files = [
+        ("k.S", "#include \"k.h\"\n#define N 2\ns_nop N\n"),
+        ("k.h", "#define N 1\n#warning k.h:1:1: warning: slow\n"),
+    ];
+    let folder = folder_with(&files);
+    for program in ["clang-14", "clang-22"] {
+        let tools = toolchain(program);
+        let line = format!(
+            "check k.S -mcpu=gfx900 --deny-warnings --toolchain {}",
+            tools.path().display()
+        );
+        let said = refusal(&folder, &line);
+        assert_eq!(said.matches("[preprocessor-warning]").count(), 2, "{said}");
+        assert!(
+            said.contains("k.h:2:1") && said.contains("k.S:2:1"),
+            "{said}"
+        );
+    }
 }

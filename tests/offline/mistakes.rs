@@ -57,6 +57,8 @@ fn every_kind_has_a_snapshot() {
         ("binary.o", &code_object(MODERN)),
         ("lib/outer.inc", OUTER.as_bytes()),
         ("lib/inner.inc", INNER.as_bytes()),
+        ("early/k.s", b""),
+        ("early/kdasm.toml", b"include = [\"generated\"]\n"),
         ("misconfigured/k.s", b""),
         ("misconfigured/kdasm.toml", WRONG_CONFIG.as_bytes()),
     ]);

@@ -93,7 +93,7 @@ fn clang_gets_the_target_the_folders_and_the_macros() {
         .exits(0);
     assert_eq!(
         String::from_utf8(folder.read("arguments")).unwrap(),
-        "-E -x assembler-with-cpp -nogpulib -target amdgcn-amd-amdhsa -mcpu=gfx900 -I inc -DWIDE=0 -UOLD k.S\n"
+        "-E -x assembler-with-cpp -nogpulib -target amdgcn-amd-amdhsa -fno-caret-diagnostics -mcpu=gfx900 -I inc -DWIDE=0 -UOLD k.S\n"
     );
 }
 
@@ -111,4 +111,32 @@ fn clang_is_needed_only_where_it_would_change_the_text() {
 fn a_header_is_an_input_that_no_result_replaces() {
     let line = format!("asm k.S -mcpu=gfx900 --no-code -o sizes.h {TOOLCHAIN}");
     folder().run(&line).refuses(2, "would be lost");
+}
+
+#[test]
+fn the_warnings_of_the_preprocessor_are_repeated_at_their_lines() {
+    let written = kdasm::Source::new("a:k.S", "s_nop 0\n  #warning slow\n");
+    let messages = b"<command line>:2:9: warning: 'N' macro redefined\n\
+        <command line>:1:9: note: previous definition is here\n\
+        a:k.S:2:4: warning: slow [-W#warnings]\n2 warnings generated.\n";
+    let (output, loader) = (b"# 1 \"a:k.S\"\ns_nop 0", kdasm::NoIncludes);
+    let source = kdasm::preprocessor::read_output_and_warnings(&written, output, messages, &loader);
+    let options = crate::support::for_processor("gfx900");
+    let assembly = kdasm::assemble(&source, &options, &loader).unwrap();
+    let mut found: Vec<_> = assembly
+        .diagnostics()
+        .iter()
+        .map(|it| {
+            (
+                it.labels.first().map(|label| label.position()),
+                &*it.message,
+            )
+        })
+        .collect();
+    found.sort();
+    let expected = [
+        (None, "'N' macro redefined"),
+        (Some((2, 3)), "slow [-W#warnings]"),
+    ];
+    assert_eq!(found, expected);
 }

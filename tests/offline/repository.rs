@@ -371,3 +371,34 @@ fn an_include_in_a_dead_branch_is_no_place_for_the_output() {
         .refuses(2, "would be lost");
     assert_eq!(folder.read("dead.inc"), b"N = 1\n");
 }
+
+#[test]
+fn a_missing_include_folder_draws_one_warning_and_stops_nothing() {
+    let config = format!(
+        "{QUIET}mcpu = 'gfx906'\ndefsym = {{ TILE = 1 }}\ninclude = ['', 'sub', 'late']\n\
+         [[files]]\npaths = ['sub/*']\nallow = ['missing-folder']\n\
+         [[files]]\npaths = ['none.s']\ninclude = ['unused']\n"
+    );
+    let folder = Folder::with_texts(&[
+        ("kdasm.toml", config.as_str()),
+        ("a.s", TILED),
+        ("b.s", TILED),
+        ("sub/c.s", TILED),
+    ]);
+    for line in ["check .", "asm a.s", "show a.s", "migrate . --no-build"] {
+        let run = folder.run(line);
+        run.refuses(0, "there is no folder `late`");
+        run.refuses(0, "kdasm.toml:4:23");
+        assert_eq!(run.stderr.matches("[missing-folder]").count(), 1);
+    }
+    let found = findings(&folder, "check . --deny-warnings", 1);
+    assert!(
+        found[0].starts_with("kdasm.toml missing-folder"),
+        "{found:?}"
+    );
+    for quiet in ["sub", ". --allow missing-folder"] {
+        folder
+            .run(&format!("check --deny-warnings {quiet}"))
+            .exits(0);
+    }
+}

@@ -65,6 +65,7 @@ impl Asm {
         }
         let project = Project::new(&self.options)?;
         let inputs = &project.inputs;
+        project.warn_of_missing_folders(&self.file, console);
         let Unit {
             source, options, ..
         } = project.only_unit(&self.file)?;

@@ -107,6 +107,7 @@ impl Build {
             }
             Input::Binary(bytes) => return Ok(Some(Part::Given(bytes))),
         };
+        project.warn_of_missing_folders(path, console);
         let Unit {
             source, options, ..
         } = &project.only_unit_of(path, &source)?;

@@ -62,6 +62,7 @@ impl Migrate {
         let mut summary = Summary::default();
         let mut ports = Vec::new();
         for (index, path) in paths.iter().enumerate() {
+            project.warn_of_missing_folders(path, console);
             let source = if index == 0 {
                 Ok(first.clone())
             } else {

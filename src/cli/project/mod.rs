@@ -5,16 +5,17 @@ mod discover;
 mod includes;
 mod preprocess;
 
-use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use kdasm::config::{self, Settings};
-use kdasm::{CheckOptions, Options, Source, Target};
+use kdasm::{CheckOptions, Diagnostics, Options, Source, Target};
 
 pub use self::configs::ConfigOptions;
 use self::configs::Configs;
 pub use self::discover::{File, Role};
-use crate::console::{Failure, Outcome, shown};
+use crate::console::{Console, Failure, Outcome, shown};
 use crate::files::Inputs;
 use crate::options::{PreprocessorOptions, SourceOptions};
 use crate::parallel;
@@ -31,6 +32,8 @@ pub struct Project {
     preprocessor: PreprocessorOptions,
     pub toolchain_options: ToolchainOptions,
     toolchain: OnceLock<Result<Toolchain, String>>,
+    /// The folders of `include` that have been looked for.
+    sought_folders: Mutex<HashSet<PathBuf>>,
 }
 
 /// A source, ready to assemble in one of its combinations.
@@ -61,6 +64,7 @@ impl Project {
             preprocessor: PreprocessorOptions::default(),
             toolchain_options: ToolchainOptions::default(),
             toolchain: OnceLock::new(),
+            sought_folders: Mutex::default(),
         }
     }
 
@@ -73,6 +77,20 @@ impl Project {
     /// What the nearest `kdasm.toml` says of a file.
     pub fn settings(&self, path: &Path) -> Outcome<Settings> {
         self.configs.settings(path)
+    }
+
+    /// The warnings about a source's folders of `include`, each once in a run.
+    pub fn missing_folders(&self, path: &Path) -> Diagnostics {
+        // A mistake in `kdasm.toml` is reported when the source is assembled.
+        let settings = self.settings(path).unwrap_or_default();
+        settings.missing_folders(|folder| {
+            let is_new = parallel::lock(&self.sought_folders).insert(folder.to_owned());
+            is_new && !Path::new(".").join(folder).is_dir()
+        })
+    }
+
+    pub fn warn_of_missing_folders(&self, path: &Path, console: &mut Console) {
+        console.diagnostics(config::FILE_NAME, &self.missing_folders(path));
     }
 
     /// Which of its findings the nearest `kdasm.toml` allows.

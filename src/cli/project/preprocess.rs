@@ -56,9 +56,10 @@ impl Project {
             };
             let output = self.toolchain_options.preprocess(&job, &purpose);
             let output = output.map_err(|cause| Failure::in_file(source.path(), cause))?;
-            Ok(preprocessor::read_output(
+            Ok(preprocessor::read_output_and_warnings(
                 source,
-                &output,
+                &output.stdout,
+                &output.stderr,
                 &self.inputs.includes_of(source),
             ))
         };

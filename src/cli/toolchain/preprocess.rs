@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
 use kdasm::{Source, printable};
 
@@ -25,8 +26,8 @@ pub struct Preprocessing<'a> {
 }
 
 impl ToolchainOptions {
-    /// The text with its line markers. `purpose` says why it is needed, if there is no clang.
-    pub fn preprocess(&self, job: &Preprocessing<'_>, purpose: &str) -> Result<Vec<u8>, String> {
+    /// The text with its line markers, and any warnings. `purpose` says why it is needed, if there is no clang.
+    pub fn preprocess(&self, job: &Preprocessing<'_>, purpose: &str) -> Result<Output, String> {
         let search = self.search();
         let Some(clang) = search.find(PREPROCESSORS) else {
             return Err(search.lack_of(PREPROCESSORS, purpose));
@@ -36,7 +37,7 @@ impl ToolchainOptions {
             .run(arguments(job), input)
             .map_err(|error| format!("{}: {error}", shown(&clang.path)))?;
         if finished.status.success() {
-            return Ok(finished.stdout);
+            return Ok(finished);
         }
         let lines = finished.stderr.split(|byte| *byte == b'\n').map(printable);
         let errors: Vec<String> = lines.filter(|line| line.contains("error: ")).collect();
@@ -52,6 +53,8 @@ fn arguments(job: &Preprocessing<'_>) -> Vec<OsString> {
         .map(OsString::from)
         .into();
     arguments.push(job.triple.unwrap_or(DEFAULT_TRIPLE).into());
+    // A quoted line of source could look like a message.
+    arguments.push("-fno-caret-diagnostics".into());
     arguments.extend(job.mcpu.map(|id| format!("-mcpu={id}").into()));
     for feature in job.features.iter().flat_map(|list| list.split(',')) {
         arguments.extend(["-Xclang", "-target-feature", "-Xclang", feature].map(OsString::from));

@@ -68,7 +68,7 @@ enum Emit {
 
 /// What the parallel pass makes of a file. A binary is spread over the cores by itself.
 enum Checked<'a> {
-    Source(Report),
+    Source(&'a Path, Report),
     Binary {
         path: &'a Path,
         bytes: Bytes,
@@ -175,6 +175,13 @@ impl Checker {
         Ok(rules)
     }
 
+    fn missing_folders(&self, source: &Path) -> Option<Report> {
+        let mut found = self.project.missing_folders(source);
+        found.retain(|it| !self.allowed_everywhere.iter().any(|name| name == it.code));
+        let config = found.iter().next()?.labels.first()?.source.clone();
+        Some(Report::new(config.path(), found))
+    }
+
     /// Disassembly takes long, so a toolchain that only the environment names is not used for it.
     fn disassembler(&self) -> Outcome<Option<&dyn Decoder>> {
         let options = &self.project.toolchain_options;
@@ -201,7 +208,12 @@ impl Checker {
         let finish = |checked: Outcome<Checked>| {
             let reported = checked.and_then(|checked| {
                 match checked {
-                    Checked::Source(report) => take(console, report),
+                    Checked::Source(path, report) => {
+                        if let Some(report) = self.missing_folders(path) {
+                            take(console, report);
+                        }
+                        take(console, report)
+                    }
                     Checked::Binary { path, bytes } => {
                         let share = |done: usize| done as f64 / files.len() as f64;
                         console.in_part(share(done)..share(done + 1), |console| {
@@ -258,7 +270,7 @@ impl Checker {
             });
         }
         match inputs.source_or_binary(path)? {
-            Input::Source(source) => self.check_source(path, &source).map(Checked::Source),
+            Input::Source(source) => Ok(Checked::Source(path, self.check_source(path, &source)?)),
             Input::Binary(bytes) => Ok(Checked::Binary { path, bytes }),
         }
     }

@@ -1,0 +1,1 @@
+; kdasm asm early/k.s -mcpu=gfx900
