@@ -407,7 +407,12 @@ fn a_symbol_that_can_get_several_values_after_its_use_is_refused() {
         assert_refused_at(&kernel(GFX900, "", &format!("{user}\n{values}")), user);
     }
     let one_value = ".long Z\n.if 0\nZ = 1\n.elseif 0\nZ = 2\n.else\nZ = 3\n.endif";
-    assert!(port(&kernel(GFX900, "", one_value)).contains(one_value));
+    let by_macro = ".macro new name\n\\name = 1\n.endm\nnew Z\n.long Z\nZ = 2\nZ = 3";
+    for code in [one_value, by_macro] {
+        assert!(port(&kernel(GFX900, "", code)).contains(code));
+    }
+    let another = format!("{by_macro}\nY = X\nX = 1\nX = 1");
+    assert_refused_at(&kernel(GFX900, "", &another), "Y = X");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Where each symbol is assigned, and what follows from that for every assembly.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Item, Program};
 use crate::migrate::expression::Expression;
@@ -14,6 +14,8 @@ pub(in crate::migrate) struct Assignments<'a> {
     by_name: FxHashMap<&'a [u8], Vec<&'a Item>>,
     /// What the names start with that a macro's argument completes.
     prefixes: Vec<&'a [u8]>,
+    /// The names that are given to a macro or a repetition, if one can assign its argument.
+    passed: FxHashSet<&'a [u8]>,
 }
 
 impl Program {
@@ -64,10 +66,18 @@ impl<'a> Assignments<'a> {
         }
         prefixes.sort_unstable();
         prefixes.dedup();
+        let mut passed = FxHashSet::default();
+        if prefixes.first().is_some_and(|prefix| prefix.is_empty()) {
+            let items = program.items.iter();
+            let callers = items.filter(|item| item.is_template() || program.is_call(item));
+            let names = callers.flat_map(|item| program.names_in(item.operands()));
+            passed.extend(names.map(|at| program.bytes(at)));
+        }
         Self {
             program,
             by_name,
             prefixes,
+            passed,
         }
     }
 
@@ -86,7 +96,13 @@ impl<'a> Assignments<'a> {
         };
         let can_both_run = |pair: &[&Item]| !program.are_alternatives(pair[0], pair[1]);
         all.iter().all(is_later)
+            && !self.may_come_from_argument(name)
             && (all.iter().any(is_repeated) || all.windows(2).any(can_both_run))
+    }
+
+    fn may_come_from_argument(&self, name: &[u8]) -> bool {
+        let mut prefixes = self.prefixes.iter().filter(|prefix| !prefix.is_empty());
+        self.passed.contains(name) || prefixes.any(|prefix| name.starts_with(prefix))
     }
 
     /// `None` if a macro or an instruction may change the symbol too.
