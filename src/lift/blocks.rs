@@ -7,12 +7,9 @@ use super::symbols::local;
 use crate::binary::{Place, elf};
 use crate::model::descriptor::Settings;
 use crate::model::{CodeObject, DESCRIPTOR_SUFFIX, Kernel, Launch};
-use crate::spec::launch::SECOND_ENTRY;
+use crate::spec::launch::{CODE_ALIGNMENT, SECOND_ENTRY};
 use crate::spec::{descriptor, header};
 use crate::syntax::literal;
-
-/// The hardware takes a kernel's address without its low bits.
-const ENTRY_ALIGNMENT: u64 = 256;
 
 pub(super) enum Block<'a> {
     Header(&'a Launch),
@@ -57,7 +54,7 @@ impl<'a> Plan<'a> {
 
     fn add_entry(&mut self, launch: &Launch, entry: Place) {
         self.mark(entry).is_wave32 = Some(launch.is_wave32());
-        self.align(entry, ENTRY_ALIGNMENT);
+        self.align(entry, CODE_ALIGNMENT);
         if !launch.preloads() || !SECOND_ENTRY.is_on(launch.target.processor) {
             return;
         }
