@@ -86,8 +86,7 @@ pub fn build_ported(
 /// `None` if the options would be no different, or the user has chosen.
 fn with_wave_size_of_kernels(recorded: &Recorded<'_>) -> Option<Options> {
     let claims = recorded.options.claims().ok()?;
-    let is_chosen =
-        recorded.setup().is_strict || claims.wave32.is_some() || claims.wave64.is_some();
+    let is_chosen = recorded.setup().is_strict || claims.names_wave_size();
     let kernels = recorded.kernels();
     let are_wide = !kernels.is_empty() && kernels.iter().all(|kernel| !kernel.launch.is_wave32());
     if is_chosen || !are_wide || recorded.setup().target.wave_size() == 64 {

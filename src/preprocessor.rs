@@ -6,7 +6,8 @@
 //! let written = Source::new("k.S", "#define WIDE 1\n#if WIDE\n.long 1 +\n#endif\n");
 //! assert_eq!(preprocessor::first_line(&written), Some(1));
 //!
-//! let source = preprocessor::read_output(&written, b"# 3 \"k.S\"\n.long 1 +\n", &NoIncludes);
+//! let output = b"# 3 \"k.S\"\n.long 1 +\n";
+//! let source = preprocessor::read_output(&written, output, b"", &NoIncludes);
 //! let mut options = Options::default();
 //! options.mcpu = Some("gfx900".into());
 //! let errors = kdasm::assemble(&source, &options, &NoIncludes).unwrap_err();
@@ -33,12 +34,9 @@ pub fn first_line(source: &Source) -> Option<usize> {
 
 /// Takes what `clang -E` wrote for `written`. Diagnostics about the result point into the files
 /// that its line markers name, which `loader` supplies.
-pub fn read_output(written: &Source, output: &[u8], loader: &dyn Loader) -> Source {
-    read_output_and_warnings(written, output, b"", loader)
-}
-
-/// [`read_output`], with clang's standard error too. Assembling the result repeats its warnings.
-pub fn read_output_and_warnings(
+///
+/// `messages` is clang's standard error. Assembling the result repeats its warnings.
+pub fn read_output(
     written: &Source,
     output: &[u8],
     messages: &[u8],

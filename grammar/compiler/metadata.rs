@@ -22,7 +22,6 @@ pub struct Spec {
 #[derive(Deserialize, Default)]
 #[serde(deny_unknown_fields, default)]
 struct Row {
-    #[serde(default)]
     on: String,
     level: String,
     key: Option<String>,

@@ -46,7 +46,6 @@ pub(crate) struct Loaded<'a> {
 pub(crate) struct Named<'a> {
     pub name: &'a [u8],
     pub referent: Referent<'a>,
-    pub is_global: bool,
     pub binding: Binding,
     pub kind: u8,
     pub visibility: u8,
@@ -72,6 +71,12 @@ pub(crate) enum Referent<'a> {
     Number(u64),
     /// A distance from a symbol that the linker places.
     External(&'a [u8], u64),
+}
+
+impl Named<'_> {
+    pub fn is_global(&self) -> bool {
+        self.binding != Binding::Local
+    }
 }
 
 impl<'a> Contents<'a> {
@@ -130,7 +135,6 @@ impl<'a> Contents<'a> {
             let named = Named {
                 name: symbols.name(symbol).ok()?,
                 referent: referent(&symbols, index, 0)?,
-                is_global: !symbol.is_local(),
                 binding: match (symbol.is_local(), symbol.is_weak()) {
                     (true, _) => Binding::Local,
                     (_, true) => Binding::Weak,

@@ -133,7 +133,7 @@ impl<'a> Plan<'a> {
         };
         let (function, block) = (&self.symbols[code], &self.symbols[own]);
         let keeps_visibility = match function.named.visibility {
-            0 => !function.named.is_global,
+            0 => !function.named.is_global(),
             elf::STV_PROTECTED => true,
             _ => block.named.visibility != 0,
         };

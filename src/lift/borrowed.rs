@@ -1,6 +1,6 @@
 //! Decodes with another processor's disassembler, where LLVM has none for the target.
 
-use super::code::{UNDECODED, decode};
+use super::code::UNDECODED;
 use super::plan::{Body, Item, Plan};
 use crate::binary::Place;
 use crate::diagnostic::Error;
@@ -28,13 +28,7 @@ impl<'a> Plan<'a> {
             processor: lender,
             ..self.printer.setup.target
         };
-        for (place, size, decoded) in decode(&instructions, &target, decoder)? {
-            if let (Some(item), Some(decoded)) = (self.items.get_mut(&place), decoded)
-                && item.size == size
-            {
-                item.body = Body::Instruction(decoded);
-            }
-        }
+        self.decode_over_items(&instructions, &target, decoder)?;
         self.confirm(encoder)?;
         for (place, piece) in instructions {
             let Some(body) = self.body_at(place) else {

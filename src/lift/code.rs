@@ -215,13 +215,8 @@ impl<'a> Plan<'a> {
             (*place, Piece { bytes, mode })
         };
         let pieces: Vec<_> = open.iter().map(piece_of).collect();
-        for (place, size, again) in decode(&pieces, &self.printer.setup.target, decoder)? {
-            if let (Some(item), Some(again)) = (self.items.get_mut(&place), again)
-                && item.size == size
-            {
-                item.body = Body::Instruction(again);
-            }
-        }
+        let target = self.printer.setup.target;
+        self.decode_over_items(&pieces, &target, decoder)?;
         self.confirm(encoder)?;
         // What is still data gets back the text that says more.
         for (place, _, first) in open {
@@ -234,13 +229,30 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Each item takes the instruction that is decoded at its place, if that has the same size.
+    pub fn decode_over_items(
+        &mut self,
+        pieces: &[(Place, Piece<'_>)],
+        target: &Target,
+        decoder: &dyn Decoder,
+    ) -> Result<(), Error> {
+        for (place, size, decoded) in decode(pieces, target, decoder)? {
+            if let (Some(item), Some(decoded)) = (self.items.get_mut(&place), decoded)
+                && item.size == size
+            {
+                item.body = Body::Instruction(decoded);
+            }
+        }
+        Ok(())
+    }
+
     pub fn body_at(&mut self, place: Place) -> Option<&mut Body<'a>> {
         self.items.get_mut(&place).map(|item| &mut item.body)
     }
 }
 
 /// The place and the size of each line, with its instruction if it is one.
-pub(super) fn decode(
+fn decode(
     pieces: &[(Place, Piece<'_>)],
     target: &Target,
     decoder: &dyn Decoder,

@@ -25,7 +25,7 @@ impl Plan<'_> {
             let most = self.sections[&place.section].alignment.max(1);
             let alignment = 1 << (place.offset | most).trailing_zeros();
             // A driver may enter at an exported function, as it does at a shader.
-            let may_be_entry = named.is_global && alignment == most && most > WORD;
+            let may_be_entry = named.is_global() && alignment == most && most > WORD;
             let may_need_it = match named.kind {
                 elf::STT_OBJECT => true,
                 elf::STT_FUNC => may_be_entry || self.follows_padding(place),

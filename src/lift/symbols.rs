@@ -59,7 +59,7 @@ impl<'a> Plan<'a> {
     pub fn add_symbols(&mut self) {
         for is_global in [true, false] {
             for named in &self.contents.symbol_table {
-                if named.is_global == is_global && self.is_worth_keeping(named) {
+                if named.is_global() == is_global && self.is_worth_keeping(named) {
                     self.add_symbol(*named);
                 }
             }
@@ -73,7 +73,7 @@ impl<'a> Plan<'a> {
         }
         match named.referent {
             Referent::Place(place) => self.sections.contains_key(&place.section),
-            Referent::Number(_) => named.is_global,
+            Referent::Number(_) => named.is_global(),
             Referent::External(..) => true,
         }
     }
@@ -89,7 +89,7 @@ impl<'a> Plan<'a> {
         let index = self.symbols.len();
         let mut declaration = Declaration {
             kind: named.kind,
-            binding: named.is_global.then_some(named.binding),
+            binding: named.is_global().then_some(named.binding),
             visibility: named.visibility,
             size: named.size,
             common: named.common,
@@ -212,7 +212,6 @@ pub(super) fn local(name: &[u8], place: Place, kind: u8) -> Named<'_> {
     Named {
         name,
         referent: Referent::Place(place),
-        is_global: false,
         binding: Binding::Local,
         kind,
         visibility: 0,

@@ -61,7 +61,7 @@ fn changed_symbol<'a>(plan: &Plan<'a>, again: &Contents<'_>) -> Option<&'a [u8]>
     let mut symbols = plan.symbols.iter().map(|symbol| &symbol.named);
     Some(
         symbols
-            .find(|named| named.is_global && !is_kept(named))?
+            .find(|named| named.is_global() && !is_kept(named))?
             .name,
     )
 }

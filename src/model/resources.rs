@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::occupancy::{Limiter, Unit};
 use super::usage::Usage;
 use super::{KernelMetadata, Launch, Resource, ResourceSet};
-
 use crate::spec::{Feature, Field, Key, MAX_WORKGROUP_SIZE, descriptor, header};
 
 /// A kernel's registers, memory and occupancy.

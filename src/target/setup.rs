@@ -98,6 +98,10 @@ impl From<TargetId> for Claims {
 }
 
 impl Claims {
+    pub fn names_wave_size(&self) -> bool {
+        self.wave32.is_some() || self.wave64.is_some()
+    }
+
     /// Returns whether the feature is one that matters.
     pub fn set_feature(&mut self, name: &str, is_on: bool) -> bool {
         let setting = match name {

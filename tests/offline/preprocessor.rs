@@ -120,7 +120,7 @@ fn the_warnings_of_the_preprocessor_are_repeated_at_their_lines() {
         <command line>:1:9: note: previous definition is here\n\
         a:k.S:2:4: warning: slow [-W#warnings]\n2 warnings generated.\n";
     let (output, loader) = (b"# 1 \"a:k.S\"\ns_nop 0", kdasm::NoIncludes);
-    let source = kdasm::preprocessor::read_output_and_warnings(&written, output, messages, &loader);
+    let source = kdasm::preprocessor::read_output(&written, output, messages, &loader);
     let options = crate::support::for_processor("gfx900");
     let assembly = kdasm::assemble(&source, &options, &loader).unwrap();
     let mut found: Vec<_> = assembly

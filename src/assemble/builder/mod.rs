@@ -116,22 +116,20 @@ impl<'a> Builder<'a> {
         let message = format!("`{}` is already defined", shown(self.symbols.name(id)));
         let finding = codes::REDEFINED.at(at, message);
         let has_place = !first.span.written.is_empty();
-        self.log
-            .record(if has_place && first.span.written == at.written {
-                finding.help(
-                    "this line runs more than once; put `\\@` in a label that a macro defines",
-                )
-            } else if has_place {
-                finding.also(first.span, "first defined here")
-            } else if first.is_fixed {
-                finding.help(format!(
+        let finding = if has_place && first.span.written == at.written {
+            finding.help("this line runs more than once; put `\\@` in a label that a macro defines")
+        } else if has_place {
+            finding.also(first.span, "first defined here")
+        } else if first.is_fixed {
+            finding.help(format!(
                 "in {}, a symbol from `--defsym`, `.equiv` or the assembler cannot be assigned; \
                  use another name",
                 Behaviour::ConstantsAreFixed.releases()
             ))
-            } else {
-                finding
-            });
+        } else {
+            finding
+        };
+        self.log.record(finding);
     }
 
     /// Appends `count` copies of `bytes` to the current section, for the statement at `at`.

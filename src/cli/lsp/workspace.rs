@@ -158,8 +158,9 @@ impl Workspace {
         let mut files = project.discover(&[folder.to_owned()], &mut Console::new())?;
         files.retain(|file| file.role == Role::Source);
         let sources: Vec<&Path> = files.iter().map(|file| file.path.as_path()).collect();
+        let wanted = files::canonical(path);
         let leading_there = std::iter::zip(&sources, project.reaches(&sources))
-            .filter(|(_, reach)| reach.contains(&files::canonical(path)))
+            .filter(|(_, reach)| reach.contains(&wanted))
             .map(|(source, _)| files::located(source));
         Ok(leading_there.take(MOST_TRIED).collect())
     }

@@ -56,7 +56,7 @@ impl Project {
             };
             let output = self.toolchain_options.preprocess(&job, &purpose);
             let output = output.map_err(|cause| Failure::in_file(source.path(), cause))?;
-            Ok(preprocessor::read_output_and_warnings(
+            Ok(preprocessor::read_output(
                 source,
                 &output.stdout,
                 &output.stderr,

@@ -194,7 +194,7 @@ impl<'a> Pair<'a> {
     }
 
     fn symbol_difference(&self) -> Option<String> {
-        let mut exported = self.old.symbols.iter().filter(|(_, it)| it.is_global);
+        let mut exported = self.old.symbols.iter().filter(|(_, it)| it.is_global());
         let (name, _) = exported.find(|(name, old)| {
             let new = self.new.symbols.get(*name);
             new.is_some_and(|new| !self.is_same(old.referent, new.referent))

@@ -251,7 +251,7 @@ fn wave_size_conflict(
         return None;
     }
     let claims = builder.target.claims();
-    let is_chosen = is_strict || claims.wave32.is_some() || claims.wave64.is_some();
+    let is_chosen = is_strict || claims.names_wave_size();
     let help = match (target.processor.is_rdna(), is_chosen) {
         (true, false) => return None,
         (true, true) => format!("pass `-mattr=+wavefrontsize{lanes}`"),

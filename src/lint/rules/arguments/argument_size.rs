@@ -1,7 +1,6 @@
-use super::{Check, Rule};
+use super::{Check, Rule, check_each};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::limits;
-use crate::lint::arguments::{Slot, slots};
+use crate::lint::arguments::Slot;
 use crate::model::KernelMetadata;
 use crate::spec::Key;
 
@@ -23,13 +22,8 @@ pub(super) static RULE: Rule = Rule {
         kernarg: 8,
         arguments: [".offset: 0, .size: 8, .value_kind: global_buffer"]
     ),
-    check: Check::Metadata(check),
+    check: Check::Metadata(|kernel| check_each(kernel, too_small)),
 };
-
-fn check(kernel: KernelMetadata) -> Vec<Box<Finding>> {
-    let findings = slots(kernel).filter_map(|slot| too_small(kernel, slot));
-    findings.take(limits::DIAGNOSTICS.most).collect()
-}
 
 fn too_small(kernel: KernelMetadata, slot: Slot) -> Option<Box<Finding>> {
     let width = slot.argument.width()?;

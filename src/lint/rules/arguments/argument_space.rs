@@ -1,7 +1,6 @@
-use super::{Check, Rule};
+use super::{Check, Rule, check_each};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::limits;
-use crate::lint::arguments::{Slot, slots};
+use crate::lint::arguments::Slot;
 use crate::model::KernelMetadata;
 use crate::spec::{AddressSpace, Key, ValueKind};
 
@@ -23,13 +22,8 @@ pub(super) static RULE: Rule = Rule {
         kernarg: 8,
         arguments: [".offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global"]
     ),
-    check: Check::Metadata(check),
+    check: Check::Metadata(|kernel| check_each(kernel, mismatch)),
 };
-
-fn check(kernel: KernelMetadata) -> Vec<Box<Finding>> {
-    let findings = slots(kernel).filter_map(|slot| mismatch(kernel, slot));
-    findings.take(limits::DIAGNOSTICS.most).collect()
-}
 
 fn mismatch(kernel: KernelMetadata, slot: Slot) -> Option<Box<Finding>> {
     let kind = slot.argument.value_kind()?;

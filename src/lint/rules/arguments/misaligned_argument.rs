@@ -1,7 +1,6 @@
-use super::{Check, Rule};
+use super::{Check, Rule, check_each};
 use crate::diagnostic::{Code, Finding, Severity};
-use crate::limits;
-use crate::lint::arguments::{Slot, slots};
+use crate::lint::arguments::Slot;
 use crate::model::KernelMetadata;
 use crate::spec::{Key, ValueKind};
 
@@ -31,13 +30,8 @@ pub(super) static RULE: Rule = Rule {
             ".offset: 16, .size: 8, .value_kind: global_buffer"
         ]
     ),
-    check: Check::Metadata(check),
+    check: Check::Metadata(|kernel| check_each(kernel, misaligned)),
 };
-
-fn check(kernel: KernelMetadata) -> Vec<Box<Finding>> {
-    let findings = slots(kernel).filter_map(|slot| misaligned(kernel, slot));
-    findings.take(limits::DIAGNOSTICS.most).collect()
-}
 
 fn misaligned(kernel: KernelMetadata, slot: Slot) -> Option<Box<Finding>> {
     let offset = slot.offset;

@@ -14,8 +14,7 @@ use crate::migrate::run::Dependence;
 use crate::migrate::verify::moved_label;
 use crate::spec::{Action, Data, Repeat, Test};
 use crate::syntax::line::lines;
-use crate::syntax::literal::is_label_reference;
-use crate::syntax::literal::without_leading_zeros;
+use crate::syntax::literal::{is_label_reference, without_leading_zeros};
 use crate::syntax::statement::symbol_name;
 use crate::syntax::token::{Token, tokens};
 
